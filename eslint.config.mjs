@@ -1,0 +1,41 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+const services = ['ingest', 'router', 'dispatcher', 'retry-scheduler', 'projector', 'admin'];
+const otherApps = {
+  regex: `^(\\.\\./)+(apps/)?(${services.join('|')})/src`,
+  message: 'Apps never import each other. Move what they share to libs/.',
+};
+const kafkajs = { regex: '^kafkajs', message: 'Only libs/kafka imports kafkajs.' };
+const io = { regex: '^(@postern/|@nestjs/|node:(?!crypto|url))', message: 'libs/domain is pure: it imports no I/O.' };
+const forbid = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
+
+export default defineConfig(
+  { ignores: ['dist', '.postern', 'coverage'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['{apps,libs}/**/*.ts'],
+    ignores: ['**/*.spec.ts'],
+    extends: [ts.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      ...forbid(otherApps, kafkajs),
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+    },
+  },
+  { files: ['apps/standalone/**'], rules: forbid(kafkajs) },
+  { files: ['libs/kafka/**'], rules: forbid(otherApps) },
+  { files: ['libs/domain/**'], ignores: ['**/*.spec.ts'], rules: forbid(otherApps, kafkajs, io) },
+  {
+    files: ['**/*.spec.ts', 'test/**/*.ts'],
+    extends: [ts.configs.recommended],
+    languageOptions: { globals: globals.jest },
+    rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] },
+  },
+);

@@ -1,0 +1,21 @@
+/** A fault on Postern's side that passes, such as a dependency that is down. The input is good: try it again. */
+export class Unavailable extends Error {
+  constructor(what: string, cause?: unknown) {
+    super(`${what} is unavailable${cause === undefined ? '' : `: ${messageOf(cause)}`}`, { cause });
+  }
+}
+
+/** A request that Postern refuses. The message names the cause and the fix, and is safe to show to the caller. */
+export class Refusal extends Error {
+  constructor(
+    readonly kind: 'malformed' | 'unauthorized' | 'forbidden' | 'not_found' | 'conflict' | 'too_large' | 'invalid',
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,4 @@
+export * from './deliveries/outcome';
+export * from './emails/email';
+export * from './errors';
+export * from './time';
