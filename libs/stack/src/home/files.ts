@@ -1,0 +1,42 @@
+import { closeSync, fsyncSync, openSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException).code;
+}
+
+export function readIfPresent(file: string): string | undefined {
+  try {
+    return readFileSync(file, 'utf8');
+  } catch (error) {
+    // A file under /proc gives ESRCH when its process ends during the read.
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ESRCH') return undefined;
+    throw error;
+  }
+}
+
+export function flush(path: string): void {
+  const descriptor = openSync(path, 'r');
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function flushContents(folder: string): void {
+  for (const entry of readdirSync(folder, { recursive: true, encoding: 'utf8' })) flush(join(folder, entry));
+}
+
+/** Gives a finished file or folder its real name. After a crash, that name holds all of it or what it held before. */
+export function publish(draft: string, path: string): void {
+  flush(draft);
+  renameSync(draft, path);
+  flush(dirname(path));
+}
+
+/** Replaces a file atomically and durably. Only its owner can read it. */
+export function writePrivately(file: string, text: string): void {
+  writeFileSync(`${file}.new`, text, { mode: 0o600 });
+  publish(`${file}.new`, file);
+}

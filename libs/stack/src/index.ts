@@ -1,0 +1,4 @@
+export { homeOf, readStackEnv } from './home/stack-env';
+export { reservePort, type Reservation } from './ports';
+export { startStack, type Stack, type StackOptions } from './stack';
+export type { ServerId } from './servers/server';

@@ -1,0 +1,90 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Context } from '../context';
+import { codeOf } from '../home/files';
+import type { Log } from './log';
+import { liveRecords, record, type ProcessRecord } from './records';
+
+export interface Command {
+  readonly argv: readonly string[];
+  /** The working folder. The program also has it open as descriptor 3. */
+  readonly folder: string;
+  readonly input?: string;
+  readonly user?: { uid: number; gid: number };
+}
+
+export interface Launched {
+  readonly record: ProcessRecord;
+  /** Resolves with `exit code N` or the signal's name. */
+  readonly ended: Promise<string>;
+}
+
+// The program starts only once its pid is on record, so no crash can leave a server that the next start cannot find.
+const GATE = 'read -r _ && exec "$@"';
+
+function recordsOf(home: string): string {
+  const folder = join(home, 'processes');
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return folder;
+}
+
+/** Starts a program in its own process group, out of the reach of a terminal's Ctrl-C. */
+export async function launch({ home, env }: Context, label: string, command: Command, log: Log): Promise<Launched> {
+  const folder = openSync(command.folder, 'r');
+  const child = log.lend((output) =>
+    spawn('/bin/sh', ['-c', GATE, label, ...command.argv], {
+      ...command.user,
+      cwd: command.folder,
+      detached: true,
+      stdio: ['pipe', output, output, folder],
+      // None of Postern's secrets, and no PG* or JAVA_* overrides. Java needs UTF-8 for a path outside ASCII.
+      env: {
+        PATH: env.PATH,
+        LD_LIBRARY_PATH: env.LD_LIBRARY_PATH,
+        LC_ALL: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
+      },
+    }),
+  );
+  closeSync(folder);
+  if (child.pid === undefined) throw (await once(child, 'error'))[0];
+  child.stdin?.on('error', () => undefined); // An early exit is reported by `ended`.
+  try {
+    const recorded = record(recordsOf(home), label, child.pid);
+    const ended = once(child, 'exit').then(() => child.signalCode ?? `exit code ${String(child.exitCode)}`);
+    child.stdin?.write(`\n${command.input ?? ''}`);
+    return { record: recorded, ended };
+  } finally {
+    child.stdin?.end();
+  }
+}
+
+/** Signals the process group, if it is still the one that was recorded. */
+export function signalGroup(target: ProcessRecord, signal: NodeJS.Signals): void {
+  try {
+    if (target.isAlive()) process.kill(-target.pid, signal);
+  } catch (error) {
+    if (codeOf(error) !== 'ESRCH') throw error;
+  }
+}
+
+/** Asks with SIGINT, which is a clean stop for the JVM and PostgreSQL alike, and kills at the deadline. */
+export async function end(target: ProcessRecord, graceMs: number): Promise<void> {
+  const deadline = performance.now() + graceMs;
+  signalGroup(target, 'SIGINT');
+  signalGroup(target, 'SIGCONT');
+  while (target.isAlive()) {
+    if (performance.now() >= deadline) signalGroup(target, 'SIGKILL');
+    await sleep(25);
+  }
+  target.forget();
+}
+
+/** Ends whatever an earlier start left running. The caller holds the home's lock. */
+export async function endLeftovers({ home, progress }: Context, graceMs: number): Promise<void> {
+  const leftovers = liveRecords(recordsOf(home));
+  if (leftovers.length > 0) progress(`Stopping what the last run left: ${leftovers.map((it) => it.label).join(', ')}`);
+  await Promise.all(leftovers.map((leftover) => end(leftover, graceMs)));
+}

@@ -1,0 +1,50 @@
+import { closeSync, copyFileSync, mkdirSync, openSync, readFileSync, statSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+
+const MAX_BYTES = 5 * 1024 * 1024;
+const QUOTED_LINES = 20;
+
+/** A server's output. The server writes the file itself, so that it does not depend on this process staying alive. */
+export class Log {
+  readonly file: string;
+  private runStart = 0;
+
+  constructor(home: string, name: string) {
+    mkdirSync(join(home, 'logs'), { recursive: true, mode: 0o700 });
+    this.file = join(home, 'logs', `${name}.log`);
+  }
+
+  /** Lends a descriptor for a new run of the server. */
+  lend<T>(use: (descriptor: number) => T): T {
+    this.trim();
+    const descriptor = openSync(this.file, 'a', 0o600);
+    try {
+      this.runStart = statSync(this.file).size;
+      return use(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+
+  /** Moves a full log's text to `.1`. The file itself stays, because the server holds it open. */
+  trim(): void {
+    try {
+      if (statSync(this.file).size <= MAX_BYTES) return;
+      try {
+        copyFileSync(this.file, `${this.file}.1`);
+      } finally {
+        truncateSync(this.file);
+        this.runStart = 0;
+      }
+    } catch {
+      // A deleted log or a full disk is no reason to stop a server.
+    }
+  }
+
+  /** An error that quotes the end of the last run, without the stack frames that would crowd out the cause. */
+  failure(what: string): Error {
+    const lines = readFileSync(this.file).subarray(this.runStart).toString().split('\n');
+    const end = lines.filter((line) => line.trim() && !/^\s+(at |\.\.\. \d+ )/.test(line)).slice(-QUOTED_LINES);
+    return new Error([`${what}. The end of ${this.file}:`, ...end].join('\n  '));
+  }
+}

@@ -1,0 +1,70 @@
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readIfPresent } from '../home/files';
+
+/** A process noted in a folder, as an empty file named `label.pid.mark`, so that a record is never half written. */
+export interface ProcessRecord {
+  readonly file: string;
+  readonly label: string;
+  readonly pid: number;
+  /** False once the process has ended, even if another now has its pid. */
+  readonly isAlive: () => boolean;
+  readonly forget: () => void;
+}
+
+/** When a process began, or undefined if it has ended. With the pid, that names one process for good. */
+function birthOf(pid: number): string | undefined {
+  if (process.platform !== 'linux') {
+    const env = { LC_ALL: 'C', TZ: 'UTC' };
+    const { stdout } = spawnSync('/bin/ps', ['-o', 'state=,lstart=', '-p', String(pid)], { encoding: 'utf8', env });
+    return /^[^Z\s]\S*\s+(.+)/.exec(stdout.trim())?.[1];
+  }
+  const stat = readIfPresent(`/proc/${pid}/stat`);
+  if (stat === undefined) return undefined;
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const [state, threads, startTicks] = [fields[0], fields[17], fields[19]];
+  // A zombie holds its ports and file locks until its last thread is gone.
+  if (state === 'Z' && Number(threads) <= 1) return undefined;
+  return [readIfPresent('/proc/sys/kernel/random/boot_id'), startTicks].join();
+}
+
+/** The folder is part of the mark, so that a copy of a running home does not claim the original's processes. */
+function markOf(folder: string, pid: number): string | undefined {
+  const birth = birthOf(pid);
+  if (birth === undefined) return undefined;
+  return createHash('sha256')
+    .update(`${birth} ${statSync(folder).ino}`)
+    .digest('hex')
+    .slice(0, 16);
+}
+
+function parse(folder: string, name: string): ProcessRecord {
+  const [label = '', pid, mark = ''] = name.split('.');
+  const file = join(folder, name);
+  return {
+    file,
+    label,
+    pid: Number(pid),
+    isAlive: () => markOf(folder, Number(pid)) === mark,
+    forget: () => rmSync(file, { force: true }),
+  };
+}
+
+export function record(folder: string, label: string, pid: number): ProcessRecord {
+  const made = parse(folder, [label, pid, markOf(folder, pid)].join('.'));
+  writeFileSync(made.file, '');
+  return made;
+}
+
+/** The recorded processes that still run. The records of the others are dropped. */
+export function liveRecords(folder: string): ProcessRecord[] {
+  return readdirSync(folder)
+    .map((name) => parse(folder, name))
+    .filter((found) => {
+      if (found.isAlive()) return true;
+      found.forget();
+      return false;
+    });
+}

@@ -1,0 +1,77 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Choices } from '../home/choices';
+import { flushContents, publish } from '../home/files';
+import { acceptsConnections, LOOPBACK } from '../ports';
+import { JVM_FLAGS, QUICK_COMPILER, writeProperties, type Java } from './java';
+import type { Server } from './server';
+
+const MIB = 1024 * 1024;
+
+function configOf({ kafka, kafkaController }: Choices['ports'], data: string) {
+  return {
+    'process.roles': 'broker,controller',
+    'node.id': 1,
+    listeners: `PLAINTEXT://${LOOPBACK}:${kafka},CONTROLLER://${LOOPBACK}:${kafkaController}`,
+    'advertised.listeners': `PLAINTEXT://${LOOPBACK}:${kafka}`,
+    'controller.listener.names': 'CONTROLLER',
+    'controller.quorum.voters': `1@${LOOPBACK}:${kafkaController}`,
+    'log.dirs': data,
+    // There is no replica to stand in for fsync. This holds for every topic, the offsets' too.
+    'log.flush.interval.messages': 1,
+    'auto.create.topics.enable': false,
+    'message.max.bytes': 16 * MIB,
+    'group.initial.rebalance.delay.ms': 0,
+    'offsets.topic.num.partitions': 1,
+    'offsets.topic.replication.factor': 1,
+    // Ten years: a home that rests for a week must not forget how far its groups had read.
+    'offsets.retention.minutes': 10 * 365 * 24 * 60,
+    'transaction.state.log.num.partitions': 1,
+    'transaction.state.log.replication.factor': 1,
+    'transaction.state.log.min.isr': 1,
+    'share.coordinator.state.topic.replication.factor': 1,
+    'share.coordinator.state.topic.min.isr': 1,
+    // A start after a crash reads each partition's last segment, and every start reads the offsets'.
+    'log.segment.bytes': 64 * MIB,
+    'offsets.topic.segment.bytes': 16 * MIB,
+    'log.cleaner.dedupe.buffer.size': 8 * MIB,
+    'num.network.threads': 2,
+    // Let the kernel size the buffers: the default 100 KB splits each large batch into many reads.
+    'socket.send.buffer.bytes': -1,
+    'socket.receive.buffer.bytes': -1,
+  };
+}
+
+const LOGGING = ['defaultLogLevel=info', 'showDateTime=true', "dateTimeFormat=yyyy-MM-dd'T'HH:mm:ss.SSSXXX"].map(
+  (setting) => `-Dorg.slf4j.simpleLogger.${setting}`,
+);
+
+export function kafkaServer(home: string, { ports }: Choices, java: Java): Server {
+  const folder = join(home, 'kafka');
+  const jvm = [java.program, ...JVM_FLAGS, QUICK_COMPILER, ...LOGGING, '-cp', join(java.jars, 'kafka', '*')];
+  return {
+    id: 'kafka',
+    name: 'Kafka',
+    port: ports.kafka,
+    command: { folder, argv: [...jvm, '-Xms256m', '-Xmx1g', 'kafka.Kafka', 'server.properties'] },
+    isReady: () => acceptsConnections(ports.kafka),
+
+    async prepare(run) {
+      const [config, data, draft] = [join(folder, 'server.properties'), join(folder, 'data'), join(folder, 'draft')];
+      if (!existsSync(data)) {
+        rmSync(draft, { recursive: true, force: true });
+        mkdirSync(draft, { recursive: true, mode: 0o700 });
+        writeProperties(config, configOf(ports, 'draft'));
+        const clusterId = `--cluster-id=${randomBytes(16).toString('base64url')}`;
+        await run({
+          folder,
+          argv: [...jvm, 'kafka.tools.StorageTool', 'format', clusterId, '-c', 'server.properties'],
+        });
+        flushContents(draft);
+        publish(draft, data);
+      }
+      writeProperties(config, configOf(ports, 'data'));
+    },
+  };
+}

@@ -1,0 +1,111 @@
+import { mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Context, Env } from './context';
+import { readChoices, settleChoices, type Choices, type PortName } from './home/choices';
+import { flush } from './home/files';
+import { lockHome, type Release } from './home/lock';
+import { homeOf, writeStackEnv } from './home/stack-env';
+import { checkListener } from './ports';
+import { endLeftovers } from './processes/launch';
+import { Supervisor } from './processes/supervisor';
+import { kafkaServer } from './servers/kafka';
+import { postgresServer } from './servers/postgres';
+import { s3Server } from './servers/s3';
+import type { Server, ServerId } from './servers/server';
+import { listenersOf, localServers, s3LoginOf, settingsOf } from './settings';
+import { provideTools, type Tools } from './tools/provide';
+
+export interface StackOptions {
+  readonly env: Env;
+  readonly progress: (line: string) => void;
+  /** Gives up a start and ends what it began. It does nothing to a stack that is up: services must drain first. */
+  readonly signal?: AbortSignal;
+}
+
+export interface Stack {
+  /** The settings that lead to this stack, as in stack.env. */
+  readonly env: Record<string, string>;
+  /** Undefined while the server is down, or if it does not run here. */
+  pid(server: ServerId): number | undefined;
+  stop(): Promise<void>;
+}
+
+// What they acknowledged is on disk already, so a server that is slow to stop can be killed.
+const LEFTOVER_GRACE_MS = 4000;
+
+/** Starts Kafka, PostgreSQL and S3Proxy, but for those that `env` already names, and keeps them running. */
+export async function startStack({ env, progress, signal }: StackOptions): Promise<Stack> {
+  signal?.throwIfAborted();
+  const life = new AbortController();
+  // A caller that gives only Postern's settings still means this process's PATH and HOME.
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('POSTERN_'));
+  const context: Context = {
+    home: homeOf(env),
+    env: { ...Object.fromEntries(inherited), ...env },
+    progress,
+    signal: life.signal,
+  };
+  const supervisors: Supervisor[] = [];
+  const releases: Release[] = [];
+  const giveUp = () => life.abort();
+  const interrupt = () => supervisors.forEach((supervisor) => supervisor.interrupt());
+
+  async function stop(): Promise<void> {
+    life.abort();
+    await Promise.all(supervisors.map((supervisor) => supervisor.stopped()));
+    process.off('exit', interrupt);
+    for (const release of releases.splice(0).reverse()) release();
+  }
+
+  signal?.addEventListener('abort', giveUp);
+  process.on('exit', interrupt);
+  try {
+    const { settings, servers } = await plan(context, releases);
+    if (servers.length > 0) progress(`Starting ${servers.map(({ name }) => name).join(', ')} in ${context.home}`);
+    supervisors.push(...servers.map((server) => new Supervisor(context, server)));
+    await Promise.all(supervisors.map((supervisor) => supervisor.start()));
+    flush(context.home);
+    signal?.throwIfAborted();
+    return { env: settings, pid: (id) => supervisors.find(({ server }) => server.id === id)?.pid, stop };
+  } catch (error) {
+    await stop();
+    throw signal?.aborted ? signal.reason : error;
+  } finally {
+    signal?.removeEventListener('abort', giveUp);
+  }
+}
+
+/** Takes the home and its ports, and settles all that the servers need, with the quick refusals first. */
+async function plan(context: Context, releases: Release[]) {
+  const { home, env } = context;
+  createHome(home);
+  releases.push(await lockHome(home));
+  const { POSTERN_HOST: host, ...listeners } = listenersOf(env);
+  for (const [setting, port] of Object.entries(listeners)) await checkListener(host, setting, port);
+  await endLeftovers(context, LEFTOVER_GRACE_MS);
+
+  const old = readChoices(home);
+  const local = localServers(env, old);
+  const tools = await provideTools(context, local);
+  const ports = local.flatMap((id): PortName[] => (id === 'kafka' ? [id, 'kafkaController'] : [id]));
+  const avoid = Object.values(listeners).map(Number);
+  const choices = await settleChoices(context, old, ports, avoid, ({ release }) => releases.push(release));
+  const settings = settingsOf(home, env, choices, local);
+  writeStackEnv(home, settings);
+  return { settings, servers: serversOf(context, choices, tools).filter(({ id }) => local.includes(id)) };
+}
+
+function createHome(home: string): void {
+  const first = mkdirSync(home, { recursive: true, mode: 0o700 });
+  // A power cut must not take the new folders, and with them all that is inside.
+  for (let folder = home; first && folder.startsWith(first); folder = dirname(folder)) flush(dirname(folder));
+}
+
+function serversOf({ home, env }: Context, choices: Choices, { java, postgres }: Tools): Server[] {
+  return [
+    ...(java
+      ? [kafkaServer(home, choices, java), s3Server(home, choices.ports.s3, s3LoginOf(env, choices), java)]
+      : []),
+    ...(postgres ? [postgresServer(home, choices, postgres)] : []),
+  ];
+}
