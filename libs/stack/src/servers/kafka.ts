@@ -20,6 +20,9 @@ function configOf({ kafka, kafkaController }: Choices['ports'], data: string) {
     'log.dirs': data,
     // There is no replica to stand in for fsync. This holds for every topic, the offsets' too.
     'log.flush.interval.messages': 1,
+    // After a crash, the broker cannot register again until its old session has run out.
+    'broker.session.timeout.ms': 3000,
+    'broker.heartbeat.interval.ms': 500,
     'auto.create.topics.enable': false,
     'message.max.bytes': 16 * MIB,
     'group.initial.rebalance.delay.ms': 0,

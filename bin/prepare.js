@@ -1,0 +1,34 @@
+// This file keeps to old syntax, so that an old Node gets as far as the message about its version.
+const { existsSync } = require('fs');
+const { dirname, join } = require('path');
+const { engines } = require('../package.json');
+
+function checkNode() {
+  const least = engines.node.replace('>=', '');
+  if (process.versions.node.localeCompare(least, 'en', { numeric: true }) < 0) {
+    throw new Error(`Postern needs Node ${least} or later, and this is ${process.versions.node}.`);
+  }
+}
+
+/** Brings a source checkout's packages and build up to date. An installed package comes with both. */
+async function prepare(root = dirname(__dirname)) {
+  checkNode();
+  if (!['package-lock.json', 'nest-cli.json', 'apps'].every((name) => existsSync(join(root, name)))) return;
+
+  const { packagesMatch, installPackages } = require('./checkout/packages');
+  const { buildIsCurrent, build } = require('./checkout/build');
+  if (packagesMatch(root) && buildIsCurrent(root)) return;
+
+  await require('./checkout/exclusively').exclusively(root, async (run) => {
+    if (!packagesMatch(root)) await installPackages(run);
+    if (!buildIsCurrent(root)) await build(root, run);
+  });
+}
+
+function fail(error) {
+  console.error(error.message);
+  process.exitCode = 1;
+}
+
+module.exports = { prepare, fail };
+if (require.main === module) prepare().catch(fail);
