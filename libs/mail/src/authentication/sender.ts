@@ -1,0 +1,55 @@
+import { domainToASCII } from 'node:url';
+import ipaddr from 'ipaddr.js';
+import type { DNSResolver } from 'mailauth';
+import { spf } from 'mailauth/lib/spf';
+import type { Message } from '../reading';
+
+/** Whoever owns an address chooses how many names it claims. */
+const MAX_REVERSE_NAMES = 3;
+
+/** The result of SPF or of one signature, and the domain that it speaks for. */
+export interface Check {
+  result: string;
+  domain: string;
+}
+
+type Client = ipaddr.IPv4 | ipaddr.IPv6;
+
+export function clientOf({ ip }: Message): Client | undefined {
+  return ip && ipaddr.isValid(ip) ? ipaddr.process(ip.replace(/%.*/, '')) : undefined;
+}
+
+/** The domain of an address, as DNS spells it. */
+export function domainOf(address: string): string {
+  return domainToASCII(address.slice(address.lastIndexOf('@') + 1));
+}
+
+/** The null sender is judged by its HELO name, as RFC 7208 says. */
+export async function checkSpf(message: Message, resolver: DNSResolver): Promise<Check> {
+  const { from, helo = '' } = message;
+  const client = clientOf(message);
+  const domain = domainOf(from || helo);
+  if (!client || !domain) return { result: 'none', domain };
+  const sender = `${from?.slice(0, from.lastIndexOf('@')) || 'postmaster'}@${domain}`;
+  const { status } = await spf({ sender, ip: client.toString(), helo, mta: 'postern', resolver });
+  return { result: status.result, domain };
+}
+
+/** The client's reverse name, if that name leads back to the client. */
+export async function confirmedName(message: Message, resolver: DNSResolver): Promise<string | undefined> {
+  const client = clientOf(message);
+  if (!client) return undefined;
+  const lookUp = (name: string, type: string) => resolver(name, type).catch(() => []) as Promise<string[]>;
+  const names = await lookUp(reverseName(client), 'PTR');
+  for (const name of names.slice(0, MAX_REVERSE_NAMES)) {
+    const addresses = await lookUp(name, client.kind() === 'ipv4' ? 'A' : 'AAAA');
+    if (addresses.some((address) => ipaddr.parse(address).toString() === client.toString())) return name;
+  }
+  return undefined;
+}
+
+function reverseName(client: Client): string {
+  const bytes = client.toByteArray();
+  if (client.kind() === 'ipv4') return `${bytes.reverse().join('.')}.in-addr.arpa`;
+  return `${Buffer.from(bytes).toString('hex').split('').reverse().join('.')}.ip6.arpa`;
+}

@@ -1,0 +1,107 @@
+import { Readable } from 'node:stream';
+import type { ARCData, ARCResult, DKIMResult, DNSResolver } from 'mailauth';
+import { arc } from 'mailauth/lib/arc';
+import { dkimVerify } from 'mailauth/lib/dkim/verify';
+import { valuesOf } from '../mime/fields';
+import type { Field } from '../reading';
+import { isAbsent } from './dns';
+import { type Check, domainOf } from './sender';
+
+/** Each can cost a pass over the whole body. Real mail has up to four or five. */
+const MAX_SIGNATURES = 10;
+/** RFC 8617's limit. */
+const MAX_SEALS = 50;
+
+export interface Chain {
+  result: string;
+  /** The last forwarder, and the author's domain if it says that DMARC passed when the message reached it. */
+  sealer?: string;
+  vouchedFor?: string;
+}
+
+export interface Signatures {
+  dkim: Check[];
+  arc: Chain;
+}
+
+/** The key records that a message's signatures name, or the error that each look-up gave. */
+export type Keys = Map<string, PromiseSettledResult<string[] | string[][]>>;
+
+/** What the library gives besides what it declares. */
+type Verified = DKIMResult & { algo?: string; signingHeaders?: { keys: string } };
+type Testimony = { dmarc?: { result?: string; header?: { from?: string } } } | undefined;
+
+export function isSigned(fields: Field[]): boolean {
+  return fields.some(([name]) => name === 'dkim-signature' || name.startsWith('arc-'));
+}
+
+/** The same result for every kind of signature that the message has, without verifying any. */
+export function unverified(fields: Field[], result: string): Signatures {
+  return {
+    dkim: valuesOf(fields, 'dkim-signature').length ? [{ result, domain: '' }] : [],
+    arc: { result: valuesOf(fields, 'arc-seal').length ? 'fail' : 'none' },
+  };
+}
+
+/** Fetches all keys at once and beforehand, so that verifying never waits. */
+export async function fetchKeys(fields: Field[], resolver: DNSResolver): Promise<Keys> {
+  const signatures = [
+    ...valuesOf(fields, 'dkim-signature').slice(0, MAX_SIGNATURES),
+    ...valuesOf(fields, 'arc-seal').slice(0, MAX_SEALS),
+    ...valuesOf(fields, 'arc-message-signature').slice(0, MAX_SEALS),
+  ];
+  const names = signatures.map((value) => `${tag(value, 's')}._domainkey.${tag(value, 'd')}`);
+  const answers = await Promise.allSettled(names.map((name) => resolver(name, 'TXT')));
+  return new Map(answers.map((answer, index) => [names[index] ?? '', answer]));
+}
+
+export async function verifySignatures(raw: Buffer, fields: Field[], keys: Keys): Promise<Signatures> {
+  if (valuesOf(fields, 'dkim-signature').length > MAX_SIGNATURES) return unverified(fields, 'policy');
+  let dnsFailures = 0;
+  const resolver: DNSResolver = (name) => {
+    const key = keys.get(name.toLowerCase());
+    if (key?.status === 'fulfilled') return Promise.resolve(key.value);
+    const error = (key?.reason ?? Object.assign(new Error(name), { code: 'ENOTFOUND' })) as NodeJS.ErrnoException;
+    if (!isAbsent(error.code)) dnsFailures++;
+    return Promise.reject(error);
+  };
+  try {
+    // In one piece: fed in slices, the library copies a long line anew for each.
+    const verified = await dkimVerify(Readable.from([raw]), { resolver });
+    const dkim = verified.results.filter(({ status }) => status.result !== 'none').map(judge);
+    const sealed = await arc(verified.arc as ARCData, { resolver });
+    return {
+      dkim: dkim.length ? dkim : unverified(fields, 'permerror').dkim,
+      arc: sealed.status.result === 'fail' && dnsFailures ? { result: 'temperror' } : chainOf(sealed),
+    };
+  } catch {
+    return unverified(fields, 'permerror');
+  }
+}
+
+/** The library calls most failures `neutral`, and passes signatures that prove too little. These are RFC 8601's names. */
+function judge({ status, signingDomain, algo, signingHeaders }: Verified): Check {
+  const domain = domainOf(signingDomain);
+  if (status.result === 'neutral') {
+    return { result: /body hash|expired/.test(status.comment ?? '') ? 'fail' : 'permerror', domain };
+  }
+  if (status.result !== 'pass') return { result: status.result, domain };
+  if (!/(?:^|: )from(?::|$)/i.test(signingHeaders?.keys ?? '')) return { result: 'permerror', domain };
+  // RFC 8301 retires SHA-1, and text after the length that `l=` covers can be anyone's.
+  return { result: /sha1/i.test(algo ?? '') || status.underSized ? 'policy' : 'pass', domain };
+}
+
+function chainOf({ status, chain, authenticationResults }: ARCResult): Chain {
+  const { dmarc } = (authenticationResults as Testimony) ?? {};
+  if (status.result !== 'pass') return { result: status.result };
+  return {
+    result: 'pass',
+    sealer: domainOf(String(chain?.at(-1)?.['arc-seal']?.parsed?.d?.value)),
+    vouchedFor: dmarc?.result === 'pass' ? domainOf(String(dmarc.header?.from)) : undefined,
+  };
+}
+
+function tag(signature: string, name: string): string {
+  const tags = signature.replace(/\s/g, '').toLowerCase().split(';');
+  return tags.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1) ?? '';
+}

@@ -1,0 +1,35 @@
+import { addressParser } from 'postal-mime';
+import { storable } from './strings';
+
+export interface Head {
+  /** It has a Message-ID and a Date, so the same bytes sent again are a repeat. */
+  identified: boolean;
+  /** The addresses in To, Cc and Bcc, each once. */
+  readonly recipients: string[];
+  /** The number of Received fields. */
+  hops: number;
+}
+
+/** The header of a message, up to its last whole line: `start` may be cut anywhere. */
+export function headerOf(start: Buffer): Buffer {
+  const blankLine = /(?:^|\n)(?=\r?\n)/.exec(start.toString('latin1'));
+  return start.subarray(0, blankLine ? blankLine.index + blankLine[0].length : start.lastIndexOf('\n') + 1);
+}
+
+/** What ingest needs of a message, from its first bytes. */
+export function readHead(start: Buffer): Head {
+  const header = new TextDecoder().decode(headerOf(start)).replace(/\r?\n(?=[ \t])/g, '');
+  const values = (names: string) =>
+    Array.from(header.matchAll(new RegExp(`(?<=^|\\n)(?:${names})[ \\t]*:([^\\n]*)`, 'gi')), ([, value = '']) =>
+      storable(value).trim(),
+    );
+  return {
+    identified: values('message-id').some(Boolean) && values('date').some(Boolean),
+    hops: values('received').length,
+    // Parsed when asked for: it is the costly part, and most mail comes with an envelope.
+    get recipients() {
+      const mailboxes = values('to|cc|bcc').flatMap((value) => addressParser(value, { flatten: true }));
+      return [...new Set(mailboxes.flatMap(({ address }) => (address?.includes('@') ? storable(address) : [])))];
+    },
+  };
+}

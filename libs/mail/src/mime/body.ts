@@ -1,0 +1,53 @@
+import { compile } from 'html-to-text';
+import libmime from 'libmime';
+import type { Content } from '../reading';
+import { cut, oneLine, present, storable } from '../strings';
+import { type Part, textOf } from './parts';
+import { stripReply } from './reply';
+
+const PREVIEW_LENGTH = 500;
+/** Markup and flowed text cost many times their size to convert, so only this much is. */
+const CONVERTED_LENGTH = 512 * 1024;
+const HEADINGS = ['h1', 'h2', 'h3', 'h4', 'h5', 'h6'];
+
+const htmlToText = compile({
+  wordwrap: false,
+  limits: { maxDepth: 200, ellipsis: '' },
+  selectors: [
+    { selector: 'a', options: { ignoreHref: true } },
+    ...['img', 'hr', 'title'].map((selector) => ({ selector, format: 'skip' })),
+    ...['td', 'th'].map((selector) => ({ selector, format: 'block', options: { leadingLineBreaks: 1 } })),
+    ...HEADINGS.map((selector) => ({ selector, options: { uppercase: false } })),
+  ],
+});
+
+/** The body, and `plain`: its text, or else the text of its HTML. */
+export function readBody(parts: Part[]): Pick<Content, 'body' | 'text'> & { plain: string } {
+  const joined = (type: string) => {
+    const pieces = parts.filter((part) => part.type === type).map(unflowed);
+    return pieces.filter((piece) => /\S/.test(piece)).join('\n');
+  };
+  const text = joined('text/plain');
+  const html = joined('text/html');
+  const plain = text || (html && textOfHtml(html));
+  return {
+    body: present({ text_preview: preview(plain), has_text: text !== '', has_html: html !== '' }),
+    text: present({ text, html, stripped_reply: stripReply(plain) }),
+    plain,
+  };
+}
+
+function unflowed(part: Part): string {
+  const text = textOf(part);
+  return part.node.flowed && text.length <= CONVERTED_LENGTH ? libmime.decodeFlowed(text, part.node.delSp) : text;
+}
+
+function textOfHtml(html: string): string {
+  // An image written into the page could use up the allowance before the first word.
+  const start = html.slice(0, 16 * CONVERTED_LENGTH).replace(/;base64,[\w+/=\s]+/g, '');
+  return storable(htmlToText(start.slice(0, CONVERTED_LENGTH)));
+}
+
+function preview(plain: string): string {
+  return cut(oneLine(cut(plain.trimStart(), 20 * PREVIEW_LENGTH)), PREVIEW_LENGTH).trimEnd();
+}

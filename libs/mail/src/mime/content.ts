@@ -1,0 +1,24 @@
+import { classify } from '../lifecycle/classify';
+import type { Content, Field, Message } from '../reading';
+import { present } from '../strings';
+import { isFile, readAttachments } from './attachments';
+import { readBody } from './body';
+import { decodeWords } from './charsets';
+import { mailboxesIn, readHeaders } from './headers';
+import { splitMessage } from './parts';
+
+export interface Parsed extends Content {
+  /** Every address in From, where `headers` has only the first. */
+  authors: string[];
+}
+
+export async function readContent({ raw, from }: Pick<Message, 'raw' | 'from'>): Promise<Parsed> {
+  const { fields: encoded, parts, error } = await splitMessage(raw);
+  const headers = readHeaders(encoded);
+  const fields = encoded.map(([name, value]): Field => [name, decodeWords(value)]);
+  const { body, text, plain } = readBody(parts.filter((part) => !isFile(part)));
+  const attachments = readAttachments(parts.filter(isFile));
+  const { automatic, reports } = classify({ sender: from, headers, fields, parts, plain });
+  const authors = mailboxesIn(encoded, 'from').map(({ address }) => address);
+  return present({ headers, authors, fields, body, text, attachments, automatic, reports, parse_error: error });
+}

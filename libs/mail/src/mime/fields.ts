@@ -1,0 +1,28 @@
+import { Headers } from '@zone-eu/mailsplit';
+import type { Field } from '../reading';
+import { storable } from '../strings';
+
+const FIELD_NAME = /^[!-9;-~]+$/;
+
+/** The fields of a header, unfolded, with their encoded words still encoded. Lines that are no field are skipped. */
+export function fieldsOf(headers: Headers | false): Field[] {
+  if (!headers) return [];
+  const lines = headers.getList();
+  // The parser takes a first line of `From : ...`, which is obsolete but valid, for an mbox separator.
+  const first = headers.mbox && /^From\s+:/i.test(headers.mbox) ? [{ key: 'from', line: headers.mbox }] : [];
+  return [...first, ...lines]
+    .filter(({ key }) => FIELD_NAME.test(key))
+    .map((line) => [line.key, storable(new Headers([line]).getFirst(line.key))]);
+}
+
+export function parseFields(header: Buffer | string): Field[] {
+  return fieldsOf(new Headers(Buffer.from(header)));
+}
+
+export function valuesOf(fields: Field[], name: string): string[] {
+  return fields.filter((field) => field[0] === name).map((field) => field[1]);
+}
+
+export function valueOf(fields: Field[], name: string): string | undefined {
+  return fields.find((field) => field[0] === name)?.[1];
+}

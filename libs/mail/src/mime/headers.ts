@@ -1,0 +1,61 @@
+import type { EmailHeaders, Mailbox } from '@postern/domain';
+import { addressParser } from 'postal-mime';
+import type { Field } from '../reading';
+import { fit, jsonBytes, oneLine, present, storable } from '../strings';
+import { decodeWords } from './charsets';
+import { readDate } from './date';
+import { valueOf, valuesOf } from './fields';
+
+/** Bytes of JSON. With the attachments' share, they keep a payload under 512 KB. */
+const LIMITS = { subject: 32_000, recipients: 100_000, references: 16_000, value: 1000 };
+
+const ENCODED_WORDS = /=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bq]\?[^?]*\?=)*/gi;
+
+export function readHeaders(fields: Field[]): EmailHeaders {
+  const first = (name: string) => valueOf(fields, name) ?? '';
+  const to = leading(mailboxesIn(fields, 'to'), LIMITS.recipients);
+  const [thread, ...replies] = messageIds(first('references'));
+  return present({
+    from: mailboxesIn(fields, 'from')[0],
+    to,
+    cc: leading(mailboxesIn(fields, 'cc'), LIMITS.recipients - jsonBytes(to)),
+    subject: fit(decodeWords(first('subject')).replace(/[\r\n]+/g, ' '), LIMITS.subject).trim(),
+    message_id: messageId(first('message-id')),
+    in_reply_to: messageId(first('in-reply-to')),
+    // The first id and the latest ones are those that threading needs.
+    references: thread ? [thread, ...leading(replies.reverse(), LIMITS.references).reverse()] : undefined,
+    reply_to: mailboxesIn(fields, 'reply-to')[0]?.address,
+    date: readDate(first('date')),
+  });
+}
+
+/** The mailboxes in every field of that name, with groups opened. */
+export function mailboxesIn(fields: Field[], name: string): Mailbox[] {
+  return valuesOf(fields, name)
+    .flatMap((value) => addressParser(inUtf8(value.slice(0, 2 * LIMITS.recipients)), { flatten: true }))
+    .map(({ address = '', name }) => present({ address: short(address), name: short(name) }))
+    .filter(({ address }) => address);
+}
+
+/** The first id in a field. One that lacks its angle brackets is kept as it is. */
+export function messageId(value: string): string | undefined {
+  return messageIds(value)[0] ?? (/^[^\s<>]+$/.test(value) ? short(value) : undefined);
+}
+
+function messageIds(value: string): string[] {
+  return Array.from(value.matchAll(/<[^<>]+>/g), ([id]) => short(id.replace(/\s/g, '')));
+}
+
+/** The address parser decodes names too, but knows fewer charsets than the decoder of every other field. */
+function inUtf8(value: string): string {
+  return value.replace(ENCODED_WORDS, (words) => `=?utf-8?b?${Buffer.from(decodeWords(words)).toString('base64')}?=`);
+}
+
+function short(text: string): string {
+  return fit(oneLine(storable(text)), LIMITS.value);
+}
+
+function leading<T>(items: T[], bytes: number): T[] {
+  const over = items.findIndex((item) => (bytes -= jsonBytes(item) + 1) < 0);
+  return over < 0 ? items : items.slice(0, over);
+}

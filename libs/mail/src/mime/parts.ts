@@ -1,0 +1,119 @@
+import { finished } from 'node:stream/promises';
+import { messageOf } from '@postern/domain';
+import { type MimeNode, Splitter, type SplitterChunk } from '@zone-eu/mailsplit';
+import { headerOf } from '../head';
+import type { Field } from '../reading';
+import { decodeText } from './charsets';
+import { fieldsOf, parseFields, valueOf } from './fields';
+
+const MAX_PARTS = 1000;
+const MAX_LEVELS = 100;
+const MAX_HEADER_BYTES = 1024 * 1024;
+/** Decoders and regular expressions work on this much at a time, so that their garbage stays small. */
+const SLICE = 64 * 1024;
+
+type Node = Extract<SplitterChunk, { type: 'node' }> | MimeNode;
+
+/** A leaf of the MIME tree. A forwarded message is one leaf. */
+export interface Part {
+  node: Node;
+  type: string;
+  fields: Field[];
+  /** With the transfer encoding undone, and nothing else. */
+  content: Buffer;
+}
+
+export interface Structure {
+  fields: Field[];
+  parts: Part[];
+  error?: string;
+}
+
+export async function splitMessage(raw: Buffer): Promise<Structure> {
+  const message = raw.toString('latin1', 0, 3) === '\xef\xbb\xbf' ? raw.subarray(3) : raw;
+  const { bodies, errors } = await split(message);
+  const [root] = bodies.keys();
+  const fields = root ? fieldsOf(root.headers) : parseFields(headerOf(message.subarray(0, MAX_HEADER_BYTES)));
+  if (root && !fields.length) {
+    return { fields, parts: [{ node: root, type: 'text/plain', fields, content: message }], error: 'It has no header' };
+  }
+
+  const parents = new Set(Array.from(bodies.keys(), (node) => node.parentNode));
+  const parts: Part[] = [];
+  for (const [node, chunks] of bodies) {
+    if (levelOf(node) > MAX_LEVELS) errors.push(`It has over ${MAX_LEVELS} levels`);
+    else if (!parents.has(node)) {
+      const content = await decode(node, chunks);
+      if (node.multipart && isBlank(content)) continue;
+      if (node.multipart) errors.push('A multipart body lacks its boundary, and was read as text');
+      const own = node.root ? fields : fieldsOf(node.headers);
+      parts.push({ node, type: typeOf(node, own), fields: own, content });
+    }
+  }
+  return { fields, parts, error: errors[0] };
+}
+
+/** A part as text, with LF line ends and no NUL. */
+export function textOf({ node, content }: Part): string {
+  const text = decodeText(content, node.charset);
+  let clean = '';
+  for (let start = 0, end; start < text.length; start = end) {
+    end = start + SLICE + (text[start + SLICE - 1] === '\r' ? 1 : 0);
+    clean += text.slice(start, end).replaceAll('\r\n', '\n').replaceAll('\0', '');
+  }
+  return clean.toWellFormed();
+}
+
+/** Each node with its body, as views of the message. */
+async function split(message: Buffer): Promise<{ bodies: Map<Node, Buffer[]>; errors: string[] }> {
+  const bodies = new Map<Node, Buffer[]>();
+  const splitter = new Splitter({ ignoreEmbedded: true, maxChildNodes: MAX_PARTS + 1, maxHeadSize: MAX_HEADER_BYTES });
+  splitter.on('data', (chunk) => {
+    if (chunk.type === 'node') bodies.set(chunk, []);
+    // What a multipart holds outside its parts matters only if it turns out to have none.
+    else if (chunk.type === 'body' || (chunk.node.multipart && !chunk.node.childPartNumbers)) {
+      bodies.get(chunk.node)?.push(chunk.value);
+    }
+  });
+  try {
+    await finished(splitter.end(message));
+    return { bodies, errors: [] };
+  } catch (error) {
+    const cause = messageOf(error);
+    if (cause.includes('child nodes')) return { bodies, errors: ['It has over 1,000 parts'] };
+    return { bodies, errors: [cause.includes('header size') ? 'A header is over 1 MiB or 16,000 lines' : cause] };
+  }
+}
+
+/** Decodes into memory of the part's own, which can then move to another thread without a copy. */
+async function decode(node: Node, chunks: Buffer[]): Promise<Buffer> {
+  const encoded = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
+  const content = Buffer.allocUnsafeSlow(node.encoding === 'base64' ? Math.ceil(encoded * 0.75) : encoded);
+  let length = 0;
+  const decoder = node.getDecoder().on('data', (bytes: Buffer) => (length += bytes.copy(content, length)));
+  for (const chunk of chunks) {
+    for (let start = 0; start < chunk.length; start += SLICE) {
+      if (!decoder.write(chunk.subarray(start, start + SLICE))) await new Promise((go) => decoder.once('drain', go));
+    }
+  }
+  await finished(decoder.end());
+  return content.fill(0, length).subarray(0, length);
+}
+
+function typeOf(node: Node, fields: Field[]): string {
+  const inDigest = node.parentNode && node.parentNode.multipart === 'digest';
+  if (inDigest && valueOf(fields, 'content-type') === undefined) return 'message/rfc822';
+  // RFC 2045 reads a type that makes no sense as text, but a file's bytes must not be taken for that.
+  const type = /^[\w!#$&^.+-]+\/[\w!#$&^.+-]+/.exec(node.contentType || '')?.[0];
+  if (!type) return node.filename ? 'application/octet-stream' : 'text/plain';
+  return node.multipart ? 'text/plain' : type;
+}
+
+function levelOf(node: Node): number {
+  return node.parentNode ? levelOf(node.parentNode) + 1 : 0;
+}
+
+/** Nothing but white space, or a closing boundary. */
+function isBlank(content: Buffer): boolean {
+  return content.length < 200 && /^(--.*--)?$/.test(content.toString('latin1').trim());
+}

@@ -1,0 +1,33 @@
+import { createContext, Script } from 'node:vm';
+import EmailReplyParser from 'email-reply-parser';
+import { cut, storable } from '../strings';
+
+/** What a person wrote is at the top, and the library's cost grows faster than its input. */
+const EXAMINED_LENGTH = 16 * 1024;
+/** The library's patterns can backtrack for hours, and only a script's timeout interrupts a pattern. */
+const TIMEOUT_MS = 100;
+
+const parser = new EmailReplyParser();
+const scope = createContext({ strip: (text: string) => parser.parseReply(text), text: '' });
+const script = new Script('strip(text)');
+
+/** The text without quoted mail and signature. Where they cannot be told apart, all of it. */
+export function stripReply(text: string): string {
+  const start = cut(text, EXAMINED_LENGTH);
+  const reply = start && strip(start);
+  if (reply === undefined) return text.trim();
+  const continues = start.length < text.length && reply.trimEnd().endsWith(start.trimEnd().slice(-200));
+  return storable(continues ? reply + text.slice(start.length) : reply).trim();
+}
+
+function strip(text: string): string | undefined {
+  const before = process.cpuUsage();
+  scope.text = text;
+  try {
+    return script.runInContext(scope, { timeout: TIMEOUT_MS }) as string;
+  } catch (error) {
+    const timedOut = (error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
+    // Time that passed with hardly any work done was a busy machine's doing, not the text's.
+    return timedOut && process.cpuUsage(before).user < TIMEOUT_MS * 100 ? strip(text) : undefined;
+  }
+}

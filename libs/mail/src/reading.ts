@@ -1,0 +1,54 @@
+import type {
+  Attachment,
+  Authentication,
+  Automatic,
+  Email,
+  EmailHeaders,
+  EmailText,
+  Report,
+  Spam,
+} from '@postern/domain';
+
+export interface ReaderOptions {
+  /** `host:port` each. The system's servers by default. */
+  dnsServers?: string[];
+  rspamdUrl?: string;
+  /** Domains whose ARC seal is believed. A few large forwarders by default. */
+  trustedSealers?: string[];
+  warn?: (message: string) => void;
+}
+
+/** A message's bytes, and what its transport said of it. */
+export interface Message {
+  raw: Buffer;
+  /** Absent for the null sender. */
+  from?: string;
+  to: string[];
+  ip?: string;
+  helo?: string;
+}
+
+export type Field = [name: string, value: string];
+
+export type AttachedFile = Omit<Attachment, 'id'> & { content: Buffer };
+
+/** What a message's bytes say by themselves, with no look-up. */
+export interface Content {
+  headers: EmailHeaders;
+  /** Every top-level header field: the name in lower case, the value unfolded and decoded. */
+  fields: Field[];
+  body: Email['body'];
+  text: EmailText;
+  attachments: AttachedFile[];
+  automatic?: Automatic;
+  parse_error?: string;
+  /** One for each recipient that a delivery report or a complaint names. */
+  reports: Report[];
+}
+
+export interface Reading extends Content {
+  authentication: Authentication;
+  arc: { result: string };
+  spam: Spam;
+  source: Email['source'];
+}

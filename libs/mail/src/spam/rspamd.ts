@@ -1,0 +1,76 @@
+import { messageOf, SECOND, type Spam } from '@postern/domain';
+import { Agent, request } from 'undici';
+import type { Message } from '../reading';
+import { cut, oneLine, present, storable } from '../strings';
+
+/** rspamd gives up on a message's slow checks after 8 seconds, and then still answers. */
+const TIMEOUT = 10 * SECOND;
+/** How long it is left alone after a failure, so that its being down delays few messages. */
+const REST = 10 * SECOND;
+/** Milder actions (`greylist`, `soft reject`) ask for a delay, and are no verdict. */
+const SPAM_ACTIONS = new Set(['reject', 'add header', 'rewrite subject', 'quarantine', 'discard']);
+
+interface Scan {
+  score?: unknown;
+  action?: string;
+  symbols?: Record<string, { score: number }>;
+}
+
+export class Rspamd {
+  private readonly agent = new Agent({ connections: 32 });
+  private readonly url: URL;
+  private restUntil = 0;
+
+  constructor(
+    url: string,
+    private readonly warn: (message: string) => void,
+  ) {
+    this.url = new URL(url);
+    this.url.pathname = this.url.pathname.replace(/(?:\/checkv2)?\/?$/, '/checkv2');
+  }
+
+  /** Its verdict, or nothing if it gave none. */
+  async score(message: Message, hostname: string | undefined): Promise<Spam | undefined> {
+    if (Date.now() < this.restUntil) return undefined;
+    try {
+      const { statusCode, body } = await request(this.url, {
+        method: 'POST',
+        headers: envelope(message, hostname),
+        body: message.raw,
+        dispatcher: this.agent,
+        signal: AbortSignal.timeout(TIMEOUT),
+      });
+      const answer = await body.text();
+      if (statusCode === 200) return verdict(JSON.parse(answer) as Scan);
+      // No rest after a refusal: one message that rspamd cannot take must not let the next ones past it.
+      this.warn(`rspamd answered ${statusCode}, so a message got the built-in score: ${oneLine(cut(answer, 200))}`);
+    } catch (error) {
+      if (Date.now() >= this.restUntil)
+        this.warn(`rspamd is down, so mail gets the built-in score: ${messageOf(error)}`);
+      this.restUntil = Date.now() + REST;
+    }
+    return undefined;
+  }
+
+  close(): Promise<void> {
+    return this.agent.destroy();
+  }
+}
+
+function envelope({ from, to, ip, helo }: Message, hostname: string | undefined): string[] {
+  const recipients = to.slice(0, 50).map((address) => ['Rcpt', address]);
+  const all = [['From', from || '<>'], ['IP', ip], ['Helo', helo], ['Hostname', hostname], ...recipients];
+  // An HTTP header carries bytes, which the client takes as Latin-1.
+  return all.flatMap(([name = '', value]) => (value ? [name, Buffer.from(oneLine(value)).toString('latin1')] : []));
+}
+
+function verdict({ score, action = '', symbols = {} }: Scan): Spam {
+  if (typeof score !== 'number') throw new Error('its answer has no score');
+  const is_spam = SPAM_ACTIONS.has(action);
+  const heaviest = Object.entries(symbols)
+    .filter(([, symbol]) => symbol.score >= 0)
+    .sort(([, a], [, b]) => b.score - a.score)
+    .map(([name]) => storable(name));
+  const reason = is_spam ? `rspamd: ${heaviest.slice(0, 5).join(', ') || action}` : undefined;
+  return present({ score: Math.round(score * 100) / 100, is_spam, reason });
+}
