@@ -1,19 +1,79 @@
-import type { EmailHeaders } from '@postern/domain';
+import { type Automatic, MAX_RECIPIENTS, type Report } from '@postern/domain';
 import { valueOf } from '../mime/fields';
-import type { Part } from '../mime/parts';
+import { messageId } from '../mime/headers';
+import { textOf } from '../mime/parts';
 import type { Content, Field } from '../reading';
+import { present } from '../strings';
+import { readComplaint } from './complaint';
+import { readDeliveryStatus } from './delivery-status';
+import { dissect, type Mail, REPORT_LENGTH } from './mail';
+import { readPlainBounce } from './plain-bounce';
+import { ANSWER_SUBJECT, AUTO_REPLY_SUBJECT, FAILED, MAIL_SYSTEM } from './wording';
 
-export interface Mail {
-  sender?: string;
-  headers: EmailHeaders;
-  fields: Field[];
-  parts: Part[];
-  plain: string;
+const ANY = /./;
+
+/** Header fields by which mail says that no person wrote it. The first that matches decides. */
+const MARKS: [kind: Automatic, field: string, value: RegExp][] = [
+  ['auto_reply', 'auto-submitted', /^auto-replied/i],
+  ['auto_reply', 'precedence', /^auto[_-]reply/i],
+  ['auto_reply', 'x-autoreply', /^(?!no\b)./i],
+  ['auto_reply', 'x-autorespond', ANY],
+  ['auto_reply', 'x-apple-action', /^vacation/i],
+  ['auto_reply', 'subject', AUTO_REPLY_SUBJECT],
+  ['list', 'list-id', ANY],
+  ['list', 'list-post', ANY],
+  ['list', 'precedence', /^list/i],
+  ['generated', 'auto-submitted', /^(?!no\b)./i],
+  ['list', 'list-unsubscribe', ANY],
+  ['generated', 'precedence', /^(?:bulk|junk)/i],
+  ['generated', 'content-type', /^multipart\/report/i],
+  ['generated', 'return-path', /^<>/],
+];
+
+/** Whether a program sent the mail, and what it reports of another message's fate. */
+export function classify(mail: Mail): Pick<Content, 'automatic' | 'reports'> {
+  const marked = MARKS.find(([, field, value]) => value.test(valueOf(mail.fields, field) ?? ''))?.[0];
+  const maybeBounce = fromMailSystem(mail, marked);
+  if (!maybeBounce && !mail.parts.some(({ type }) => type.startsWith('message/'))) {
+    return { automatic: marked, reports: [] };
+  }
+
+  const { notice, original } = dissect(mail);
+  const complaints = readComplaint(mail, original);
+  if (complaints) return { automatic: 'complaint', reports: about(original, mail, complaints) };
+
+  const statuses = mail.parts.filter(({ type }) => /^message\/(?:global-)?delivery-status$/.test(type));
+  const standard = readDeliveryStatus(statuses.map(textOf).join('\n\n').slice(0, REPORT_LENGTH));
+  const plain = !standard.length && (maybeBounce || statuses.length > 0);
+  const reports = plain ? readPlainBounce(mail, notice, original) : standard.length ? standard : undefined;
+  if (!reports) return { automatic: marked, reports: [] };
+  const allDelivered = reports.length > 0 && reports.every(({ type }) => type === 'delivered');
+  return { automatic: allDelivered ? 'generated' : 'bounce', reports: about(original, mail, reports) };
 }
 
-export function classify({ fields }: Mail): Pick<Content, 'automatic' | 'reports'> {
-  const submitted = valueOf(fields, 'auto-submitted') ?? 'no';
-  if (/^auto-replied/i.test(submitted)) return { automatic: 'auto_reply', reports: [] };
-  if (valueOf(fields, 'list-id')) return { automatic: 'list', reports: [] };
-  return { automatic: /^no\b/i.test(submitted) ? undefined : 'generated', reports: [] };
+/** Vacation replies have the null sender too, and people write about failed mail: neither is a bounce. */
+function fromMailSystem({ sender, headers, fields }: Mail, marked: Automatic | undefined): boolean {
+  const { from, subject = '' } = headers;
+  if (AUTO_REPLY_SUBJECT.test(subject)) return false;
+  if (valueOf(fields, 'x-failed-recipients')) return true;
+  const author = from ? [from.address.split('@')[0], from.name] : [valueOf(fields, 'from')];
+  const daemon = author.some((name) => MAIL_SYSTEM.test(name ?? ''));
+  const nullSender = /^<?>?$/.test(valueOf(fields, 'return-path') ?? 'absent');
+  // A postmaster can be a person, who answers from a real address.
+  if (daemon) return !sender || nullSender || !ANSWER_SUBJECT.test(subject);
+  if (sender || ANSWER_SUBJECT.test(subject)) return false;
+  const impersonal = !from || /^no-?reply@/i.test(from.address);
+  if (FAILED.test(subject)) return nullSender || impersonal || marked !== undefined;
+  return impersonal && nullSender && marked !== 'auto_reply';
+}
+
+/** One report for each recipient, with the id of the message that it is about. */
+function about(original: Field[], { headers }: Mail, reports: Report[]): Report[] {
+  const message_id = messageId(valueOf(original, 'message-id') ?? '') ?? headers.in_reply_to;
+  const byRecipient = new Map<string, Report>();
+  for (const report of reports.slice(0, MAX_RECIPIENTS)) {
+    const key = report.recipient.toLowerCase();
+    if (!byRecipient.has(key)) byRecipient.set(key, present({ ...report, message_id }));
+  }
+  return [...byRecipient.values()];
 }

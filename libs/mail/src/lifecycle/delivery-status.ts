@@ -1,0 +1,46 @@
+import { MAX_RECIPIENTS, type Report } from '@postern/domain';
+import { finding } from './finding';
+import { addressesIn } from './mail';
+
+/** `failed` is final even with a temporary status: the sender has given up (RFC 3464, 2.3.3). */
+const ACTIONS: [RegExp, Report['type']][] = [
+  [/^(?:fail|expired)/i, 'bounced'],
+  [/^delay/i, 'deferred'],
+  [/^(?:deliver|relayed|expanded)/i, 'delivered'],
+];
+
+const FIELD = /^[ \t]{0,8}((?:final|original)-recipient|action|status|diagnostic-code) ?:(.*(?:\n[ \t]+\S.*){0,30})/gim;
+
+/** The recipients of an RFC 3464 report. */
+export function readDeliveryStatus(text: string): Report[] {
+  return recipientGroups(text).flatMap((group) => {
+    const value = (name: string) => group.get(name) ?? '';
+    // The final recipient is sometimes a file or a pipe.
+    const [recipient] = addressesIn(`${value('final-recipient')} ${value('original-recipient')}`);
+    const type = ACTIONS.find(([action]) => action.test(value('action')))?.[1] ?? typeOfStatus(value('status'));
+    const diagnostic = value('diagnostic-code').replace(/^[\w-]+ ?;/, '');
+    return recipient ? finding(type, recipient, diagnostic, value('status')) : [];
+  });
+}
+
+function typeOfStatus(status: string): Report['type'] {
+  return status.startsWith('2') ? 'delivered' : status.startsWith('4') ? 'deferred' : 'bounced';
+}
+
+/** The blank line between recipients is often missing or doubled, so a field that comes again starts the next one. */
+function recipientGroups(text: string): Map<string, string>[] {
+  const groups: Map<string, string>[] = [];
+  for (const paragraph of text.split(/\n[ \t]*\n/)) {
+    const fields = Array.from(paragraph.matchAll(FIELD), ([, name = '', value = '']) => ({
+      name: name.toLowerCase(),
+      value: value.trim(),
+    }));
+    let group = fields.some(({ name }) => name === 'final-recipient') ? undefined : groups.at(-1);
+    for (const { name, value } of fields) {
+      if (!group || group.has(name)) groups.push((group = new Map<string, string>()));
+      group.set(name, value);
+    }
+    if (groups.length >= MAX_RECIPIENTS) break;
+  }
+  return groups.slice(0, MAX_RECIPIENTS);
+}

@@ -1,0 +1,53 @@
+import type { EmailHeaders } from '@postern/domain';
+import { headerOf } from '../head';
+import { parseFields } from '../mime/fields';
+import type { Part } from '../mime/parts';
+import type { Field } from '../reading';
+
+/** A report is read this far, which is enough for a thousand recipients. */
+export const REPORT_LENGTH = 512 * 1024;
+
+/** A message, as far as it bears on what kind of mail it is. */
+export interface Mail {
+  /** The envelope's sender. Absent for the null sender, and where the caller did not say. */
+  sender?: string;
+  headers: EmailHeaders;
+  fields: Field[];
+  parts: Part[];
+  plain: string;
+}
+
+/** An address in running text. The look-behind keeps a long word from being scanned from each of its letters. */
+export const ADDRESS = String.raw`(?<![\p{L}\p{N}_.+=%-])[\p{L}\p{N}_][\p{L}\p{N}_.+=%'&/#!$~-]{0,127}@[\p{L}\p{N}-]{1,63}(?:\.[\p{L}\p{N}-]{1,63}){0,8}`;
+const ANY_ADDRESS = new RegExp(ADDRESS, 'gu');
+
+export function addressesIn(text = ''): string[] {
+  return text.match(ANY_ADDRESS) ?? [];
+}
+
+/** Where a notice ends and its copy of the original message begins. */
+const COPY = new RegExp(
+  [
+    String.raw`^[ \t>|]{0,8}(?:received|return-path|dkim-signature|x-received|delivered-to):`,
+    String.raw`^[ \t|]{0,8}[-=*]{2,80} ?(?:original|returned|unsent|undelivered|forwarded) (?:message|mail)`,
+    String.raw`^.{0,60}\b(?:copy of (?:the|your) (?:original )?message|headers? of the original message)`,
+    String.raw`^\W{0,20}(?:original )?(?:message|mail)(?: headers?)? follows?`,
+    String.raw`^\W{0,20}original (?:message|mail)(?: headers?)?:`,
+  ].join('|'),
+  'im',
+);
+
+/** What a mail system wrote, and the header of the message that it wrote about. */
+export function dissect({ plain, parts }: Mail): { notice: string; original: Field[] } {
+  const text = plain.slice(0, REPORT_LENGTH);
+  const end = COPY.exec(text)?.index ?? text.length;
+  const attached = parts.find(({ type }) => /^(?:message|text)\/(?:rfc822|global)(?:-headers?)?$/.test(type));
+  const copy = attached?.content.subarray(0, REPORT_LENGTH).toString() ?? unindented(text.slice(end));
+  return { notice: text.slice(0, end), original: parseFields(headerOf(Buffer.from(`${copy.trimStart()}\n`))) };
+}
+
+/** From the first header field on, without the margin that some systems give the copy. */
+function unindented(copy: string): string {
+  const first = /^([ \t]{0,8})[\w-]{1,60}: /m.exec(copy);
+  return first ? `\n${copy.slice(first.index)}`.replaceAll(`\n${first[1] ?? ''}`, '\n') : '';
+}
