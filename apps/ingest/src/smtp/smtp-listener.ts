@@ -1,0 +1,134 @@
+import { once } from 'node:events';
+import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { messageOf } from '@postern/domain';
+import { Networks } from '@postern/egress';
+import ipaddr from 'ipaddr.js';
+import { type CertificateFiles, followCertificate, readCertificate, selfSignedCertificate } from './certificate';
+import { ClientSeats } from './client-seats';
+import { LIMITS, type Limits } from './limits';
+import type { Mailroom } from './mailroom';
+import { readProxyHeader } from './proxy-header';
+import { SmtpProtocol } from './smtp-protocol';
+import type { SmtpSession } from './smtp-session';
+
+export type { IncomingMessage, Mailroom } from './mailroom';
+
+export interface SmtpOptions {
+  host: string;
+  port: number;
+  /** The name in the greeting. */
+  hostname: string;
+  tls?: CertificateFiles;
+  /** CIDRs of the balancers that send a PROXY header. They must, and nobody else can. */
+  proxies: string[];
+  maxConnections: number;
+  warn(message: string): void;
+  /** For tests, which cannot wait for minutes. */
+  limits?: Partial<Limits>;
+}
+
+/** The SMTP port: decides who gets a session, and ends them all in good order. */
+export class SmtpListener {
+  // Half open, so that a client which stops sending after its last line still gets its answers.
+  private readonly server = createServer({ allowHalfOpen: true }, (socket) => void this.admit(socket));
+  private readonly limits: Limits;
+  private readonly proxies: Networks;
+  private readonly seats: ClientSeats;
+  private readonly protocol: SmtpProtocol;
+  private readonly awaitingHeader = new Set<Socket>();
+  private readonly sessions = new Set<SmtpSession>();
+  private stopFollowing?: () => void;
+
+  constructor(
+    mailroom: Mailroom,
+    private readonly options: SmtpOptions,
+  ) {
+    this.limits = { ...LIMITS, ...options.limits };
+    this.proxies = new Networks(options.proxies);
+    this.seats = new ClientSeats(Math.min(this.limits.connectionsPerClient, Math.ceil(options.maxConnections / 2)));
+    this.protocol = new SmtpProtocol(mailroom, options.hostname, this.limits, this.warn);
+  }
+
+  /** The port that was bound, for a listener on port 0. */
+  get port(): number {
+    return (this.server.address() as AddressInfo).port;
+  }
+
+  async listen(): Promise<void> {
+    const { host, port, hostname, tls } = this.options;
+    const certificate = await (tls ? readCertificate(tls) : selfSignedCertificate(hostname));
+    this.protocol.useCertificate(certificate);
+    await once(this.server.listen({ host, port }), 'listening');
+    this.server.on('error', (error) => this.warn(`SMTP could not accept a connection: ${error.message}`));
+    if (!tls) return;
+    this.stopFollowing = followCertificate(tls, certificate, {
+      everyMs: this.limits.certificateCheckMs,
+      renewed: (renewed) => this.protocol.useCertificate(renewed),
+      warn: this.warn,
+    });
+  }
+
+  /** Stops accepting, says 421 to the idle, and gives messages in progress a few seconds to be answered. */
+  async close(): Promise<void> {
+    this.stopFollowing?.();
+    const closed = new Promise((resolve) => this.server.close(resolve));
+    for (const socket of this.awaitingHeader) socket.destroy();
+    for (const session of this.sessions) session.leave();
+    const timer = setTimeout(() => {
+      for (const session of this.sessions) session.cutOff();
+    }, this.limits.graceMs);
+    await closed;
+    clearTimeout(timer);
+  }
+
+  private readonly warn = (message: string): void => this.options.warn(message);
+
+  private async admit(socket: Socket): Promise<void> {
+    socket.on('error', () => socket.destroy());
+    if (this.sessions.size + this.awaitingHeader.size >= this.options.maxConnections) {
+      this.turnAway(socket, 'Too many connections');
+      return;
+    }
+    let client = addressOf(socket.remoteAddress);
+    if (client && this.proxies.has(client)) client = addressOf(await this.clientBehind(socket));
+    if (!client || socket.destroyed) {
+      socket.destroy();
+      return;
+    }
+    const giveBack = this.seats.take(client);
+    if (!giveBack) {
+      this.turnAway(socket, 'Too many connections from your address');
+      return;
+    }
+    const session = this.protocol.open(socket, client.toString());
+    this.sessions.add(session);
+    session.once('closed', () => {
+      this.sessions.delete(session);
+      giveBack();
+    });
+  }
+
+  private async clientBehind(socket: Socket): Promise<string | undefined> {
+    const balancer = socket.remoteAddress ?? '';
+    this.awaitingHeader.add(socket);
+    try {
+      const header = await readProxyHeader(socket, this.limits.proxyHeaderMs);
+      return header && (header.client ?? balancer);
+    } catch (error) {
+      this.warn(`SMTP dropped a connection from the balancer at ${balancer}: ${messageOf(error)}.`);
+      return undefined;
+    } finally {
+      this.awaitingHeader.delete(socket);
+    }
+  }
+
+  private turnAway(socket: Socket, reason: string): void {
+    socket.write(`421 4.7.0 ${this.options.hostname} ${reason}, try again shortly\r\n`);
+    socket.destroySoon();
+  }
+}
+
+/** A dual-stack socket shows IPv4 clients as `::ffff:a.b.c.d`, and link-local ones with a zone. */
+function addressOf(text: string | undefined): ipaddr.IPv4 | ipaddr.IPv6 | undefined {
+  return text === undefined ? undefined : ipaddr.process(text.replace(/%.*/, ''));
+}

@@ -1,0 +1,135 @@
+import type { Socket } from 'node:net';
+import type { SMTPServer } from 'smtp-server';
+import { SMTPConnection } from 'smtp-server/lib/smtp-connection';
+import { parsePath } from './envelope-path';
+import type { Limits } from './limits';
+import { MessageParser } from './message-parser';
+
+/** With its codes, a reply line stays within RFC 5321's 512 bytes. */
+const MAX_REPLY_LENGTH = 480;
+
+/**
+ * One client's conversation: smtp-server's, with what port 25 needs and its options do not offer. The overridden
+ * methods are in the package's types, so the compiler notices if an upgrade changes one.
+ *
+ * Emits `closed` once the socket is gone.
+ */
+export class SmtpSession extends SMTPConnection {
+  private readonly deadline: NodeJS.Timeout;
+  private recipientCommands = 0;
+  private otherCommands = 0;
+  private leaving = false;
+
+  constructor(
+    server: SMTPServer,
+    socket: Socket,
+    remoteAddress: string,
+    private readonly limits: Limits,
+  ) {
+    super(server, socket, { remoteAddress });
+    this.deadline = setTimeout(() => this.send(421, 'Too long without a complete message'), limits.messageMs).unref();
+    // Resets and failed handshakes are the client's affair, and the socket closes after them.
+    this.on('error', () => undefined);
+  }
+
+  /** Greets at once. The library waits 100 ms to catch early talkers, which caps a client at 10 connections a second. */
+  override init(): void {
+    this._setListeners(() => this.connectionReady());
+  }
+
+  /** Calls `reply` once the client has sent the final dot: an earlier reply would be taken for another command's. */
+  answerMessage(accepted: boolean, reply: () => void): void {
+    if (this._parser && this._parser._dataMode) {
+      this._parser.once('message-end', () => queueMicrotask(() => this.answerMessage(accepted, reply)));
+      return;
+    }
+    if (accepted && !this._closed) {
+      this.recipientCommands = this.otherCommands = 0;
+      this.deadline.refresh();
+    }
+    reply();
+    if (this.leaving) this.leave();
+  }
+
+  /** Says 421 now if no message is in progress, and otherwise after its answer. */
+  leave(): void {
+    this.leaving = true;
+    if (!this.session.envelope.mailFrom) this.hangUp();
+  }
+
+  /** Ends the session even if the client is not reading. */
+  cutOff(): void {
+    this.hangUp();
+    this._socket.destroy();
+  }
+
+  override send(code: number, text?: string | string[] | null, context?: string | false): void {
+    // Replies are ASCII, and end up in the sender's logs and bounces.
+    const line = typeof text === 'string' ? text.slice(0, MAX_REPLY_LENGTH).replace(/[^ -~]/g, '?') : text;
+    // The library's own enhanced code for a 552 means "mailbox full".
+    super.send(code, line, code === 552 ? 'MESSAGE_TOO_BIG' : context);
+  }
+
+  override _createParser(): MessageParser {
+    const parser = new MessageParser({ maxCommandLength: this._server.options.maxCommandLength });
+    parser.oncommand = (command, next) => this._onCommand(command, next);
+    parser.on('error', (error) => this.send(421, error.message));
+    // The client has stopped sending, and all that it sent has been answered.
+    parser.on('finish', () => this.close());
+    parser.on('endless', (refusal: Error) => {
+      this.send(552, refusal.message);
+      this.close();
+    });
+    return parser;
+  }
+
+  override _onCommand(command: Buffer, next?: () => void): void {
+    const withinLimit = /^RCPT/i.test(command.toString('latin1', 0, 4))
+      ? ++this.recipientCommands <= this.limits.recipientCommands
+      : ++this.otherCommands <= this.limits.otherCommands;
+    if (this.leaving && !this.session.envelope.mailFrom) this.hangUp();
+    else if (withinLimit) super._onCommand(command, next);
+    else this.send(421, 'Too many commands without a message');
+  }
+
+  /** The library reads the parameters. Its reading of addresses refuses real ones, and rewrites punycode. */
+  override _parseAddressCommand(name: string, command: Buffer | string) {
+    const [, verb = '', argument = ''] = /^([^:]*):(.*)$/s.exec(command.toString()) ?? [];
+    const path = parsePath(argument);
+    const parsed = path && super._parseAddressCommand(name, `${verb.replace(/\s+/g, ' ')}:<> ${path.parameters}`);
+    if (!parsed) return false;
+    if (name === 'mail from' || path.address.includes('@')) return { ...parsed, address: path.address };
+    return path.address.toLowerCase() === 'postmaster' && { ...parsed, address: 'postmaster' };
+  }
+
+  /** Appliances greet with names such as "Office Printer", which Postfix takes too. */
+  override handler_HELO(command: Buffer, next: () => void): void {
+    super.handler_HELO(firstTwoWords(command), next);
+  }
+
+  override handler_EHLO(command: Buffer, next: () => void): void {
+    super.handler_EHLO(firstTwoWords(command), next);
+  }
+
+  /** Nothing reads during the handshake, so a client that leaves then would keep its seat until the idle timeout. */
+  override upgrade(next: () => void): void {
+    this._socket.allowHalfOpen = false;
+    super.upgrade(next, () => (this._socket.allowHalfOpen = true));
+  }
+
+  override _onClose(): void {
+    const first = !this._closed;
+    super._onClose();
+    clearTimeout(this.deadline);
+    if (first) this.emit('closed');
+  }
+
+  private hangUp(): void {
+    this.send(421, 'Shutting down, try again shortly');
+    this._socket.destroySoon();
+  }
+}
+
+function firstTwoWords(command: Buffer): Buffer {
+  return Buffer.from(command.toString().split(/\s+/, 2).join(' '));
+}

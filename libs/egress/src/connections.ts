@@ -1,0 +1,84 @@
+import type { Socket } from 'node:net';
+import { Client, errors } from 'undici';
+
+/** Below the minute after which load balancers commonly drop an idle connection. */
+const IDLE_MS = 30_000;
+/** A connection that is always busy would otherwise never follow its name to a new address. */
+const LIFETIME_MS = 5 * 60_000;
+/** Frameworks' cookies and security policies can pass Node's 16 KB, and must not turn a 200 into a failure. */
+const MAX_HEADER_BYTES = 64 * 1024;
+
+/** One socket that the guard has permitted, and undici's HTTP/1.1 over it. It never reconnects. */
+export class Connection {
+  readonly client: Client;
+  readonly expiresAt = performance.now() + LIFETIME_MS;
+
+  constructor(
+    readonly origin: string,
+    readonly socket: Socket,
+  ) {
+    let handedOver = false;
+    this.client = new Client(origin, {
+      // undici cannot take the answer while it is still asking.
+      connect: (_options, callback) =>
+        queueMicrotask(() => {
+          if (handedOver) callback(new errors.SocketError('closed'), null);
+          else callback(null, socket);
+          handedOver = true;
+        }),
+      // The exchange has one deadline for everything.
+      headersTimeout: 0,
+      bodyTimeout: 0,
+      keepAliveTimeout: IDLE_MS,
+      keepAliveMaxTimeout: IDLE_MS,
+      keepAliveTimeoutThreshold: 1000,
+      maxHeaderSize: MAX_HEADER_BYTES,
+    });
+  }
+}
+
+/** The idle connections of each origin, as a stack: taking one is O(1), and those that are not needed time out. */
+export class Connections {
+  private readonly idle = new Map<string, Connection[]>();
+
+  /** How many origins memory is held for. */
+  get origins(): number {
+    return this.idle.size;
+  }
+
+  adopt(origin: string, socket: Socket): Connection {
+    const connection = new Connection(origin, socket);
+    socket.once('close', () => this.forget(connection));
+    return connection;
+  }
+
+  take(origin: string): Connection | undefined {
+    const stack = this.idle.get(origin);
+    let connection = stack?.pop();
+    while (connection?.socket.destroyed) connection = stack?.pop();
+    return connection;
+  }
+
+  release(connection: Connection, now: number): void {
+    if (connection.socket.destroyed || now > connection.expiresAt) {
+      connection.socket.destroy();
+      return;
+    }
+    const stack = this.idle.get(connection.origin);
+    if (stack) stack.push(connection);
+    else this.idle.set(connection.origin, [connection]);
+  }
+
+  closeIdle(): void {
+    for (const stack of this.idle.values()) for (const { socket } of stack) socket.destroy();
+    this.idle.clear();
+  }
+
+  private forget(connection: Connection): void {
+    const stack = this.idle.get(connection.origin);
+    if (!stack) return;
+    const index = stack.indexOf(connection);
+    if (index >= 0) stack.splice(index, 1);
+    if (stack.length === 0) this.idle.delete(connection.origin);
+  }
+}

@@ -1,0 +1,87 @@
+import { type Outcome, Unavailable } from '@postern/domain';
+import { Connections } from './connections';
+import { Dialer, type Lookup } from './dialer';
+import { type EgressRequest, Exchange } from './exchange';
+import { isExhaustion } from './faults';
+import { Guard } from './guard';
+import { Names } from './names';
+
+const NOT_A_URL = 'The URL is not valid. Write it in full, such as https://example.com/webhooks.';
+
+export interface EgressOptions {
+  /** CIDRs of non-public addresses that webhooks may reach, also by plain http:. */
+  allowedNetworks: string[];
+  /** For tests: finds a host's addresses, in place of the hosts file and DNS. */
+  lookup?: Lookup;
+  /** For tests: the only authority to trust, as PEM. */
+  ca?: string;
+}
+
+/** The one way out to customers' endpoints. */
+export class Egress {
+  private readonly guard: Guard;
+  private readonly dialer: Dialer;
+  private readonly names = new Names();
+  // Apart, so that a connection opened under the wider rule never serves a webhook under the narrower one.
+  private readonly guarded = new Connections();
+  private readonly withLoopback = new Connections();
+  private readonly inFlight = new Set<Exchange>();
+  private closed = false;
+
+  constructor({ allowedNetworks, lookup, ca }: EgressOptions) {
+    this.guard = new Guard(allowedNetworks);
+    this.dialer = new Dialer(this.guard, lookup ?? ((host) => this.names.lookup(host)), ca);
+  }
+
+  /** Why `url` can never be used, as a sentence that names the fix. Undefined if it may be tried. Uses no DNS. */
+  objection(url: string, loopback: boolean): string | undefined {
+    const parsed = parse(url);
+    return parsed ? this.guard.objection(parsed, loopback) : NOT_A_URL;
+  }
+
+  /** POSTs. Resolves for all that is the endpoint's doing; rejects with Unavailable for a fault of ours. */
+  send(request: EgressRequest): Promise<Outcome> {
+    if (this.closed) return Promise.reject(shuttingDown());
+    const url = parse(request.url);
+    if (!url) return Promise.resolve({ startedAt: Date.now(), durationMs: 0, failure: 'blocked', detail: NOT_A_URL });
+
+    return new Promise((resolve, reject) => {
+      const connections = request.loopback ? this.withLoopback : this.guarded;
+      const exchange = new Exchange(url, request, connections, this.dialer, (result) => {
+        this.inFlight.delete(exchange);
+        if (result instanceof Unavailable) {
+          if (isExhaustion(result.cause)) this.closeIdle();
+          reject(result);
+        } else resolve(result);
+      });
+      this.inFlight.add(exchange);
+      exchange.start();
+    });
+  }
+
+  /** Aborts what is in flight. */
+  close(): Promise<void> {
+    this.closed = true;
+    for (const exchange of this.inFlight) exchange.abort(shuttingDown());
+    this.closeIdle();
+    this.names.close();
+    return Promise.resolve();
+  }
+
+  private closeIdle(): void {
+    this.guarded.closeIdle();
+    this.withLoopback.closeIdle();
+  }
+}
+
+function shuttingDown(): Unavailable {
+  return new Unavailable('Sending', 'this process is shutting down');
+}
+
+function parse(url: string): URL | undefined {
+  try {
+    return new URL(url);
+  } catch {
+    return undefined;
+  }
+}

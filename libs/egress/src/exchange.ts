@@ -1,0 +1,169 @@
+import { type Outcome, Unavailable } from '@postern/domain';
+import { type Dispatcher, errors } from 'undici';
+import type { Connection, Connections } from './connections';
+import type { Dialer } from './dialer';
+import { excerpt, EXCERPT_BYTES } from './excerpt';
+import { blame, EndpointFault, isClosure, overdue, type Stage } from './faults';
+
+/** An answer up to this size is read to its end, so that the connection can be used again. */
+const MAX_ANSWER_BYTES = 16 * 1024;
+/** The status is the verdict. The body only explains it, so it is not worth holding a delivery longer for. */
+const BODY_GRACE_MS = 1000;
+/** 1xx answers cost the sender nothing, and could otherwise keep this process busy until the deadline. */
+const MAX_INTERIM_ANSWERS = 100;
+/** A deadline noticed this late means that this process was frozen, and the endpoint may never have had its time. */
+const FROZEN_MS = 2000;
+
+export interface EgressRequest {
+  url: string;
+  headers: Record<string, string>;
+  body: Buffer;
+  timeoutMs: number;
+  /** Whether this webhook may also reach loopback. */
+  loopback: boolean;
+}
+
+/** One request, from finding a connection to its outcome. It is undici's handler too, which saves an allocation. */
+export class Exchange implements Dispatcher.DispatchHandler {
+  private readonly startedAt = Date.now();
+  private readonly began = performance.now();
+  private timer: NodeJS.Timeout;
+  private stage: Stage = 'waiting';
+  private dialing?: AbortController;
+  private connection?: Connection;
+  /** The connection was idle before this request, so the endpoint may have been closing it as the request left. */
+  private reused = false;
+  private heard = false;
+  private settled = false;
+  private interim = 0;
+  private status = 0;
+  private retryAfter?: string;
+  private kept?: Buffer;
+  private bytesRead = 0;
+
+  constructor(
+    private readonly url: URL,
+    private readonly request: EgressRequest,
+    private readonly connections: Connections,
+    private readonly dialer: Dialer,
+    private readonly done: (result: Outcome | Unavailable) => void,
+  ) {
+    this.timer = setTimeout(Exchange.expire, request.timeoutMs, this);
+  }
+
+  start(): void {
+    const idle = this.connections.take(this.url.origin);
+    this.reused = idle !== undefined;
+    if (idle) this.dispatch(idle);
+    else void this.dial();
+  }
+
+  /** Ends the exchange early. A status that has already come stands, whatever became of the body. */
+  abort(fault: EndpointFault | Unavailable): void {
+    if (this.settled) return;
+    this.dialing?.abort();
+    this.connection?.socket.destroy();
+    this.settle(performance.now(), this.status ? undefined : fault);
+  }
+
+  onRequestStart(): void {
+    // undici recognises its current handler interface by this method.
+  }
+
+  /** The first byte of an answer. */
+  onResponseStarted(): void {
+    this.heard = true;
+  }
+
+  onResponseStart(
+    controller: Dispatcher.DispatchController,
+    status: number,
+    headers: Record<string, string | string[] | undefined>,
+  ): void {
+    if (this.settled) return;
+    // Some servers announce that they are dropping an idle connection with a 408, which is no answer to this request.
+    if (this.reused && status === 408 && headers.connection === 'close') {
+      this.heard = false;
+      controller.abort(new errors.SocketError('closed'));
+      return;
+    }
+    if (status < 200) {
+      if (++this.interim > MAX_INTERIM_ANSWERS) this.abort(new EndpointFault('connection', 'Only 1xx answers came.'));
+      return;
+    }
+    this.status = status;
+    const retryAfter = headers['retry-after'];
+    this.retryAfter = Array.isArray(retryAfter) ? retryAfter[0] : retryAfter;
+    if (this.began + this.request.timeoutMs - performance.now() > BODY_GRACE_MS) {
+      clearTimeout(this.timer);
+      this.timer = setTimeout(Exchange.expire, BODY_GRACE_MS, this);
+    }
+  }
+
+  onResponseData(_: unknown, chunk: Buffer): void {
+    if (this.settled) return;
+    if (this.bytesRead < EXCERPT_BYTES) this.kept = this.kept ? Buffer.concat([this.kept, chunk]) : chunk;
+    this.bytesRead += chunk.length;
+    if (this.bytesRead > MAX_ANSWER_BYTES) this.abort(new EndpointFault('connection', 'The answer is too long.'));
+  }
+
+  onResponseEnd(): void {
+    if (this.settled || !this.connection) return;
+    const now = performance.now();
+    this.connections.release(this.connection, now);
+    this.settle(now);
+  }
+
+  onResponseError(_: unknown, error: Error): void {
+    if (this.settled) return;
+    if (this.reused && !this.heard && isClosure(error)) this.redial();
+    else this.abort(blame(error, this.stage));
+  }
+
+  /** Always on a new connection, so a request is resent once at most. */
+  private redial(): void {
+    this.reused = false;
+    this.connection = undefined;
+    void this.dial();
+  }
+
+  private async dial(): Promise<void> {
+    this.dialing = new AbortController();
+    try {
+      const { signal } = this.dialing;
+      const socket = await this.dialer.dial(this.url, this.request.loopback, signal, (stage) => (this.stage = stage));
+      if (this.settled) socket.destroy();
+      else this.dispatch(this.connections.adopt(this.url.origin, socket));
+    } catch (error) {
+      this.abort(blame(error, this.stage));
+    }
+  }
+
+  private dispatch(connection: Connection): void {
+    this.connection = connection;
+    this.stage = 'waiting';
+    const { headers, body } = this.request;
+    connection.client.dispatch({ method: 'POST', path: this.url.pathname + this.url.search, headers, body }, this);
+  }
+
+  private settle(now: number, fault?: EndpointFault | Unavailable): void {
+    this.settled = true;
+    clearTimeout(this.timer);
+    const { startedAt, status, retryAfter } = this;
+    const durationMs = Math.round(now - this.began);
+    if (fault instanceof EndpointFault) {
+      this.done({ startedAt, durationMs, failure: fault.failure, detail: fault.message });
+    } else {
+      this.done(fault ?? { startedAt, durationMs, status, body: this.kept ? excerpt(this.kept) : '', retryAfter });
+    }
+  }
+
+  private static readonly expire = (exchange: Exchange): void => {
+    const { timeoutMs } = exchange.request;
+    const frozen = performance.now() - exchange.began > timeoutMs + FROZEN_MS;
+    // Timers run before sockets are read, so an answer that came in time may still be waiting.
+    setImmediate(() =>
+      exchange.abort(frozen ? new Unavailable('This process', 'it was frozen') : overdue(exchange.stage, timeoutMs)),
+    );
+  };
+}

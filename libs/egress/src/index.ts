@@ -1,0 +1,3 @@
+export { Egress, type EgressOptions } from './egress';
+export type { EgressRequest } from './exchange';
+export { isNetwork, Networks } from './networks';

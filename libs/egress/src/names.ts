@@ -1,0 +1,98 @@
+import { Resolver } from 'node:dns/promises';
+import { readFile } from 'node:fs/promises';
+import { isIP } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
+import { isExhaustion } from './faults';
+
+/** Short enough that a moved endpoint is followed soon, whatever its TTL says. */
+const MAX_CACHE_MS = 30_000;
+/** Some name servers never answer for AAAA, so it gets only this long once A has given an address. */
+const IPV6_GRACE_MS = 100;
+
+interface Answer {
+  addresses: string[];
+  ttlMs: number;
+}
+
+/**
+ * Finds a host's addresses in the hosts file, or else in DNS. It avoids getaddrinfo, which holds a thread of libuv's
+ * small pool for as long as a name hangs.
+ */
+export class Names {
+  private readonly answers = new Map<string, Promise<Answer>>();
+  private readonly asking = new Set<Resolver>();
+  private hosts?: { readAt: number; entries: Promise<Map<string, string[]>> };
+
+  constructor(private readonly options: { servers?: string[]; hostsFile?: string } = {}) {}
+
+  /** Callers that want the same name at once share one look-up. */
+  async lookup(host: string): Promise<string[]> {
+    let answer = this.answers.get(host);
+    if (!answer) {
+      answer = this.find(host);
+      this.answers.set(host, answer);
+      const forget = () => this.answers.delete(host);
+      answer.then(({ ttlMs }) => (ttlMs > 0 ? setTimeout(forget, ttlMs).unref() : forget()), forget);
+    }
+    return (await answer).addresses;
+  }
+
+  close(): void {
+    for (const resolver of this.asking) resolver.cancel();
+  }
+
+  private async find(host: string): Promise<Answer> {
+    const listed = (await this.hostsFile()).get(host);
+    if (listed) return { addresses: listed, ttlMs: 0 };
+    // RFC 6761: these names never exist, and no server should be asked.
+    if (host.endsWith('.invalid')) return { addresses: [], ttlMs: 0 };
+
+    // A resolver for each look-up, so that one name's timeouts never mark a server as down for the others.
+    const resolver = new Resolver({ timeout: 2000, tries: 2 });
+    if (this.options.servers) resolver.setServers(this.options.servers);
+    this.asking.add(resolver);
+    try {
+      return await ask(resolver, host);
+    } finally {
+      resolver.cancel();
+      this.asking.delete(resolver);
+    }
+  }
+
+  private hostsFile(): Promise<Map<string, string[]>> {
+    const now = performance.now();
+    if (!this.hosts || now - this.hosts.readAt > MAX_CACHE_MS) {
+      const entries = readFile(this.options.hostsFile ?? '/etc/hosts', 'utf8').then(parseHosts, (error: unknown) => {
+        if (!isExhaustion(error)) return parseHosts('');
+        this.hosts = undefined;
+        throw error;
+      });
+      this.hosts = { readAt: now, entries };
+    }
+    return this.hosts.entries;
+  }
+}
+
+async function ask(resolver: Resolver, host: string): Promise<Answer> {
+  const asked6 = resolver.resolve6(host, { ttl: true }).catch(() => []);
+  const [asked4] = await Promise.allSettled([resolver.resolve4(host, { ttl: true })]);
+  const v4 = asked4.status === 'fulfilled' ? asked4.value : [];
+  const v6 = await (v4.length > 0 ? Promise.race([asked6, delay(IPV6_GRACE_MS, [], { ref: false })]) : asked6);
+  if (asked4.status === 'rejected' && v6.length === 0) throw asked4.reason;
+
+  // The families take turns, so that one that does not work here delays the other by one try only.
+  const records = [...v4.slice(0, 1), ...v6.slice(0, 1), ...v4.slice(1), ...v6.slice(1)];
+  return {
+    addresses: records.map(({ address }) => address),
+    ttlMs: Math.min(MAX_CACHE_MS, ...records.map(({ ttl }) => ttl * 1000)),
+  };
+}
+
+function parseHosts(text: string): Map<string, string[]> {
+  const hosts = new Map<string, string[]>();
+  for (const line of text.toLowerCase().split('\n')) {
+    const [address = '', ...names] = line.replace(/#.*/, '').trim().split(/\s+/);
+    if (isIP(address)) for (const name of names) hosts.set(name, [...(hosts.get(name) ?? []), address]);
+  }
+  return hosts;
+}
