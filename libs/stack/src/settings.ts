@@ -59,7 +59,7 @@ export function settingsOf(home: string, env: Env, choices: Choices, local: Serv
   for (const [id, name] of Object.entries(ADDRESS_SETTINGS) as [ServerId, string][]) {
     settings[name] = ifLocal(id, own[id]) ?? given(env, name);
   }
-  // These are facts about the servers that run here, which no setting can change.
+  // Where a local server keeps its objects is a fact, which no setting can change.
   settings.POSTERN_S3_LOCAL_DIR = ifLocal('s3', join(home, 's3', 'data')) ?? given(env, 'POSTERN_S3_LOCAL_DIR');
   for (const [name, value] of Object.entries(defaults)) settings[name] = given(env, name) ?? value;
   return Object.fromEntries(Object.entries(settings).filter((entry): entry is [string, string] => !!entry[1]));

@@ -10,7 +10,7 @@ import { liveRecords, record, type ProcessRecord } from './records';
 
 export interface Command {
   readonly argv: readonly string[];
-  /** The working folder. The program also has it open as descriptor 3. */
+  /** Open as descriptor 3. It is the working folder too, but not for another user, who may be barred from its path. */
   readonly folder: string;
   readonly input?: string;
   readonly user?: { uid: number; gid: number };
@@ -37,7 +37,7 @@ export async function launch({ home, env }: Context, label: string, command: Com
   const child = log.lend((output) =>
     spawn('/bin/sh', ['-c', GATE, label, ...command.argv], {
       ...command.user,
-      cwd: command.folder,
+      cwd: command.user ? '/' : command.folder,
       detached: true,
       stdio: ['pipe', output, output, folder],
       // None of Postern's secrets, and no PG* or JAVA_* overrides. Java needs UTF-8 for a path outside ASCII.

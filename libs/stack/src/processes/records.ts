@@ -31,29 +31,28 @@ function birthOf(pid: number): string | undefined {
 }
 
 /** The folder is part of the mark, so that a copy of a running home does not claim the original's processes. */
-function markOf(folder: string, pid: number): string | undefined {
+function markOf(folderInode: number, pid: number): string | undefined {
   const birth = birthOf(pid);
   if (birth === undefined) return undefined;
-  return createHash('sha256')
-    .update(`${birth} ${statSync(folder).ino}`)
-    .digest('hex')
-    .slice(0, 16);
+  return createHash('sha256').update(`${birth} ${folderInode}`).digest('hex').slice(0, 16);
 }
 
 function parse(folder: string, name: string): ProcessRecord {
   const [label = '', pid, mark = ''] = name.split('.');
   const file = join(folder, name);
+  // Read now, so that the process can still be stopped after its home is deleted.
+  const { ino } = statSync(folder);
   return {
     file,
     label,
     pid: Number(pid),
-    isAlive: () => markOf(folder, Number(pid)) === mark,
+    isAlive: () => markOf(ino, Number(pid)) === mark,
     forget: () => rmSync(file, { force: true }),
   };
 }
 
 export function record(folder: string, label: string, pid: number): ProcessRecord {
-  const made = parse(folder, [label, pid, markOf(folder, pid)].join('.'));
+  const made = parse(folder, [label, pid, markOf(statSync(folder).ino, pid)].join('.'));
   writeFileSync(made.file, '');
   return made;
 }

@@ -10,14 +10,13 @@ export interface Java {
 export const JVM_FLAGS = [
   // The servers share few cores with the services, where a concurrent collector's threads cost more than its pauses save.
   '-XX:+UseSerialGC',
+  // The quick compiler alone. The optimising one takes a core while it warms up, and saves little beside fsync.
+  '-XX:TieredStopAtLevel=1',
   '-XX:+ExitOnOutOfMemoryError',
   // No counters file in /tmp, whose pages the JVM would wait on while the disk is busy with fsync.
   '-XX:-UsePerfData',
   '-Djava.net.preferIPv4Stack=true',
 ];
-
-/** The quick compiler alone: the optimising one takes a core for the first minutes. */
-export const QUICK_COMPILER = '-XX:TieredStopAtLevel=1';
 
 export function writeProperties(file: string, settings: Record<string, string | number | boolean>): void {
   const escape = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Choices } from '../home/choices';
 import { flushContents, publish } from '../home/files';
 import { acceptsConnections, LOOPBACK } from '../ports';
-import { JVM_FLAGS, QUICK_COMPILER, writeProperties, type Java } from './java';
+import { JVM_FLAGS, writeProperties, type Java } from './java';
 import type { Server } from './server';
 
 const MIB = 1024 * 1024;
@@ -52,7 +52,7 @@ const LOGGING = ['defaultLogLevel=info', 'showDateTime=true', "dateTimeFormat=yy
 
 export function kafkaServer(home: string, { ports }: Choices, java: Java): Server {
   const folder = join(home, 'kafka');
-  const jvm = [java.program, ...JVM_FLAGS, QUICK_COMPILER, ...LOGGING, '-cp', join(java.jars, 'kafka', '*')];
+  const jvm = [java.program, ...JVM_FLAGS, ...LOGGING, '-cp', join(java.jars, 'kafka', '*')];
   return {
     id: 'kafka',
     name: 'Kafka',

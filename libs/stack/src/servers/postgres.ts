@@ -81,6 +81,7 @@ export function postgresServer(home: string, { ports, postgresPassword }: Choice
     async prepare(run) {
       mkdirSync(folder, { recursive: true });
       chmodSync(folder, 0o755);
+      if (user && base === folder) chmodSync(home, 0o711);
       if (!existsSync(data)) await create(run);
       // A home that root restored from a copy is all root's.
       if (user && statSync(data).uid === 0) execFileSync('chown', ['-R', `${user.uid}:${user.gid}`, data]);

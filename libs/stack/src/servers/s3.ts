@@ -1,12 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { acceptsConnections, LOOPBACK } from '../ports';
-import { JVM_FLAGS, QUICK_COMPILER, writeProperties, type Java } from './java';
+import { JVM_FLAGS, writeProperties, type Java } from './java';
 import type { Server } from './server';
 
 export function s3Server(home: string, port: number, login: { id: string; secret: string }, java: Java): Server {
   const folder = join(home, 's3');
-  const jvm = [java.program, ...JVM_FLAGS, QUICK_COMPILER, '-Xms64m', '-Xmx512m'];
+  const jvm = [java.program, ...JVM_FLAGS, '-Xms64m', '-Xmx512m'];
   const main = ['-cp', join(java.jars, 's3proxy', '*'), 'org.gaul.s3proxy.Main'];
   return {
     id: 's3',

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -27,9 +27,11 @@ export function jarsOf(env: Env): string {
 /** The caller holds the cache's lock. */
 export async function fetchJars(context: Context, maven: string): Promise<void> {
   const jars = jarsOf(context.env);
-  const draft = join(dirname(jars), 'draft');
+  const drafts = join(dirname(jars), 'drafts');
+  // A name of its own, because the Maven of a killed start may still be writing.
+  const draft = join(drafts, randomUUID());
   context.progress('Fetching Kafka and S3Proxy from Maven Central (about 100 MB, once)');
-  rmSync(draft, { recursive: true, force: true });
+  rmSync(drafts, { recursive: true, force: true, maxRetries: 5 });
   const args = ['--batch-mode', '--quiet', '--strict-checksums', '--file', findPom(), `-Dservers=${draft}`, 'validate'];
   await runTool(context, 'Maven could not fetch Kafka and S3Proxy', maven, args);
   flushContents(draft);
