@@ -104,5 +104,6 @@ function replyOf(responseCode: number, text: string): Error {
 
 /** The client left or sent too much, which is no fault of the mailroom's. */
 function clientFailed(content: SMTPServerDataStream): boolean {
-  return content.sizeExceeded || (content.errored as NodeJS.ErrnoException | null)?.code === 'ECONNECTION';
+  const error: NodeJS.ErrnoException | null = content.errored;
+  return content.sizeExceeded || error?.code === 'ECONNECTION';
 }
