@@ -11,35 +11,36 @@ const CRLF = Buffer.from('\r\n');
  * such line ends alone, as Python's smtplib does, still stuff there.
  */
 export class Unstuffer {
-  /** The last two bytes passed on, then any that cannot be judged yet. DATA's own line end comes first. */
+  /** The last two bytes judged, then any that cannot be judged yet. DATA's own line end comes first. */
   private carried: Buffer = CRLF;
 
   /** `rest` is what follows the final dot, once that has come. */
   feed(chunk: Buffer): { content: Buffer; rest?: Buffer } {
     const bytes = Buffer.concat([this.carried, chunk]);
-    const pieces: Buffer[] = [];
-    let from = 2;
-    let until = bytes.length;
+    // Most chunks have no such line, and the native search skips them. From the first, a plain loop is the cheapest.
+    const first = bytes.indexOf(LINE_WITH_DOT, 1);
+    let at = first < 0 ? bytes.length : first + 1;
+    let kept = at;
+    let beforeLast = bytes.readUInt8(at - 2);
+    let last = bytes.readUInt8(at - 1);
     let rest: Buffer | undefined;
 
-    for (let lf = bytes.indexOf(LINE_WITH_DOT, 1); lf >= 0; lf = bytes.indexOf(LINE_WITH_DOT, lf + 2)) {
-      const dot = lf + 1;
-      const next = bytes[dot + 1];
-      const afterCrlf = bytes[lf - 1] === CR;
-      const mayEnd = afterCrlf && next === CR;
-      if (mayEnd && bytes[dot + 2] === LF) rest = bytes.subarray(dot + 3);
-      if (rest || next === undefined || (mayEnd && dot + 2 === bytes.length)) {
-        until = dot;
-        break;
+    for (; at < bytes.length; at++) {
+      const byte = bytes[at] ?? 0;
+      let stuffing = false;
+      if (byte === DOT && last === LF) {
+        const next = bytes[at + 1];
+        const mayEnd = beforeLast === CR && next === CR;
+        if (mayEnd && bytes[at + 2] === LF) rest = bytes.subarray(at + 3);
+        if (rest || next === undefined || (mayEnd && at + 2 === bytes.length)) break;
+        stuffing = beforeLast === CR || next === DOT;
       }
-      if (afterCrlf || next === DOT) {
-        pieces.push(bytes.subarray(from, dot));
-        from = dot + 1;
-      }
+      if (!stuffing) bytes[kept++] = byte;
+      beforeLast = last;
+      last = byte;
     }
 
-    this.carried = Buffer.from(bytes.subarray(until - 2));
-    const last = bytes.subarray(from, until);
-    return { content: pieces.length > 0 ? Buffer.concat([...pieces, last]) : last, rest };
+    if (!rest) this.carried = Buffer.of(beforeLast, last, ...bytes.subarray(at));
+    return { content: bytes.subarray(2, kept), rest };
   }
 }
