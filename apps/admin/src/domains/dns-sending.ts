@@ -1,5 +1,5 @@
 /** The records about mail sent as a domain. Postern sends none, so none of them changes what it receives. */
-import { type Finding, txtRecord } from './dns-check';
+import { type DnsRecord, type Finding, txtRecord } from './dns-check';
 import type { DnsInquiry } from './dns-inquiry';
 
 const OPTIONAL = 'Postern receives mail without it.';
@@ -13,7 +13,7 @@ export async function checkSpf(dns: DnsInquiry, domain: string): Promise<Finding
     const advice = 'If another service sends mail as the domain, add its record. If none does, add this one.';
     return { status: 'missing', found, detail: `There is no SPF record. ${OPTIONAL} ${advice}` };
   }
-  if (found.length > 1) return tooMany('SPF', found);
+  if (found.length > 1) return tooMany('SPF', found, txtRecord(domain, spf));
   if (/ \+?all( |$)/i.test(spf)) {
     const record = txtRecord(domain, spf.replace(/ \+?all( |$)/i, ' ~all$1'));
     return { status: 'warning', found, detail: 'The SPF record lets anyone send as the domain. Use ~all.', record };
@@ -31,8 +31,8 @@ export async function checkDkim(dns: DnsInquiry, domain: string, selector?: stri
   const found = (await dns.txt(name)).filter((text) => tagOf(text, 'p') !== undefined);
   const [key] = found;
   if (!key) return { status: 'missing', found, detail: `There is no DKIM key at ${name}. ${advice}` };
-  if (found.length > 1) return tooMany('DKIM', found);
   const record = txtRecord(name, key);
+  if (found.length > 1) return tooMany('DKIM', found, record);
   return tagOf(key, 'p')
     ? { status: 'ok', found, detail: 'There is a DKIM key for this selector.', record }
     : { status: 'warning', found, detail: 'The DKIM key is revoked, so mail signed with it fails.', record };
@@ -44,7 +44,7 @@ export async function checkDmarc(dns: DnsInquiry, domain: string): Promise<Findi
     const found = (await dns.txt(name)).filter((text) => /^v\s*=\s*DMARC1\s*(;|$)/.test(text));
     const [dmarc] = found;
     if (!dmarc) continue;
-    if (found.length > 1) return tooMany('DMARC', found);
+    if (found.length > 1) return tooMany('DMARC', found, txtRecord(name, dmarc));
     const policy = ((owner === domain ? undefined : tagOf(dmarc, 'sp')) ?? tagOf(dmarc, 'p') ?? '').toLowerCase();
     if (!['none', 'quarantine', 'reject'].includes(policy)) {
       return { status: 'wrong', found, detail: `The record at ${name} needs p=none, p=quarantine or p=reject.` };
@@ -56,8 +56,9 @@ export async function checkDmarc(dns: DnsInquiry, domain: string): Promise<Findi
   return { status: 'missing', found: [], detail: `There is no DMARC record. ${OPTIONAL} ${advice}` };
 }
 
-function tooMany(kind: string, found: string[]): Finding {
-  return { status: 'wrong', found, detail: `With several ${kind} records, receivers trust none. Merge them into one.` };
+function tooMany(kind: string, found: string[], record: DnsRecord): Finding {
+  const detail = `Receivers cannot use several ${kind} records. Keep one, with all that you need in it.`;
+  return { status: 'wrong', found, detail, record };
 }
 
 function tagOf(record: string, name: string): string | undefined {
