@@ -1,12 +1,11 @@
 import { type Automatic, MAX_RECIPIENTS, type Report } from '@postern/domain';
 import { valueOf } from '../mime/fields';
 import { messageId } from '../mime/headers';
-import { textOf } from '../mime/parts';
 import type { Content, Field } from '../reading';
 import { present } from '../strings';
 import { readComplaint } from './complaint';
 import { readDeliveryStatus } from './delivery-status';
-import { dissect, type Mail, REPORT_LENGTH } from './mail';
+import { dissect, type Mail, reportText } from './mail';
 import { readPlainBounce } from './plain-bounce';
 import { ANSWER_SUBJECT, AUTO_REPLY_SUBJECT, FAILED, MAIL_SYSTEM } from './wording';
 
@@ -38,14 +37,14 @@ export function classify(mail: Mail): Pick<Content, 'automatic' | 'reports'> {
     return { automatic: marked, reports: [] };
   }
 
-  const { notice, original } = dissect(mail);
+  const dissected = dissect(mail);
+  const { original } = dissected;
   const complaints = readComplaint(mail, original);
   if (complaints) return { automatic: 'complaint', reports: about(original, mail, complaints) };
 
-  const statuses = mail.parts.filter(({ type }) => /^message\/(?:global-)?delivery-status$/.test(type));
-  const standard = readDeliveryStatus(statuses.map(textOf).join('\n\n').slice(0, REPORT_LENGTH));
-  const plain = !standard.length && (maybeBounce || statuses.length > 0);
-  const reports = plain ? readPlainBounce(mail, notice, original) : standard.length ? standard : undefined;
+  const status = mail.parts.find(({ type }) => /^message\/(?:global-)?delivery-status$/.test(type));
+  let reports = status && readDeliveryStatus(reportText(status), dissected.notice);
+  if (!reports?.length) reports = maybeBounce || status ? readPlainBounce(mail, dissected) : undefined;
   if (!reports) return { automatic: marked, reports: [] };
   const allDelivered = reports.length > 0 && reports.every(({ type }) => type === 'delivered');
   return { automatic: allDelivered ? 'generated' : 'bounce', reports: about(original, mail, reports) };
@@ -73,7 +72,7 @@ function about(original: Field[], { headers }: Mail, reports: Report[]): Report[
   const byRecipient = new Map<string, Report>();
   for (const report of reports.slice(0, MAX_RECIPIENTS)) {
     const key = report.recipient.toLowerCase();
-    if (!byRecipient.has(key)) byRecipient.set(key, present({ ...report, message_id }));
+    if (!byRecipient.has(key)) byRecipient.set(key, present({ message_id, ...report }));
   }
   return [...byRecipient.values()];
 }

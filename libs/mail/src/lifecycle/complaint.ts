@@ -1,10 +1,9 @@
 import type { Report } from '@postern/domain';
 import { parseFields, valueOf, valuesOf } from '../mime/fields';
 import { mailboxesIn } from '../mime/headers';
-import { textOf } from '../mime/parts';
 import type { Field } from '../reading';
 import { finding } from './finding';
-import { addressesIn, type Mail, REPORT_LENGTH } from './mail';
+import { addressesIn, type Mail, reportText } from './mail';
 
 /** Feedback that is not about unwanted mail: DMARC failure reports, retractions and unsubscribes. */
 const NO_COMPLAINT = /^(?:auth-failure|not-spam|opt-out|dkim)/i;
@@ -12,7 +11,7 @@ const NO_COMPLAINT = /^(?:auth-failure|not-spam|opt-out|dkim)/i;
 /** Who complained, by an RFC 5965 report or Outlook.com's older form. Nothing if the mail is no complaint. */
 export function readComplaint({ parts, headers }: Mail, original: Field[]): Report[] | undefined {
   const part = parts.find(({ type }) => type === 'message/feedback-report');
-  const feedback = part ? parseFields(textOf(part).slice(0, REPORT_LENGTH).trimStart()) : [];
+  const feedback = part ? parseFields(reportText(part).trimStart()) : [];
   const complains = part
     ? !NO_COMPLAINT.test(valueOf(feedback, 'feedback-type') ?? '')
     : /^complaint about message from/i.test(headers.subject ?? '') && original.length > 0;

@@ -1,6 +1,6 @@
 import { MAX_RECIPIENTS, type Report } from '@postern/domain';
-import { finding } from './finding';
-import { addressesIn } from './mail';
+import { storable } from '../strings';
+import { explanation, finding } from './finding';
 
 /** `failed` is final even with a temporary status: the sender has given up (RFC 3464, 2.3.3). */
 const ACTIONS: [RegExp, Report['type']][] = [
@@ -11,16 +11,28 @@ const ACTIONS: [RegExp, Report['type']][] = [
 
 const FIELD = /^[ \t]{0,8}((?:final|original)-recipient|action|status|diagnostic-code) ?:(.*(?:\n[ \t]+\S.*){0,30})/gim;
 
-/** The recipients of an RFC 3464 report. */
-export function readDeliveryStatus(text: string): Report[] {
-  return recipientGroups(text).flatMap((group) => {
+/** The recipients of an RFC 3464 report. `notice` is its part for people. */
+export function readDeliveryStatus(text: string, notice = ''): Report[] {
+  const groups = recipientGroups(text);
+  return groups.flatMap((group) => {
     const value = (name: string) => group.get(name) ?? '';
     // The final recipient is sometimes a file or a pipe.
-    const [recipient] = addressesIn(`${value('final-recipient')} ${value('original-recipient')}`);
+    const recipient = addressOf(value('final-recipient')) ?? addressOf(value('original-recipient'));
+    if (!recipient) return [];
     const type = ACTIONS.find(([action]) => action.test(value('action')))?.[1] ?? typeOfStatus(value('status'));
     const diagnostic = value('diagnostic-code').replace(/^[\w-]+ ?;/, '');
-    return recipient ? finding(type, recipient, diagnostic, value('status')) : [];
+    const told = !diagnostic && groups.length === 1 && type !== 'delivered' && notice.includes(recipient);
+    return finding(type, recipient, told ? explanation(notice, recipient) : diagnostic, value('status'));
   });
+}
+
+/** The address in `rfc822; <ada@example.com>`, without a source route and with RFC 6533's escapes undone. */
+function addressOf(value: string): string | undefined {
+  const text = value
+    .slice(0, 1000)
+    .replace(/\\x\{((?:10|[\da-f])?[\da-f]{2,4})\}/gi, (_, hex: string) => String.fromCodePoint(parseInt(hex, 16)));
+  const address = /(?<=^|[\s<;:])(?:"[^"\n]+"|[^\s<>;:,"@|/][^\s<>;:,"@]*)@[^\s<>;:,"@()]+/.exec(text)?.[0];
+  return address && storable(address);
 }
 
 function typeOfStatus(status: string): Report['type'] {

@@ -1,7 +1,7 @@
 import type { EmailHeaders } from '@postern/domain';
 import { headerOf } from '../head';
 import { parseFields } from '../mime/fields';
-import type { Part } from '../mime/parts';
+import { type Part, textOf } from '../mime/parts';
 import type { Field } from '../reading';
 
 /** A report is read this far, which is enough for a thousand recipients. */
@@ -29,6 +29,7 @@ export function addressesIn(text = ''): string[] {
 const COPY = new RegExp(
   [
     String.raw`^[ \t>|]{0,8}(?:received|return-path|dkim-signature|x-received|delivered-to):`,
+    String.raw`^content-type: ?(?:message/rfc822|text/rfc822-headers)`,
     String.raw`^[ \t|]{0,8}[-=*]{2,80} ?(?:original|returned|unsent|undelivered|forwarded) (?:message|mail)`,
     String.raw`^.{0,60}\b(?:copy of (?:the|your) (?:original )?message|headers? of the original message)`,
     String.raw`^\W{0,20}(?:original )?(?:message|mail)(?: headers?)? follows?`,
@@ -37,17 +38,28 @@ const COPY = new RegExp(
   'im',
 );
 
-/** What a mail system wrote, and the header of the message that it wrote about. */
-export function dissect({ plain, parts }: Mail): { notice: string; original: Field[] } {
+export interface Dissected {
+  /** What the mail system wrote. */
+  notice: string;
+  /** The message that it wrote about, and that message's header. */
+  copy: string;
+  original: Field[];
+}
+
+export function dissect({ plain, parts }: Pick<Mail, 'plain' | 'parts'>): Dissected {
   const text = plain.slice(0, REPORT_LENGTH);
   const end = COPY.exec(text)?.index ?? text.length;
   const attached = parts.find(({ type }) => /^(?:message|text)\/(?:rfc822|global)(?:-headers?)?$/.test(type));
-  const copy = attached?.content.subarray(0, REPORT_LENGTH).toString() ?? unindented(text.slice(end));
-  return { notice: text.slice(0, end), original: parseFields(headerOf(Buffer.from(`${copy.trimStart()}\n`))) };
+  const copy = attached ? reportText(attached) : unindented(text.slice(end));
+  return { notice: text.slice(0, end), copy, original: parseFields(headerOf(Buffer.from(`${copy.trimStart()}\n`))) };
+}
+
+export function reportText(part: Part): string {
+  return textOf({ ...part, content: part.content.subarray(0, REPORT_LENGTH) });
 }
 
 /** From the first header field on, without the margin that some systems give the copy. */
 function unindented(copy: string): string {
-  const first = /^([ \t]{0,8})[\w-]{1,60}: /m.exec(copy);
+  const first = /^([ \t]{0,8})(?!content-)[\w-]{1,60}: /im.exec(copy);
   return first ? `\n${copy.slice(first.index)}`.replaceAll(`\n${first[1] ?? ''}`, '\n') : '';
 }

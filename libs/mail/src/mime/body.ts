@@ -8,6 +8,8 @@ import { stripReply } from './reply';
 const PREVIEW_LENGTH = 500;
 /** Markup and flowed text cost many times their size to convert, so only this much is. */
 const CONVERTED_LENGTH = 512 * 1024;
+/** Newsletters fill an inbox's preview with invisible characters. One alone may be part of a word or an emoji. */
+const PADDING = /(?:\s|\u00ad|\u034f|[\u200b\u200c]){2,}/g;
 const HEADINGS = ['h1', 'h2', 'h3', 'h4', 'h5', 'h6'];
 
 const htmlToText = compile({
@@ -49,5 +51,6 @@ function textOfHtml(html: string): string {
 }
 
 function preview(plain: string): string {
-  return cut(oneLine(cut(plain.trimStart(), 20 * PREVIEW_LENGTH)), PREVIEW_LENGTH).trimEnd();
+  const start = cut(plain.trimStart(), 20 * PREVIEW_LENGTH);
+  return cut(oneLine(start.replace(PADDING, ' ')), PREVIEW_LENGTH).trimEnd();
 }

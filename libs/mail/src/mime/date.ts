@@ -25,7 +25,7 @@ export function readDate(value: string): string | undefined {
   const number = (name: string) => Number(found[name] ?? 0);
 
   const written = number('year');
-  const year = written + (written < 50 ? 2000 : written < 1000 ? 1900 : 0);
+  const year = found.year?.length === 4 ? written : written + (written < 50 ? 2000 : 1900);
   const month = MONTHS.indexOf(found.month ?? '') + 1 || number('month');
   const hour = found.half ? (number('hour') % 12) + (found.half === 'p' ? 12 : 0) : number('hour');
   const local = new Date(Date.UTC(year, month - 1, number('day'), hour, number('minute')));

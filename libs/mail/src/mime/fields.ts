@@ -15,6 +15,12 @@ export function fieldsOf(headers: Headers | false): Field[] {
     .map((line) => [line.key, storable(new Headers([line]).getFirst(line.key))]);
 }
 
+/** The first of the lines at a header's end that are no fields. */
+export function strayLine(headers: Headers | false): string | undefined {
+  const lines = headers ? headers.getList() : [];
+  return lines[lines.findLastIndex(({ key }) => FIELD_NAME.test(key)) + 1]?.line.split('\r')[0];
+}
+
 export function parseFields(header: Buffer | string): Field[] {
   return fieldsOf(new Headers(Buffer.from(header)));
 }

@@ -4,13 +4,14 @@ import { type MimeNode, Splitter, type SplitterChunk } from '@zone-eu/mailsplit'
 import { headerOf } from '../head';
 import type { Field } from '../reading';
 import { decodeText } from './charsets';
-import { fieldsOf, parseFields, valueOf } from './fields';
+import { fieldsOf, parseFields, strayLine, valueOf } from './fields';
 
 const MAX_PARTS = 1000;
 const MAX_LEVELS = 100;
 const MAX_HEADER_BYTES = 1024 * 1024;
 /** Decoders and regular expressions work on this much at a time, so that their garbage stays small. */
 const SLICE = 64 * 1024;
+const DASH = 0x2d;
 
 type Node = Extract<SplitterChunk, { type: 'node' }> | MimeNode;
 
@@ -34,8 +35,12 @@ export async function splitMessage(raw: Buffer): Promise<Structure> {
   const { bodies, errors } = await split(message);
   const [root] = bodies.keys();
   const fields = root ? fieldsOf(root.headers) : parseFields(headerOf(message.subarray(0, MAX_HEADER_BYTES)));
-  if (root && !fields.length) {
-    return { fields, parts: [{ node: root, type: 'text/plain', fields, content: message }], error: 'It has no header' };
+  const stray = root?.contentType === 'text/plain' && !root.encoding && !root.filename && strayLine(root.headers);
+  if (root && (stray || !fields.length)) {
+    // Scripts forget the blank line after the header, or the header itself.
+    const content = message.subarray(fields.length ? message.indexOf(`\n${stray || ''}`, 0, 'latin1') + 1 : 0);
+    const error = fields.length ? 'No blank line ends its header' : 'It has no header';
+    return { fields, parts: [{ node: root, type: 'text/plain', fields, content }], error };
   }
 
   const parents = new Set(Array.from(bodies.keys(), (node) => node.parentNode));
@@ -68,11 +73,17 @@ export function textOf({ node, content }: Part): string {
 async function split(message: Buffer): Promise<{ bodies: Map<Node, Buffer[]>; errors: string[] }> {
   const bodies = new Map<Node, Buffer[]>();
   const splitter = new Splitter({ ignoreEmbedded: true, maxChildNodes: MAX_PARTS + 1, maxHeadSize: MAX_HEADER_BYTES });
+  let previous: Buffer[] | undefined;
   splitter.on('data', (chunk) => {
     if (chunk.type === 'node') bodies.set(chunk, []);
-    // What a multipart holds outside its parts matters only if it turns out to have none.
-    else if (chunk.type === 'body' || (chunk.node.multipart && !chunk.node.childPartNumbers)) {
-      bodies.get(chunk.node)?.push(chunk.value);
+    else if (chunk.type === 'body') (previous = bodies.get(chunk.node))?.push(chunk.value);
+    else {
+      // After an empty body, the splitter leaves the boundary's own line end in that body.
+      const [only, other] = (chunk.value[0] === DASH && previous) || [];
+      if (only && !other && /^\r?\n$/.test(only.toString('latin1', 0, 3))) previous?.pop();
+      previous = undefined;
+      // What a multipart holds outside its parts matters only if it turns out to have none.
+      if (chunk.node.multipart && !chunk.node.childPartNumbers) bodies.get(chunk.node)?.push(chunk.value);
     }
   });
   try {

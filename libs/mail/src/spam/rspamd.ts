@@ -60,8 +60,8 @@ export class Rspamd {
 function envelope({ from, to, ip, helo }: Message, hostname: string | undefined): string[] {
   const recipients = to.slice(0, 50).map((address) => ['Rcpt', address]);
   const all = [['From', from || '<>'], ['IP', ip], ['Helo', helo], ['Hostname', hostname], ...recipients];
-  // An HTTP header carries bytes, which the client takes as Latin-1.
-  return all.flatMap(([name = '', value]) => (value ? [name, Buffer.from(oneLine(value)).toString('latin1')] : []));
+  // rspamd 3.4 takes an address that is not ASCII for a broken header, which alone makes a message spam.
+  return all.flatMap(([name = '', value = '']) => (/^[ -~]{1,320}$/.test(value) ? [name, value] : []));
 }
 
 function verdict({ score, action = '', symbols = {} }: Scan): Spam {

@@ -3,7 +3,7 @@ import type { Reading } from '../reading';
 import { present } from '../strings';
 
 /** The string that tests a spam filter, as EICAR's tests a virus scanner. */
-const GTUBE = 'XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X';
+export const GTUBE = 'XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X';
 const THRESHOLD = 5;
 
 export interface Evidence extends Omit<Reading, 'spam'> {

@@ -1,0 +1,57 @@
+import { file, message, text } from '../../../../test/mail/messages';
+import { readContent } from './content';
+
+const read = (raw: Buffer) => readContent({ raw });
+
+describe.each([
+  ['windows-1256', 'e3d1cdc8c7', 'مرحبا'],
+  ['ISO-2022-JP', '1b2442467c4b5c386c1b2842', '日本語'],
+  ['Shift_JIS', '93fa967b8740', '日本①'],
+  ['ks_c_5601-1987', 'c7d1b1db8c63', '한글똠'],
+  ['gb2312', 'd6d0e94695328236', '中镕𠀀'],
+  ['iso-8859-1', '938035e994', '“€5é”'],
+  ['koi8-r', 'cdc9d2', 'мир'],
+  ['x-no-such-charset', '636166c3a9', 'café'],
+])('%s as senders use it', (charset, hex, expected) => {
+  const bytes = Buffer.from(hex, 'hex');
+  const word = `=?${charset}?B?${bytes.toString('base64')}?=`;
+
+  test('is read in a body, a subject, a name and a field', async () => {
+    const raw = message(text(bytes, `text/plain; charset="${charset}"`), { Subject: word, From: `${word} <a@b.test>` });
+    const content = await read(raw);
+    expect(content.text.text).toBe(expected);
+    expect(content.headers).toMatchObject({ subject: expected, from: { name: expected, address: 'a@b.test' } });
+    expect(content.fields).toContainEqual(['subject', expected]);
+  });
+
+  test('is read in a file name, of either form', async () => {
+    const extended = `attachment; filename*=${charset}''${hex.replace(/../g, '%$&')}`;
+    for (const part of [file(word, 'x'), file('', 'x', { 'Content-Disposition': extended })]) {
+      expect((await read(message(part))).attachments[0].file_name).toBe(expected);
+    }
+  });
+});
+
+test('headers may be plain UTF-8', async () => {
+  const { headers } = await read(message('', { Subject: 'Grüße 🎉', From: 'Jörg <jörg@bücher.test>' }));
+  expect(headers).toMatchObject({ subject: 'Grüße 🎉', from: { name: 'Jörg', address: 'jörg@bücher.test' } });
+});
+
+test.each(['=?utf-8?Q?5_=E2=82?=\r\n =?UTF-8?Q?=AC?=', '=?utf-8?B?NSDigg==?=\r\n =?utf-8?B?rA==?='])(
+  'encoded words may be split inside a character: %j',
+  async (words) => {
+    const { headers } = await read(message('', { Subject: words, From: `${words} <a@b.test>` }));
+    expect([headers.subject, headers.from?.name]).toEqual(['5 €', '5 €']);
+  },
+);
+
+test('an RFC 2231 name may be split inside a character', async () => {
+  const disposition = "attachment;\r\n filename*0*=utf-8''5%E2%82;\r\n filename*1*=%AC;\r\n filename*2=.pdf";
+  const { attachments } = await read(message(file('', 'x', { 'Content-Disposition': disposition })));
+  expect(attachments[0].file_name).toBe('5€.pdf');
+});
+
+test('text that merely names a charset is not relabelled', async () => {
+  const { headers, attachments } = await read(message(file('gbk', 'x'), { Subject: 'gb2312 =?utf-8?q?gbk?=' }));
+  expect([headers.subject, attachments[0].file_name]).toEqual(['gb2312 gbk', 'gbk']);
+});
