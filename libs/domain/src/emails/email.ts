@@ -1,69 +1,60 @@
+import { z } from 'zod';
+
 /** The shapes of an email as receivers see it. A field with no value is left out, never null. */
 
-export interface Mailbox {
-  address: string;
-  name?: string;
-}
+const optional = z.string().optional();
+const mailbox = z.object({ address: z.string(), name: optional });
+const check = z.object({ result: z.string() });
 
-export interface Envelope {
-  /** Absent for the null sender. */
-  from?: string;
-  to: string[];
-  tag?: string;
-}
+export const attachmentSchema = z.object({
+  id: z.string(),
+  file_name: z.string(),
+  content_type: z.string(),
+  size_bytes: z.int(),
+  is_inline: z.boolean(),
+  content_id: optional,
+});
 
-export interface EmailHeaders {
-  from?: Mailbox;
-  to: Mailbox[];
-  cc: Mailbox[];
-  subject?: string;
-  message_id?: string;
-  in_reply_to?: string;
-  references?: string[];
-  reply_to?: string;
-  date?: string;
-}
-
-export interface Attachment {
-  id: string;
-  file_name: string;
-  content_type: string;
-  size_bytes: number;
-  is_inline: boolean;
-  content_id?: string;
-}
-
-export type Authentication = Record<'spf' | 'dkim' | 'dmarc', { result: string }>;
-
-export interface Spam {
-  score: number;
-  is_spam: boolean;
-  reason?: string;
-}
-
-export type Automatic = 'auto_reply' | 'bounce' | 'complaint' | 'list' | 'generated';
-
-export interface Email {
-  id: string;
-  received_at: string;
-  size_bytes: number;
-  envelope: Envelope;
-  headers: EmailHeaders;
-  body: { text_preview?: string; has_text: boolean; has_html: boolean };
-  attachments: Attachment[];
-  authentication: Authentication;
-  spam: Spam;
-  source: { ip?: string; hostname?: string };
-  automatic?: Automatic;
-  parse_error?: string;
-}
+export const emailSchema = z.object({
+  id: z.string(),
+  received_at: z.string(),
+  size_bytes: z.int(),
+  envelope: z.object({
+    from: optional.describe('Absent for the null sender.'),
+    to: z.array(z.string()),
+    tag: optional,
+  }),
+  headers: z.object({
+    from: mailbox.optional(),
+    to: z.array(mailbox),
+    cc: z.array(mailbox),
+    subject: optional,
+    message_id: optional,
+    in_reply_to: optional,
+    references: z.array(z.string()).optional(),
+    reply_to: optional,
+    date: optional,
+  }),
+  body: z.object({ text_preview: optional, has_text: z.boolean(), has_html: z.boolean() }),
+  attachments: z.array(attachmentSchema),
+  authentication: z.object({ spf: check, dkim: check, dmarc: check }),
+  spam: z.object({ score: z.number(), is_spam: z.boolean(), reason: optional }),
+  source: z.object({ ip: optional, hostname: optional }),
+  automatic: z.enum(['auto_reply', 'bounce', 'complaint', 'list', 'generated']).optional(),
+  parse_error: optional,
+});
 
 /** The full text of an email, which the API serves and no webhook carries. */
-export interface EmailText {
-  text?: string;
-  html?: string;
-  stripped_reply?: string;
-}
+export const emailTextSchema = z.object({ text: optional, html: optional, stripped_reply: optional });
+
+export type Email = z.output<typeof emailSchema>;
+export type EmailText = z.output<typeof emailTextSchema>;
+export type Mailbox = z.output<typeof mailbox>;
+export type Attachment = z.output<typeof attachmentSchema>;
+export type EmailHeaders = Email['headers'];
+export type Authentication = Email['authentication'];
+export type Spam = Email['spam'];
+export type Automatic = NonNullable<Email['automatic']>;
 
 /** What a delivery report or a complaint says about one recipient of the original message. */
 export interface Report {

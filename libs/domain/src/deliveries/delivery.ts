@@ -1,0 +1,48 @@
+import type { Event } from '../events/event';
+import { deliveryId, randomEventId } from '../ids';
+
+/** One event on its way to one webhook, with all that is needed to send it. */
+export interface Delivery {
+  id: string;
+  tenant_id: string;
+  webhook_id: string;
+  event_id: string;
+  event_type: string;
+  occurred_at: string;
+  queued_at: number;
+  /** The number of the attempt to make next. */
+  attempt: number;
+  /** The configuration that it was routed by. The dispatcher sends by none older. */
+  config_version: number;
+  email_id?: string;
+  replay_of?: string;
+  ordering_key?: string;
+  correspondent?: string;
+  body: Buffer;
+}
+
+export type Deliverable = Event & Pick<Delivery, 'email_id' | 'replay_of'>;
+
+export function deliveryOf(event: Deliverable, webhookId: string, configVersion: number): Delivery {
+  return {
+    id: deliveryId(event.id, webhookId),
+    tenant_id: event.tenant_id,
+    webhook_id: webhookId,
+    event_id: event.id,
+    event_type: event.type,
+    occurred_at: event.occurred_at,
+    queued_at: event.accepted_at,
+    attempt: 1,
+    config_version: configVersion,
+    email_id: event.email_id,
+    replay_of: event.replay_of,
+    ordering_key: event.ordering_key,
+    correspondent: event.correspondent,
+    body: event.body,
+  };
+}
+
+/** A person asked for a replay, so the loop guard does not count it. */
+export function replayOf(original: Deliverable, now: number): Deliverable {
+  return { ...original, id: randomEventId(now), accepted_at: now, replay_of: original.id, correspondent: undefined };
+}

@@ -1,0 +1,32 @@
+import { z } from 'zod';
+
+export const INBOUND = 'inbound.received';
+export const TEST_EVENT = 'webhook.test';
+
+const NOTICES = ['webhook.unhealthy', 'webhook.recovered', 'delivery.exhausted'] as const;
+
+/** An event that Postern raises about a tenant's own webhooks. */
+export type NoticeType = (typeof NOTICES)[number];
+
+export const isNotice = (type: string): boolean => (NOTICES as readonly string[]).includes(type);
+
+/** Only Postern raises these, and only a subscription that names one gets it. */
+const isReserved = (type: string): boolean => type === INBOUND || isNotice(type);
+
+export const eventType = z
+  .string()
+  .max(128)
+  .regex(/^\w[\w.:/-]*$/, 'must be letters, digits and . _ - : /, such as invoice.paid')
+  .refine((type) => !isReserved(type), 'is a type that only Postern raises: choose another');
+
+export const subscription = z
+  .string()
+  .trim()
+  .max(128)
+  .regex(/^(\*|\w[\w.:/-]*(\.\*)?)$/, 'must be an event type, a prefix such as invoice.*, or *');
+
+export function subscribes(subscriptions: string[], type: string): boolean {
+  return subscriptions.some(
+    (wanted) => wanted === type || (wanted.endsWith('*') && type.startsWith(wanted.slice(0, -1)) && !isReserved(type)),
+  );
+}

@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import { Refusal } from '../errors';
+import { derivedEventId, randomEventId } from '../ids';
+import { instant, line, storable } from '../text';
+import { wholeSeconds } from '../time';
+import { eventType } from './event-types';
+import { memberOf } from './raw-json';
+
+export const MAX_EVENT_BYTES = 1024 * 1024;
+export const MAX_BATCH_BYTES = 16 * 1024 * 1024;
+export const MAX_BATCH_EVENTS = 1000;
+
+export interface Event {
+  id: string;
+  tenant_id: string;
+  type: string;
+  occurred_at: string;
+  accepted_at: number;
+  ordering_key?: string;
+  /** Whom the loop guard counts it against. */
+  correspondent?: string;
+  /** Set where the id comes from an idempotency key. It tells this acceptance from a repeat of it. */
+  nonce?: string;
+  /** `data`, exactly as published. */
+  body: Buffer;
+}
+
+export const idempotencyKey = line(255);
+
+export const eventSchema = z.strictObject({
+  event_type: eventType,
+  data: z.looseObject({}, { error: 'must be a JSON object' }).describe('Reaches the receiver exactly as published.'),
+  occurred_at: instant.nullish(),
+  ordering_key: line(255).nullish().describe('An ordered webhook gets events with the same key one at a time.'),
+  idempotency_key: idempotencyKey.nullish().describe('The same key gives the same event, delivered once.'),
+});
+
+export type EventInput = z.output<typeof eventSchema>;
+
+interface Acceptance {
+  tenantId: string;
+  at: number;
+  /** An id for this acceptance alone, where it must be the same when it is read again. */
+  id?: string;
+}
+
+/** Makes an event from its checked fields and the JSON text that they came from. */
+export function acceptEvent(
+  input: EventInput,
+  json: string,
+  { tenantId, at, id = randomEventId(at) }: Acceptance,
+): Event {
+  const body = Buffer.from(memberOf(json, 'data'));
+  if (body.length > MAX_EVENT_BYTES) {
+    throw new Refusal('too_large', `data: is ${body.length} bytes, over the limit of 1 MiB. Send a link to the rest.`);
+  }
+  const key = input.idempotency_key;
+  return {
+    id: key ? derivedEventId('key', tenantId, key) : id,
+    tenant_id: tenantId,
+    type: input.event_type,
+    occurred_at: wholeSeconds(input.occurred_at ?? at),
+    accepted_at: at,
+    ordering_key: input.ordering_key ?? undefined,
+    correspondent: correspondentOf(input.data.recipient),
+    nonce: key ? id : undefined,
+    body,
+  };
+}
+
+/** An event that Postern raises itself. */
+export function raiseEvent(
+  origin: Pick<Event, 'id' | 'tenant_id' | 'type' | 'correspondent'>,
+  at: number,
+  data: object,
+): Event {
+  return { ...origin, occurred_at: wholeSeconds(at), accepted_at: at, body: Buffer.from(JSON.stringify(data)) };
+}
+
+export function correspondentOf(address: unknown): string | undefined {
+  if (typeof address !== 'string') return undefined;
+  return storable(address.trim().slice(0, 320).toLowerCase()) || undefined;
+}

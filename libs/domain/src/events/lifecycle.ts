@@ -1,0 +1,15 @@
+import type { Report } from '../emails/email';
+import type { StoredEmail } from '../emails/stored-email';
+import { derivedEventId } from '../ids';
+import { correspondentOf, type Event, raiseEvent } from './event';
+
+/** The event that a delivery report or a complaint stands for. */
+export function lifecycleEvent(email: StoredEmail, report: Report): Event {
+  const { type, message_id, recipient, status, diagnostic, bounce_type } = report;
+  const id = derivedEventId('report', email.id, type, recipient);
+  return raiseEvent(
+    { id, tenant_id: email.tenant_id, type, correspondent: correspondentOf(recipient) },
+    email.received_at.getTime(),
+    { message_id, recipient, metadata: { email_id: email.id, status, diagnostic, bounce_type } },
+  );
+}

@@ -1,0 +1,31 @@
+import { hash, randomBytes, randomUUID } from 'node:crypto';
+
+export const DEFAULT_TENANT = 'default';
+
+const digest = (...parts: (string | number)[]): string => hash('sha256', parts.join('\n'));
+const base36 = (hex: string): string => (BigInt(`0x${hex}`) % 36n ** 14n).toString(36).padStart(14, '0');
+
+export const randomId = (): string => base36(randomBytes(16).toString('hex'));
+export const derivedId = (...parts: (string | number)[]): string => base36(digest(...parts).slice(0, 32));
+
+/** Starts with the time, so that new rows sit together in an index. The other 80 bits are random. */
+export function randomEventId(now: number): string {
+  const uuid = randomUUID();
+  return `evt_${now.toString(16).padStart(12, '0')}${uuid.slice(0, 8)}${uuid.slice(24)}`;
+}
+
+export const derivedEventId = (...parts: (string | number)[]): string => `evt_${digest(...parts).slice(0, 32)}`;
+
+export const emailEventId = (emailId: string, webhookId: string): string => derivedEventId('email', emailId, webhookId);
+
+/** The deliveries of an event keep the start of its id, and with it the place in an index. */
+export const deliveryIdPrefix = (eventId: string): string => `dlv_${eventId.slice(4, 16)}`;
+
+export function deliveryId(eventId: string, webhookId: string): string {
+  return `${deliveryIdPrefix(eventId)}${digest(eventId, webhookId).slice(0, 20)}`;
+}
+
+/** A number in [0, 1) that is the same whenever its parts are. */
+export function fraction(...parts: (string | number)[]): number {
+  return parseInt(digest(...parts).slice(0, 12), 16) / 2 ** 48;
+}

@@ -1,0 +1,114 @@
+import { z } from 'zod';
+import { spellingsOf } from '../emails/address';
+import type { Email } from '../emails/email';
+import { line } from '../text';
+import { compileAddressPattern, compilePattern, type Pattern, patternSchema } from './pattern';
+
+const headerName = z.string().regex(/^[!-9;-~]{1,100}$/, 'must be a header name, with no colon or space');
+const addressPattern = patternSchema.refine(
+  (pattern) => typeof pattern !== 'string' || (/[@*]/.test(pattern) && !/[<>,]/.test(pattern)),
+  'must match one bare address, such as support@example.com or *@example.com',
+);
+
+export const matchSchema = z.strictObject({
+  recipient: addressPattern.describe('On the envelope. support@ covers support+tag@ too.'),
+  sender: addressPattern.optional().describe("The envelope's sender or the From header."),
+  subject: patternSchema.optional(),
+  headers: z
+    .record(headerName, patternSchema)
+    .refine((headers) => Object.keys(headers).length <= 20, 'takes at most 20 headers')
+    .optional(),
+  has_attachments: z.boolean().optional(),
+  is_spam: z.boolean().optional(),
+  automatic: z
+    .union([z.boolean(), patternSchema])
+    .optional()
+    .describe('true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated.'),
+});
+
+export const actionSchema = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('webhook'), webhook_id: line(100) }),
+  z.strictObject({ type: z.literal('lifecycle') }),
+  z.strictObject({ type: z.literal('store') }),
+  z.strictObject({ type: z.literal('stop') }),
+]);
+
+export interface Route {
+  id: string;
+  name: string;
+  priority: number;
+  match: z.output<typeof matchSchema>;
+  actions: z.output<typeof actionSchema>[];
+  created_at: Date;
+}
+
+/** What a route can ask about a message, apart from its recipients. */
+export interface Facts {
+  senders: string[];
+  subject?: string;
+  fields: [name: string, value: string][];
+  has_attachments: boolean;
+  is_spam: boolean;
+  automatic?: string;
+}
+
+type Read = Pick<Email, 'headers' | 'spam' | 'automatic'> & Pick<Facts, 'fields'> & { attachments: unknown[] };
+
+export function factsOf(
+  envelopeSender: string | undefined,
+  { headers, fields, attachments, spam, automatic }: Read,
+): Facts {
+  return {
+    senders: [envelopeSender, headers.from?.address].filter((sender) => sender !== undefined),
+    subject: headers.subject,
+    fields,
+    has_attachments: attachments.length > 0,
+    is_spam: spam.is_spam,
+    automatic,
+  };
+}
+
+export interface Condition {
+  field: string;
+  holds: (facts: Facts) => boolean;
+}
+
+export interface CompiledRoute extends Route {
+  /** Takes the spellings of one recipient. */
+  covers: (spellings: string[]) => boolean;
+  conditions: Condition[];
+}
+
+export function compileRoute(route: Route): CompiledRoute {
+  const { recipient, sender, subject, headers = {}, has_attachments, is_spam, automatic } = route.match;
+  const conditions: Condition[] = [];
+  const flag = (field: string, wanted: boolean | undefined, actual: (facts: Facts) => boolean) => {
+    if (wanted !== undefined) conditions.push({ field, holds: (facts) => actual(facts) === wanted });
+  };
+  const text = (
+    field: string,
+    pattern: Pattern | undefined,
+    values: (facts: Facts) => string[],
+    compile = compilePattern,
+  ) => {
+    if (pattern === undefined) return;
+    const matches = compile(pattern);
+    conditions.push({ field, holds: (facts) => values(facts).some(matches) });
+  };
+
+  text('sender', sender, (facts) => facts.senders.flatMap(spellingsOf), compileAddressPattern);
+  text('subject', subject, (facts) => [facts.subject ?? '']);
+  for (const [name, pattern] of Object.entries(headers)) {
+    const wanted = name.toLowerCase();
+    text(`headers.${name}`, pattern, (facts) =>
+      facts.fields.flatMap(([field, value]) => (field === wanted ? [value] : [])),
+    );
+  }
+  flag('has_attachments', has_attachments, (facts) => facts.has_attachments);
+  flag('is_spam', is_spam, (facts) => facts.is_spam);
+  if (typeof automatic === 'boolean') flag('automatic', automatic, (facts) => facts.automatic !== undefined);
+  else text('automatic', automatic, (facts) => (facts.automatic ? [facts.automatic] : []));
+
+  const matchesRecipient = compileAddressPattern(recipient);
+  return { ...route, conditions, covers: (spellings) => spellings.some(matchesRecipient) };
+}

@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import { parseAddress, spellingsOf } from '../emails/address';
+import { INBOUND, subscribes } from '../events/event-types';
+import type { Webhook } from '../webhooks/webhook';
+import { type CompiledRoute, compileRoute, type Facts, type Route } from './route';
+
+/** A webhook that an email goes to, with the first route that led there. */
+export const emailMatchSchema = z.object({
+  webhook_id: z.string(),
+  route: z.object({ id: z.string(), name: z.string() }).optional(),
+});
+
+export type Match = z.output<typeof emailMatchSchema>;
+
+export interface Verdict {
+  route: CompiledRoute;
+  result: 'matched' | 'not_matched' | 'stopped';
+  /** The fields of `match` that do not hold. */
+  failed: string[];
+  /** The recipients for which the route runs. */
+  recipients: string[];
+}
+
+export interface Decision {
+  verdicts: Verdict[];
+  matches: Match[];
+  lifecycle: boolean;
+}
+
+/** Where one tenant's mail and events go. */
+export class Routing {
+  private readonly routes: CompiledRoute[];
+
+  constructor(
+    routes: Route[],
+    private readonly webhooks: Pick<Webhook, 'id' | 'event_types'>[],
+  ) {
+    this.routes = routes
+      .toSorted(
+        (a, b) =>
+          a.priority - b.priority || a.created_at.getTime() - b.created_at.getTime() || a.id.localeCompare(b.id),
+      )
+      .map(compileRoute);
+  }
+
+  subscribers(type: string): string[] {
+    return this.webhooks.filter((webhook) => subscribes(webhook.event_types, type)).map((webhook) => webhook.id);
+  }
+
+  /** Whether mail for this address, in one of the tenant's domains, is taken. RFC 5321 demands it for postmaster. */
+  takes(recipient: string): boolean {
+    const spellings = spellingsOf(recipient);
+    return (
+      parseAddress(recipient).mailbox === 'postmaster' ||
+      this.routes.some((route) => route.covers(spellings)) ||
+      this.subscribers(INBOUND).length > 0
+    );
+  }
+
+  decide(recipients: string[], facts: Facts): Decision {
+    const verdicts = this.judge(recipients, facts);
+    const matches = new Map<string, Match>();
+    let lifecycle = false;
+    for (const { route } of verdicts.filter(({ result }) => result === 'matched')) {
+      for (const action of route.actions) {
+        lifecycle ||= action.type === 'lifecycle';
+        if (action.type !== 'webhook' || matches.has(action.webhook_id)) continue;
+        matches.set(action.webhook_id, { webhook_id: action.webhook_id, route: { id: route.id, name: route.name } });
+      }
+    }
+    for (const id of this.subscribers(INBOUND)) if (!matches.has(id)) matches.set(id, { webhook_id: id });
+    const exists = ({ webhook_id }: Match) => this.webhooks.some(({ id }) => id === webhook_id);
+    return { verdicts, matches: [...matches.values()].filter(exists), lifecycle };
+  }
+
+  /** A stop ends routing for the recipients that its route covers, so one message to two acts like one to each. */
+  private judge(recipients: string[], facts: Facts): Verdict[] {
+    const everyone = recipients.map((address) => ({ address, spellings: spellingsOf(address), stopped: false }));
+    return this.routes.map((route) => {
+      const covered = everyone.filter(({ spellings }) => route.covers(spellings));
+      const failed =
+        covered.length === 0
+          ? ['recipient']
+          : route.conditions.filter(({ holds }) => !holds(facts)).map(({ field }) => field);
+      if (failed.length > 0) return { route, result: 'not_matched', failed, recipients: [] };
+      const reached = covered.filter(({ stopped }) => !stopped);
+      if (route.actions.some(({ type }) => type === 'stop')) for (const recipient of reached) recipient.stopped = true;
+      return {
+        route,
+        result: reached.length > 0 ? 'matched' : 'stopped',
+        failed,
+        recipients: reached.map(({ address }) => address),
+      };
+    });
+  }
+}

@@ -1,0 +1,31 @@
+import { z } from 'zod';
+
+const UNSTORABLE = /[\0\p{Surrogate}]/gu;
+
+/** Text that Postgres can hold: no NUL, and no half of a surrogate pair. */
+export const storable = (text: string): string => text.replace(UNSTORABLE, '\ufffd');
+
+/** One line of text from a user. */
+export const line = (max: number) =>
+  z
+    .string()
+    .min(1)
+    .max(max)
+    .refine((text) => !/[\p{Cc}\p{Surrogate}]/u.test(text), 'must not contain control characters');
+
+export const label = z.string().trim().pipe(line(200));
+
+/** RFC 3339, with a space or T before the time. In a query string, an offset's plus sign arrives as a space. */
+export const instant = z
+  .string()
+  .meta({ format: 'date-time' })
+  .transform((text) =>
+    text
+      .trim()
+      .toUpperCase()
+      .replace(/^(.{10}) /, '$1T')
+      .replace(' ', '+'),
+  )
+  .pipe(z.iso.datetime({ offset: true, error: 'must be a time with its zone, such as 2027-01-04T09:15:00Z' }))
+  .transform((text) => new Date(text))
+  .refine((date) => date.getUTCFullYear() > 0 && date.getUTCFullYear() < 10_000, 'must be in the years 1 to 9999');

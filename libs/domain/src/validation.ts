@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { messageOf, Refusal } from './errors';
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+const SHOWN_ISSUES = 5;
+
+/** Gives the text too, for callers that must pass part of it on untouched. */
+export function parseJson(bytes: Uint8Array): { text: string; value: unknown } {
+  try {
+    const text = utf8.decode(bytes);
+    return { text, value: JSON.parse(text) };
+  } catch (error) {
+    throw new Refusal('malformed', `The body must be JSON in UTF-8: ${messageOf(error)}`);
+  }
+}
+
+/** Checks a value, or refuses it with a sentence for each field at fault. */
+export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  const quick = schema.safeParse(value);
+  if (quick.success) return quick.data;
+  const { issues } = schema.safeParse(value, { error: explain }).error ?? quick.error;
+  const sentences = issues.slice(0, SHOWN_ISSUES).map(({ path, message }) => {
+    return path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message;
+  });
+  throw new Refusal('invalid', sentences.join('; ').slice(0, 2000));
+}
+
+function explain(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.input === undefined) return 'is required';
+  if (issue.code === 'invalid_key') return issue.issues[0]?.message;
+  if (issue.code !== 'unrecognized_keys') return undefined;
+  const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
+  const fix = known.length > 0 ? `the fields here are ${known.join(', ')}` : 'none is taken here';
+  return `unknown field ${issue.keys.map((key) => JSON.stringify(key)).join(', ')}: ${fix}`;
+}

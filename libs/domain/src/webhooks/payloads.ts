@@ -1,0 +1,41 @@
+import type { Delivery } from '../deliveries/delivery';
+import type { InboundData } from '../emails/stored-email';
+import { membersOf } from '../events/raw-json';
+
+/** The bodies of webhooks. `data` is spliced in as bytes, so that it arrives as it was published. */
+
+const CLOSE = Buffer.from('}');
+const LIFTED = ['message_id', 'recipient', 'metadata'];
+
+function envelopeOf(delivery: Delivery, timestamp: string) {
+  const { event_type, event_id, occurred_at } = delivery;
+  return { event: event_type, event_id, timestamp, occurred_at, schema_version: 1 };
+}
+
+function withData(fields: object, data: Buffer): Buffer {
+  return Buffer.concat([Buffer.from(`${JSON.stringify(fields).slice(0, -1)},"data":`), data, CLOSE]);
+}
+
+export function inboundPayload(delivery: Delivery, timestamp: string, data: Omit<InboundData, 'nonce'>): Buffer {
+  return Buffer.from(
+    JSON.stringify({ ...envelopeOf(delivery, timestamp), data: { ...data, replay_of: delivery.replay_of } }),
+  );
+}
+
+export function maillandPayload(delivery: Delivery, timestamp: string): Buffer {
+  return withData({ ...envelopeOf(delivery, timestamp), replay_of: delivery.replay_of }, delivery.body);
+}
+
+export function standardPayload(delivery: Delivery, timestamp: string): Buffer {
+  const { event_type, replay_of, body } = delivery;
+  return withData({ type: event_type, ...envelopeOf(delivery, timestamp), replay_of }, body);
+}
+
+export function sendhqPayload({ event_id, event_type, occurred_at, replay_of, body }: Delivery): Buffer {
+  const members = membersOf(body.toString());
+  const lifted = LIFTED.flatMap((name) => members.findLast((member) => member.name === name)?.text ?? []);
+  const rest = members.filter(({ name }) => !LIFTED.includes(name)).map(({ text }) => text);
+  const head = JSON.stringify({ event_id, event_type, timestamp: occurred_at, replay_of }).slice(0, -1);
+  const data = rest.length > 0 ? [`"data":{${rest.join(',')}}`] : [];
+  return Buffer.from(`${[head, ...lifted, ...data].join(',')}}`);
+}

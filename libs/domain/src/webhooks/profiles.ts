@@ -1,0 +1,66 @@
+import { createHmac } from 'node:crypto';
+import type { Delivery } from '../deliveries/delivery';
+import { maillandPayload, sendhqPayload, standardPayload } from './payloads';
+
+export const PROFILE_NAMES = ['mailland', 'sendhq', 'standard'] as const;
+export type ProfileName = (typeof PROFILE_NAMES)[number];
+
+export interface Signing {
+  eventId: string;
+  /** Unix time. */
+  seconds: number;
+  body: Buffer;
+  /** Newest first. */
+  secrets: [string, ...string[]];
+}
+
+export interface Profile {
+  /** Seconds to wait after each failure. */
+  schedule: number[];
+  /** The least and the most that jitter multiplies a wait by. */
+  jitter: [number, number];
+  /** Whether this status ends the delivery at once. */
+  isFinal: (status: number) => boolean;
+  pausesWhenFinal: boolean;
+  payload: (delivery: Delivery, timestamp: string) => Buffer;
+  sign: (signing: Signing) => Record<string, string>;
+}
+
+const [M, H] = [60, 3600];
+const hmac = (key: string | Buffer, prefix: string, body: Buffer) =>
+  createHmac('sha256', key).update(prefix).update(body);
+
+export const PROFILES: Record<ProfileName, Profile> = {
+  mailland: {
+    schedule: [0, M, 5 * M, 15 * M, H],
+    jitter: [1, 1.1],
+    isFinal: () => false,
+    pausesWhenFinal: false,
+    payload: maillandPayload,
+    sign: ({ seconds, body, secrets }) => {
+      const signatures = secrets.map((secret) => `v1=${hmac(secret, `${seconds}.`, body).digest('hex')}`);
+      return { 'X-MLND-Signature': `t=${seconds},${signatures.join(',')}` };
+    },
+  },
+  sendhq: {
+    schedule: [M, 5 * M, 30 * M, 2 * H, 12 * H],
+    jitter: [0.8, 1.2],
+    isFinal: (status) => status >= 400 && status < 500 && status !== 429,
+    pausesWhenFinal: false,
+    payload: sendhqPayload,
+    // There is room for one signature, so the oldest secret signs until its overlap ends.
+    sign: ({ body, secrets }) => ({ 'X-SendHQ-Signature': hmac(secrets.at(-1) ?? secrets[0], '', body).digest('hex') }),
+  },
+  standard: {
+    schedule: [5, 5 * M, 30 * M, 2 * H, 5 * H, 10 * H, 14 * H, 20 * H, 24 * H],
+    jitter: [0.8, 1.2],
+    isFinal: (status) => status === 410,
+    pausesWhenFinal: true,
+    payload: standardPayload,
+    sign: ({ eventId, seconds, body, secrets }) => {
+      const keys = secrets.map((secret) => Buffer.from(secret.slice('whsec_'.length), 'base64'));
+      const signatures = keys.map((key) => `v1,${hmac(key, `${eventId}.${seconds}.`, body).digest('base64')}`);
+      return { 'webhook-id': eventId, 'webhook-timestamp': String(seconds), 'webhook-signature': signatures.join(' ') };
+    },
+  },
+};
