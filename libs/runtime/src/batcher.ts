@@ -1,0 +1,83 @@
+export interface BatcherOptions<T> {
+  /** `since` is when the first item came, by `performance.now()`. */
+  write: (items: T[], since: number) => Promise<void>;
+  /** How long a batch gathers, given the size of the one before. */
+  lingerMs?: (previousSize: number) => number;
+  maxBytes?: number;
+}
+
+class Batch<T> {
+  readonly items: T[] = [];
+  readonly since = performance.now();
+  bytes = 0;
+  urgent = false;
+  settle!: (result: Promise<void>) => void;
+  readonly written = new Promise<void>((resolve) => (this.settle = resolve));
+
+  constructor() {
+    // A caller that added to two batches may await only the first that fails.
+    this.written.catch(() => undefined);
+  }
+}
+
+/** Gathers items while one write is under way, and writes them together, in order, as the next. */
+export class Batcher<T> {
+  private readonly waiting: Batch<T>[] = [];
+  private running?: Promise<void>;
+  private endLinger?: () => void;
+  private previousSize = 0;
+
+  constructor(private readonly options: BatcherOptions<T>) {}
+
+  get waitingBytes(): number {
+    return this.waiting.reduce((sum, batch) => sum + batch.bytes, 0);
+  }
+
+  /** The items of one batch share one promise. */
+  add(item: T, bytes = 0): Promise<void> {
+    let batch = this.waiting.at(-1);
+    if (!batch || batch.bytes + bytes > (this.options.maxBytes ?? Infinity)) {
+      this.hurry();
+      this.waiting.push((batch = new Batch()));
+    }
+    batch.items.push(item);
+    batch.bytes += bytes;
+    this.running ??= this.run();
+    return batch.written;
+  }
+
+  /** Writes what has been added without lingering. */
+  hurry(): void {
+    const batch = this.waiting.at(-1);
+    if (batch) batch.urgent = true;
+    this.endLinger?.();
+  }
+
+  async drain(): Promise<void> {
+    this.hurry();
+    await this.running;
+  }
+
+  private async run(): Promise<void> {
+    for (let batch; (batch = this.waiting[0]);) {
+      await this.linger(batch);
+      this.waiting.shift();
+      this.previousSize = batch.items.length;
+      batch.settle(this.options.write(batch.items, batch.since));
+      await batch.written.catch(() => undefined);
+    }
+    this.running = undefined;
+  }
+
+  private async linger(batch: Batch<T>): Promise<void> {
+    const ms = batch.urgent ? 0 : (this.options.lingerMs?.(this.previousSize) ?? 0) - (performance.now() - batch.since);
+    if (ms >= 1) {
+      let timer;
+      await new Promise<void>((resolve) => (timer = setTimeout((this.endLinger = resolve), ms)));
+      clearTimeout(timer);
+      this.endLinger = undefined;
+    }
+    // Lets in what else this turn of the event loop brings.
+    await new Promise(setImmediate);
+  }
+}
