@@ -1,0 +1,56 @@
+import { Unavailable } from '@postern/domain';
+import { patiently, Tasks } from '@postern/runtime';
+import type { Writes } from '../producing/outbox';
+import type { Job, Partition, Worker } from './subscription';
+
+const MAX_BATCH = 5000;
+
+/**
+ * Handles a partition's items in order, a batch at a time. The next batch starts while Kafka takes the writes of the
+ * last. A dependency that is down is waited for; any other error is narrowed to the item that causes it.
+ */
+export class BatchWorker<T> implements Worker<T> {
+  private readonly batches: Job<T>[][] = [];
+  private readonly tasks = new Tasks((error) => this.partition.abandon(error));
+  private running = false;
+
+  constructor(
+    private readonly partition: Partition<T>,
+    private readonly handle: (items: T[], writes: Writes) => Promise<void>,
+  ) {}
+
+  take(jobs: Job<T>[]): void {
+    for (const job of jobs) {
+      const last = this.batches.at(-1);
+      if (last && last.length < MAX_BATCH) last.push(job);
+      else this.batches.push([job]);
+    }
+    if (!this.running) this.tasks.add(this.run());
+  }
+
+  stop(): Promise<void> {
+    return this.tasks.settle();
+  }
+
+  private async run(): Promise<void> {
+    this.running = true;
+    for (let jobs; (jobs = this.batches.shift());) await this.work(jobs);
+    this.running = false;
+  }
+
+  private async work(jobs: Job<T>[]): Promise<void> {
+    if (this.partition.signal.aborted) return;
+    const writes: Writes = new Set();
+    const items = jobs.map(({ item }) => item);
+    try {
+      await patiently(() => this.handle(items, writes), this.partition.signal);
+    } catch (error) {
+      if (error instanceof Unavailable) return;
+      if (jobs.length === 1 && jobs[0]) return this.partition.reject(jobs[0], error);
+      await this.work(jobs.slice(0, jobs.length >> 1));
+      await this.work(jobs.slice(jobs.length >> 1));
+      return;
+    }
+    this.tasks.add(Promise.all(writes).then(() => jobs.forEach((job) => this.partition.finish(job))));
+  }
+}

@@ -1,0 +1,49 @@
+import { type BeforeApplicationShutdown, Inject, type OnApplicationBootstrap } from '@nestjs/common';
+import { messageOf, SECOND } from '@postern/domain';
+import { Health, logger, rest } from '@postern/runtime';
+import { Cluster } from '../cluster';
+import { PatientOutbox } from '../producing/outbox';
+import type { Topic } from '../topics';
+import { Membership } from './membership';
+import type { Partition, Subscription, Worker } from './subscription';
+
+/** What every service's consumer extends. It runs while the service does, and starts again whenever it fails. */
+export abstract class Consumer<T> implements Subscription<T>, OnApplicationBootstrap, BeforeApplicationShutdown {
+  abstract readonly group: string;
+  abstract readonly topics: Topic<T>[];
+  abstract readonly window: Subscription<T>['window'];
+
+  @Inject(Cluster) protected readonly cluster!: Cluster;
+  @Inject(PatientOutbox) protected readonly outbox!: PatientOutbox;
+  @Inject(Health) private readonly health!: Health;
+  private readonly stopping = new AbortController();
+  private running?: Promise<void>;
+
+  abstract open(partition: Partition<T>): Worker<T>;
+
+  onApplicationBootstrap(): void {
+    this.running = this.run(this.stopping.signal);
+  }
+
+  async beforeApplicationShutdown(): Promise<void> {
+    this.stopping.abort();
+    await this.running;
+  }
+
+  private async run(stopping: AbortSignal): Promise<void> {
+    do {
+      let end!: (cause: unknown) => void;
+      const ended = new Promise((resolve) => (end = resolve));
+      const membership = new Membership(this.cluster, this, (record) => this.outbox.deadLetter(record), end);
+      this.health.watch(this.group, () => membership.isAlive);
+      stopping.addEventListener('abort', end);
+      membership.join().catch(end);
+
+      const cause = await ended;
+      stopping.removeEventListener('abort', end);
+      if (stopping.aborted) await membership.drain();
+      else logger.warn({ group: this.group }, `The consumer starts again: ${messageOf(cause)}`);
+      await membership.leave();
+    } while (await rest(SECOND, stopping));
+  }
+}

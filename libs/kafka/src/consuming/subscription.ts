@@ -1,0 +1,37 @@
+import type { Topic } from '../topics';
+
+export interface Job<T> {
+  item: T;
+  /** Rises through the partition, and is the same when the item is read again. */
+  position: number;
+}
+
+/** A partition, for as long as this process owns it. */
+export interface Partition<T> {
+  readonly number: number;
+  /** Aborts when no more work should start. */
+  readonly signal: AbortSignal;
+  /** Call it only when all that the item caused is durable: from then on, it may never be read again. */
+  finish(job: Job<T>): void;
+  /** For an item that can never be handled: it goes to the dead letters. */
+  reject(job: Job<T>, cause: unknown): Promise<void>;
+  /** Gives up the partition. What is unfinished is read again, by whoever gets it next. */
+  abandon(cause: unknown): void;
+}
+
+export interface Worker<T> {
+  /** Must not wait: every partition of the consumer is fed by one loop. */
+  take(jobs: Job<T>[]): void;
+  /** Resolves when what had started has ended. The signal has aborted by now. `orderly` means that a commit follows. */
+  stop(orderly: boolean): Promise<void>;
+}
+
+export interface Subscription<T> {
+  group: string;
+  topics: Topic<T>[];
+  open(partition: Partition<T>): Worker<T>;
+  /** A partition is paused while this much of it is unfinished. */
+  window: { items: number; bytes: number };
+  /** Trades a little delay for larger batches. */
+  gather?: boolean;
+}

@@ -1,0 +1,97 @@
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import {
+  type Answer,
+  type Deliverable,
+  type Delivery,
+  deliveryOf,
+  type LogRecord,
+  nextTier,
+  queuedRecord,
+  SECOND,
+} from '@postern/domain';
+import { Cluster } from '../cluster';
+import { type Accepted, ACCEPTED, DEAD_LETTERS, DELIVERIES, DETAILS, LOG, type Outgoing, RETRIES } from '../topics';
+import { Writer } from './writer';
+
+/** A lone item leaves at once. Under load, a short wait makes batches several times larger. */
+const whileBusy = (previousSize: number) => (previousSize >= 16 ? 4 : 0);
+/** No receiver waits for the log, and each write of it touches every partition. */
+const LOG_LINGER_MS = 50;
+/** Leaves room within the 10 seconds in which a sender is promised an answer. */
+const ANSWER_DEADLINE_MS = 6 * SECOND;
+
+/** The writes that one piece of work caused. Items of a batch share a promise, so there are few. */
+export type Writes = Set<Promise<void>>;
+
+/** All that Postern writes to Kafka. Each promise resolves once its write is durable. */
+abstract class Outbox implements OnApplicationShutdown {
+  constructor(
+    private readonly work: Writer,
+    private readonly history: Writer,
+  ) {}
+
+  accept(item: Accepted): Promise<void> {
+    return this.work.append(ACCEPTED, item, item.body.length);
+  }
+
+  /** Starts a delivery of the event to each webhook. */
+  fanOut(event: Deliverable, webhookIds: string[], configVersion: number, writes: Writes): void {
+    // Mail and replays are rebuilt from what is stored already.
+    if (webhookIds.length > 0 && !event.email_id && !event.replay_of) {
+      writes.add(this.history.append(DETAILS, event, event.body.length));
+    }
+    for (const webhookId of webhookIds) {
+      const delivery = deliveryOf(event, webhookId, configVersion);
+      writes.add(this.work.append(DELIVERIES, delivery, delivery.body.length)).add(this.log(queuedRecord(delivery)));
+    }
+  }
+
+  /** Passes the delivery to the tier that it should wait in next, or to the dispatcher once it is due. */
+  schedule(delivery: Delivery, dueAt: number, now: number): Promise<void> {
+    const next = nextTier(dueAt, now);
+    if (!next) return this.work.append(DELIVERIES, delivery, delivery.body.length);
+    return this.work.append(
+      RETRIES[next.tier],
+      { ...delivery, due_at: dueAt, leaves_at: next.leavesAt },
+      delivery.body.length,
+    );
+  }
+
+  log(record: LogRecord): Promise<void> {
+    return this.history.append(LOG, record);
+  }
+
+  keepAnswer(answer: Answer): Promise<void> {
+    return this.history.append(DETAILS, answer, answer.body.length);
+  }
+
+  deadLetter(record: Outgoing): Promise<void> {
+    return this.work.append(DEAD_LETTERS, record, record.value?.length);
+  }
+
+  /** For a caller whose next step waits for the log. */
+  hurry(): void {
+    this.history.hurry();
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await Promise.all([...new Set([this.work, this.history])].map((writer) => writer.close()));
+  }
+}
+
+/** For consumers, which wait for Kafka for as long as it takes. */
+@Injectable()
+export class PatientOutbox extends Outbox {
+  constructor(cluster: Cluster) {
+    super(new Writer(cluster, { lingerMs: whileBusy }), new Writer(cluster, { lingerMs: () => LOG_LINGER_MS }));
+  }
+}
+
+/** For callers who wait for an answer. It rejects with Unavailable in good time. */
+@Injectable()
+export class PromptOutbox extends Outbox {
+  constructor(cluster: Cluster) {
+    const writer = new Writer(cluster, { lingerMs: whileBusy, deadlineMs: ANSWER_DEADLINE_MS });
+    super(writer, writer);
+  }
+}

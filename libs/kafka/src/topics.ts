@@ -1,0 +1,131 @@
+import {
+  type AcceptedEmail,
+  acceptEvent,
+  type Answer,
+  type Delivery,
+  derivedEventId,
+  type Event,
+  eventSchema,
+  line,
+  type LogRecord,
+  logRecordSchema,
+  parseJson,
+  type Retry,
+  type Tier,
+  TIER_NAMES,
+  validate,
+} from '@postern/domain';
+import { crc32 } from 'node:zlib';
+import { type Item, MAX_ITEMS, pack, unpack } from './packing';
+
+export interface Outgoing {
+  key?: string;
+  value: Buffer | string | null;
+  headers?: Record<string, string>;
+}
+
+export interface Incoming {
+  value: Buffer;
+  partition: number;
+  offset: number;
+  timestamp: number;
+}
+
+export interface Topic<T> {
+  name: string;
+  /** Work is kept until it is done, however old. History is kept for the retention period. */
+  holds: 'work' | 'history';
+  /** Items with one key share a partition. The others fill one partition at a time. */
+  keyOf?(item: T): string | undefined;
+  encode(items: T[]): Outgoing[];
+  decode(record: Incoming): T[];
+}
+
+export const partitionOf = (key: string, partitions: number): number => crc32(key) % partitions;
+
+function packed<T extends Item>(
+  name: string,
+  kind: string,
+  holds: Topic<T>['holds'],
+  keyOf?: Topic<T>['keyOf'],
+): Topic<T> {
+  return {
+    name,
+    holds,
+    keyOf,
+    encode: (items) =>
+      Array.from({ length: Math.ceil(items.length / MAX_ITEMS) }, (_, index) => ({
+        value: pack(kind, items.slice(index * MAX_ITEMS, (index + 1) * MAX_ITEMS)),
+      })),
+    decode: ({ value }) => unpack<T>(kind, value),
+  };
+}
+
+export type Accepted = Event | AcceptedEmail;
+
+export const isEmail = (item: Accepted): item is AcceptedEmail => 'to' in item;
+
+export const ACCEPTED = packed<Accepted>('postern.accepted', 'accepted', 'work', (item) => {
+  if (isEmail(item)) return undefined;
+  // A repeat of an idempotency key follows the first through one partition, so the first is the one kept.
+  return item.ordering_key ? `${item.tenant_id}/${item.ordering_key}` : item.nonce && item.id;
+});
+
+const publishSchema = eventSchema.extend({ tenant_id: line(100) });
+
+/** Platforms write here, one JSON event a record. */
+export const PUBLISH: Topic<Event> = {
+  name: 'postern.publish',
+  holds: 'work',
+  encode: () => {
+    throw new Error('Postern only reads postern.publish');
+  },
+  decode: ({ value, partition, offset, timestamp }) => {
+    const json = parseJson(value);
+    const input = validate(publishSchema, json.value);
+    const id = derivedEventId('publish', partition, offset, timestamp);
+    return [acceptEvent(input, json.text, { tenantId: input.tenant_id, at: timestamp, id })];
+  },
+};
+
+export const DELIVERIES = packed<Delivery>(
+  'postern.deliveries',
+  'deliveries',
+  'work',
+  (delivery) => delivery.webhook_id,
+);
+
+export const RETRIES = Object.fromEntries(
+  TIER_NAMES.map((tier) => [tier, packed<Retry>(`postern.retry.${tier}`, 'retries', 'work')]),
+) as Record<Tier, Topic<Retry>>;
+
+/** The public log: plain JSON, placed by its record key as any Kafka client would place it. */
+export const LOG: Topic<LogRecord> = {
+  name: 'postern.delivery-events',
+  holds: 'history',
+  encode: (records) => records.map((record) => ({ key: record.delivery_id, value: JSON.stringify(record) })),
+  decode: ({ value }) => [validate(logRecordSchema, parseJson(value).value)],
+};
+
+/** What the projection needs and the public log must not hold. */
+export type Detail = Event | Answer;
+
+export const DETAILS = packed<Detail>('postern.delivery-details', 'details', 'history');
+
+/** Each record is the one that failed, with its origin and cause in headers. */
+export const DEAD_LETTERS: Topic<Outgoing> = {
+  name: 'postern.dead-letters',
+  holds: 'work',
+  encode: (records) => records,
+  decode: ({ value }) => [{ value }],
+};
+
+export const TOPICS: Topic<unknown>[] = [
+  ACCEPTED,
+  PUBLISH,
+  DELIVERIES,
+  ...Object.values(RETRIES),
+  LOG,
+  DETAILS,
+  DEAD_LETTERS,
+];
