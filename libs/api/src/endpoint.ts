@@ -1,0 +1,119 @@
+import { applyDecorators, createParamDecorator, HttpCode, RequestMapping, RequestMethod } from '@nestjs/common';
+import { RouteConfig } from '@nestjs/platform-fastify';
+import { ApiBearerAuth, ApiBody, ApiHeader, ApiOperation, ApiParam, ApiQuery, ApiResponse } from '@nestjs/swagger';
+import type { Scope } from '@postern/database';
+import { parseJson, Refusal, validate } from '@postern/domain';
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { problemSchema } from './problem';
+
+/** Who may call: a key with this scope, the operator alone, or anyone. */
+export type Access = Scope | 'operator' | 'public';
+
+export interface Caller {
+  tenantId: string;
+  isOperator: boolean;
+  scopes: readonly Scope[];
+}
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    access?: Access;
+    bodyLimit?: number;
+    /** The handler reads the body itself, as a stream. */
+    streams?: boolean;
+  }
+  interface FastifyRequest {
+    caller: Caller;
+  }
+}
+
+interface EndpointOptions {
+  access: Access;
+  summary: string;
+  status?: number;
+  answer?: z.ZodType;
+  bodyLimit?: number;
+  streams?: boolean;
+}
+
+export function openApiSchema(schema: z.ZodType, io: 'input' | 'output'): object {
+  return z.toJSONSchema(schema, { io, target: 'openapi-3.0', unrepresentable: 'any' });
+}
+
+/** Declares a route once, for the router, the gate and OpenAPI. */
+export function Endpoint(
+  method: 'GET' | 'POST' | 'PATCH' | 'DELETE',
+  path: string,
+  options: EndpointOptions,
+): MethodDecorator {
+  const { access, summary, answer, bodyLimit, streams, status = method === 'DELETE' ? 204 : 200 } = options;
+  const names = [...path.matchAll(/:(\w+)/g)].map(([, name = '']) => name);
+  const forTenant = access !== 'public' && access !== 'operator';
+  return applyDecorators(
+    RequestMapping({ method: RequestMethod[method], path }),
+    HttpCode(status),
+    RouteConfig({ access, bodyLimit, streams }),
+    ApiOperation({ summary, description: forTenant ? `Needs the \`${access}\` scope.` : undefined }),
+    ...names.map((name) => ApiParam({ name, type: String })),
+    ...(access === 'public' ? [] : [ApiBearerAuth()]),
+    ...(forTenant
+      ? [
+          ApiHeader({
+            name: 'X-Tenant-Id',
+            required: false,
+            description: "With the operator's key: the tenant to act on.",
+          }),
+        ]
+      : []),
+    ApiResponse({ status, description: summary, ...(answer && { schema: openApiSchema(answer, 'output') }) }),
+    ApiResponse({
+      status: 'default',
+      description: 'A problem',
+      content: { 'application/problem+json': { schema: openApiSchema(problemSchema, 'output') } },
+    }),
+  );
+}
+
+function parameter(read: (request: FastifyRequest) => unknown, ...docs: MethodDecorator[]): ParameterDecorator {
+  const inject = createParamDecorator((_, context) => read(context.getArgByIndex(0)));
+  return (target, key = '', index) => {
+    inject()(target, key, index);
+    for (const doc of docs) doc(target, key, Object.getOwnPropertyDescriptor(target, key) ?? {});
+  };
+}
+
+export const Who = (): ParameterDecorator => parameter((request) => request.caller);
+
+/** A path parameter. What cannot be an id names nothing. */
+export function Id(name = 'id'): ParameterDecorator {
+  return parameter(({ params }) => {
+    const id = (params as Record<string, string>)[name]?.trim() ?? '';
+    if (!/^\w+$/.test(id)) throw new Refusal('not_found', `${name}: is not an id.`);
+    return id;
+  });
+}
+
+export function jsonOf({ body }: FastifyRequest): ReturnType<typeof parseJson> {
+  return body instanceof Buffer && body.length > 0 ? parseJson(body) : { text: '{}', value: {} };
+}
+
+export function DescribeBody(schema: z.ZodType): MethodDecorator {
+  return ApiBody({ schema: openApiSchema(schema, 'input'), required: !schema.safeParse({}).success });
+}
+
+export function Body(schema: z.ZodType): ParameterDecorator {
+  return parameter((request) => validate(schema, jsonOf(request).value), DescribeBody(schema));
+}
+
+/** An empty value counts as none, since forms and templates send `?status=&cursor=`. */
+export function Query(schema: z.ZodObject): ParameterDecorator {
+  const docs = Object.entries(schema.shape as Record<string, z.ZodType>).map(([name, field]) =>
+    ApiQuery({ name, required: !field.safeParse(undefined).success, schema: openApiSchema(field, 'input') }),
+  );
+  return parameter(
+    ({ query }) =>
+      validate(schema, Object.fromEntries(Object.entries(query as object).filter(([, value]) => value !== ''))),
+    ...docs,
+  );
+}

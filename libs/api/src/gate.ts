@@ -1,0 +1,63 @@
+import { Injectable, Module, type OnModuleInit } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import { Catalog, CatalogModule } from '@postern/catalog';
+import { SCOPES } from '@postern/database';
+import { DEFAULT_TENANT, Refusal } from '@postern/domain';
+import { Settings } from '@postern/runtime';
+import type { FastifyInstance } from 'fastify';
+import { hash } from 'node:crypto';
+import type { Access, Caller } from './endpoint';
+
+/** Keys are long and random, so a fast hash is enough, and comparing hashes leaks nothing through timing. */
+export const hashKey = (key: string): string => hash('sha256', key);
+
+/** Checks the key of every request, before its body is read. */
+@Injectable()
+export class Gate implements OnModuleInit {
+  private readonly operatorHash: string;
+
+  constructor(
+    settings: Settings,
+    private readonly catalog: Catalog,
+    private readonly http: HttpAdapterHost,
+  ) {
+    this.operatorHash = hashKey(settings.require('admin_key'));
+  }
+
+  onModuleInit(): void {
+    this.http.httpAdapter.getInstance<FastifyInstance>().addHook('onRequest', async (request) => {
+      const { access = 'public' } = request.routeOptions.config;
+      if (access === 'public') return;
+      request.caller = await this.admit(
+        access,
+        request.headers.authorization,
+        request.headers['x-tenant-id']?.toString(),
+      );
+    });
+  }
+
+  async admit(access: Exclude<Access, 'public'>, authorization = '', tenantId = ''): Promise<Caller> {
+    const key = /^bearer\s+(.+)$/i.exec(authorization)?.[1];
+    if (!key) throw new Refusal('unauthorized', 'Authorization: is required. Send "Bearer" and an API key.');
+    const keyHash = hashKey(key);
+    if (keyHash === this.operatorHash) return this.operatorOn(tenantId || DEFAULT_TENANT);
+
+    const row = await this.catalog.find(() => this.catalog.api_keys.group(keyHash)[0]);
+    if (!row) throw new Refusal('unauthorized', 'Authorization: the key is unknown or was revoked.');
+    if (tenantId && tenantId !== row.tenant_id) throw noSuchTenant();
+    if (access === 'operator') throw new Refusal('forbidden', "Authorization: this call needs the operator's key.");
+    if (!row.scopes.includes(access))
+      throw new Refusal('forbidden', `Authorization: this call needs a key with the ${access} scope.`);
+    return { tenantId: row.tenant_id, isOperator: false, scopes: row.scopes };
+  }
+
+  private async operatorOn(tenantId: string): Promise<Caller> {
+    if (!(await this.catalog.find(() => this.catalog.tenants.get(tenantId)))) throw noSuchTenant();
+    return { tenantId, isOperator: true, scopes: SCOPES };
+  }
+}
+
+const noSuchTenant = () => new Refusal('not_found', 'X-Tenant-Id: there is no such tenant.');
+
+@Module({ imports: [CatalogModule], providers: [Gate], exports: [Gate] })
+export class GateModule {}

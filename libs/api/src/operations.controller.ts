@@ -1,0 +1,40 @@
+import { Controller, Res } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { Health } from '@postern/runtime';
+import type { FastifyReply } from 'fastify';
+import { register } from 'prom-client';
+import { z } from 'zod';
+import { Endpoint } from './endpoint';
+
+@ApiTags('Operations')
+@Controller()
+export class OperationsController {
+  constructor(private readonly health: Health) {}
+
+  @Endpoint('GET', 'healthz', {
+    access: 'public',
+    summary: 'Whether the process runs',
+    answer: z.object({ status: z.literal('ok') }),
+  })
+  live() {
+    return { status: 'ok' };
+  }
+
+  @Endpoint('GET', 'readyz', {
+    access: 'public',
+    summary: 'Whether its consumers and dependencies are up',
+    answer: z.object({ status: z.literal('ok'), failing: z.array(z.string()) }),
+  })
+  ready(@Res({ passthrough: true }) reply: FastifyReply) {
+    const { failing } = this.health;
+    if (failing.length > 0) reply.status(503);
+    return { status: failing.length > 0 ? 'failing' : 'ok', failing };
+  }
+
+  /** A service with no API has no gate, and a port that is not public. */
+  @Endpoint('GET', 'metrics', { access: 'operator', summary: 'Prometheus metrics' })
+  metrics(@Res({ passthrough: true }) reply: FastifyReply) {
+    reply.type(register.contentType);
+    return register.metrics();
+  }
+}

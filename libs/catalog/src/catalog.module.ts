@@ -1,0 +1,11 @@
+import { Module } from '@nestjs/common';
+import { DatabaseModule } from '@postern/database';
+import { Catalog } from './catalog';
+import { Vault } from './vault';
+
+@Module({ imports: [DatabaseModule], providers: [Catalog], exports: [Catalog] })
+export class CatalogModule {}
+
+/** Apart from the catalog, so that only the services that need the encryption key are given it. */
+@Module({ imports: [DatabaseModule], providers: [Vault], exports: [Vault] })
+export class VaultModule {}

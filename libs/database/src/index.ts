@@ -1,0 +1,6 @@
+export * from './database';
+export * from './database.module';
+export * from './entities/configuration';
+export * from './entities/email';
+export * from './entities/projection';
+export * from './rows';

@@ -1,0 +1,65 @@
+import { S3RequestPresigner } from '@aws-sdk/s3-request-presigner';
+import { Injectable } from '@nestjs/common';
+import { type Attachment, Unavailable } from '@postern/domain';
+import { Settings } from '@postern/runtime';
+import contentDisposition from 'content-disposition';
+import { randomUUID } from 'node:crypto';
+import { attachmentKey, type Owner } from './keys';
+import { ObjectStore } from './object-store';
+
+const VALID_SECONDS = 900;
+/** Under this path, Postern's own port passes downloads on to the local S3 server. */
+export const DOWNLOADS_PATH = '/downloads';
+/** Types that no browser runs as a page. Any other is served as bare bytes. */
+const INERT = /^(application\/(pdf|zip)|image\/(png|jpeg|gif|webp)|text\/(plain|csv|calendar))$/;
+
+export type Download = Attachment & { download_url: string };
+
+/** Presigns download URLs. No request to S3 is made. */
+@Injectable()
+export class Downloads {
+  // One presigner, used again and again, costs a tenth of what getSignedUrl does.
+  private readonly presigner: S3RequestPresigner;
+  /** The bucket's address as S3 will see it in the request, and as the receiver is given it. */
+  private readonly signedBase: string;
+  private readonly publicBase: string;
+
+  constructor(settings: Settings, store: ObjectStore) {
+    const { s3_endpoint, s3_public_url, s3_local_dir, s3_bucket, s3_region } = settings.values;
+    const { credentials, region, sha256 } = store.client.config;
+    const server = s3_local_dir ? s3_endpoint : (s3_public_url ?? s3_endpoint);
+    this.presigner = new S3RequestPresigner({ credentials, region, sha256 });
+    this.signedBase = server ? `${server}/${s3_bucket}` : `https://${s3_bucket}.s3.${s3_region}.amazonaws.com`;
+    this.publicBase = s3_local_dir ? `${settings.publicUrl}${DOWNLOADS_PATH}` : this.signedBase;
+  }
+
+  sign(owner: Owner, attachments: Attachment[]): Promise<Download[]> {
+    return Promise.all(
+      attachments.map(async (attachment) => ({ ...attachment, download_url: await this.urlOf(owner, attachment) })),
+    );
+  }
+
+  async urlOf(owner: Owner, { id, file_name, content_type }: Attachment): Promise<string> {
+    const key = attachmentKey(owner, id);
+    const { protocol, hostname, host, pathname } = new URL(`${this.signedBase}/${key}`);
+    const query = {
+      'response-content-disposition': contentDisposition(file_name, {
+        fallback: file_name.replace(/[^ -~]|[%"\\]/g, '_'),
+      }),
+      'response-content-type': INERT.test(content_type) ? content_type : 'application/octet-stream',
+      // S3 ignores it. It makes each URL new, even within the second that a signature is dated to.
+      'x-nonce': randomUUID().slice(0, 8),
+    };
+    const request = { method: 'GET', protocol, hostname, path: pathname, headers: { host }, query };
+    const signed = await this.presigner.presign(request, { expiresIn: VALID_SECONDS }).catch((error: unknown) => {
+      throw new Unavailable('S3', error);
+    });
+    const pairs = Object.entries(signed.query ?? {}).map(([name, value]) => `${name}=${escapeStrictly(String(value))}`);
+    return `${this.publicBase}/${key}?${pairs.join('&')}`;
+  }
+}
+
+/** As the signature escapes, so that no client finds anything to normalise. */
+function escapeStrictly(value: string): string {
+  return encodeURIComponent(value).replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
+}

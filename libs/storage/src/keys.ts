@@ -1,0 +1,15 @@
+/** An email's objects are named by the nonce of its acceptance, since its id is known only after the last byte. */
+export interface Owner {
+  tenant_id: string;
+  nonce: string;
+}
+
+const prefixOf = ({ tenant_id, nonce }: Owner): string => `${tenant_id}/${nonce.slice(0, 2)}/${nonce}`;
+
+export const rawKey = (owner: Owner): string => `${prefixOf(owner)}.eml`;
+export const textKey = (owner: Owner): string => `${prefixOf(owner)}.json`;
+export const attachmentKey = (owner: Owner, attachmentId: string): string => `${prefixOf(owner)}.${attachmentId}`;
+
+export function keysOf(owner: Owner, attachments: { id: string }[]): string[] {
+  return [rawKey(owner), textKey(owner), ...attachments.map(({ id }) => attachmentKey(owner, id))];
+}

@@ -1,0 +1,162 @@
+import {
+  type BucketLocationConstraint,
+  CopyObjectCommand,
+  CreateBucketCommand,
+  DeleteObjectCommand,
+  GetObjectCommand,
+  HeadBucketCommand,
+  NoSuchKey,
+  NotFound,
+  PutObjectCommand,
+  S3Client,
+  S3ServiceException,
+} from '@aws-sdk/client-s3';
+import { Upload } from '@aws-sdk/lib-storage';
+import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { Refusal, SECOND, Unavailable } from '@postern/domain';
+import { every, Health, patiently, Settings, SetupError, within } from '@postern/runtime';
+import type { Readable } from 'node:stream';
+import { syncObject } from './local-sync';
+
+/** Slow uploads must not leave the probe waiting for a socket. */
+const AGENT = { maxSockets: Infinity };
+
+/** S3. A write is durable when it resolves, and any failure but a missing object comes out as Unavailable. */
+@Injectable()
+export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
+  readonly client: S3Client;
+  private readonly bucket: string;
+  private readonly stopping = new AbortController();
+  /** A large transfer may be slow, so it has no deadline: it fails when S3 no longer answers a probe. */
+  private readonly pending = new Set<(error: unknown) => void>();
+  private reachable = true;
+
+  constructor(
+    private readonly settings: Settings,
+    health: Health,
+  ) {
+    const {
+      s3_endpoint,
+      s3_region,
+      s3_bucket,
+      s3_access_key_id: accessKeyId,
+      s3_secret_access_key: secretAccessKey,
+    } = settings.values;
+    // The SDK's notice about future Node versions would be the first thing that a user sees.
+    process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+    this.bucket = s3_bucket;
+    this.client = new S3Client({
+      endpoint: s3_endpoint,
+      forcePathStyle: s3_endpoint !== undefined,
+      region: s3_region,
+      credentials: accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey } : undefined,
+      // The signature covers each body already, and many S3 servers refuse the newer checksums.
+      requestChecksumCalculation: 'WHEN_REQUIRED',
+      responseChecksumValidation: 'WHEN_REQUIRED',
+      cacheMiddleware: true,
+      maxAttempts: 2,
+      requestHandler: {
+        connectionTimeout: 10 * SECOND,
+        socketTimeout: 60 * SECOND,
+        httpAgent: AGENT,
+        httpsAgent: AGENT,
+      },
+    });
+    health.watch('s3', () => this.reachable);
+  }
+
+  async onModuleInit(): Promise<void> {
+    await patiently(() => this.attempt(() => this.createBucket()));
+    void every(2 * SECOND, this.stopping.signal, async () => {
+      const answer = within(5 * SECOND, 'S3', this.client.send(new HeadBucketCommand({ Bucket: this.bucket })));
+      this.reachable = await answer.then(Boolean, () => false);
+      if (!this.reachable) for (const fail of this.pending) fail(new Error('it has stopped answering'));
+    });
+  }
+
+  onApplicationShutdown(): void {
+    this.stopping.abort();
+    this.client.destroy();
+  }
+
+  put(key: string, body: Buffer): Promise<void> {
+    return this.write(key, () => this.client.send(new PutObjectCommand({ ...this.at(key), Body: body })));
+  }
+
+  /** Holds one 5 MB part in memory at a time. */
+  upload(key: string, body: Readable): Promise<void> {
+    return this.write(key, () =>
+      new Upload({ client: this.client, queueSize: 1, params: { ...this.at(key), Body: body } }).done(),
+    );
+  }
+
+  copy(from: string, to: string): Promise<void> {
+    return this.write(to, () =>
+      this.client.send(new CopyObjectCommand({ ...this.at(to), CopySource: `${this.bucket}/${from}` })),
+    );
+  }
+
+  async open(key: string): Promise<{ content: Readable; size: number }> {
+    const { Body, ContentLength } = await this.attempt(() => this.client.send(new GetObjectCommand(this.at(key))));
+    return { content: Body as Readable, size: ContentLength ?? 0 };
+  }
+
+  /** Fills one buffer of the right size, where gathering chunks would hold the object twice. */
+  async read(key: string): Promise<Buffer> {
+    const { content, size } = await this.open(key);
+    const bytes = Buffer.allocUnsafeSlow(size);
+    await this.attempt(async () => {
+      let filled = 0;
+      for await (const chunk of content) filled += (chunk as Buffer).copy(bytes, filled);
+      if (filled !== size) throw new Error(`${key} ended early`);
+    });
+    return bytes;
+  }
+
+  async delete(keys: string[]): Promise<void> {
+    for (const key of keys) await this.attempt(() => this.client.send(new DeleteObjectCommand(this.at(key))));
+  }
+
+  private at(key: string) {
+    return { Bucket: this.bucket, Key: key };
+  }
+
+  private write(key: string, send: () => Promise<unknown>): Promise<void> {
+    const folder = this.settings.values.s3_local_dir;
+    return this.attempt(async () => {
+      await send();
+      if (folder) await syncObject(folder, `${this.bucket}/${key}`);
+    });
+  }
+
+  private async attempt<T>(work: () => Promise<T>): Promise<T> {
+    let fail!: (error: unknown) => void;
+    try {
+      return await new Promise<T>((resolve, reject) => {
+        this.pending.add((fail = reject));
+        work().then(resolve, reject);
+      });
+    } catch (error) {
+      if (error instanceof NoSuchKey) throw new Refusal('not_found', 'The object is no longer in the store.');
+      throw error instanceof Refusal || error instanceof SetupError ? error : new Unavailable('S3', error);
+    } finally {
+      this.pending.delete(fail);
+    }
+  }
+
+  private async createBucket(): Promise<void> {
+    try {
+      await this.client.send(new HeadBucketCommand({ Bucket: this.bucket }));
+    } catch (error) {
+      if (error instanceof S3ServiceException && error.$metadata.httpStatusCode === 403) {
+        throw new SetupError(
+          `S3 refuses access to the bucket ${this.bucket}. Check POSTERN_S3_BUCKET and the credentials.`,
+        );
+      }
+      if (!(error instanceof NotFound)) throw error;
+      const region = this.settings.values.s3_region;
+      const place = region === 'us-east-1' ? undefined : { LocationConstraint: region as BucketLocationConstraint };
+      await this.client.send(new CreateBucketCommand({ Bucket: this.bucket, CreateBucketConfiguration: place }));
+    }
+  }
+}
