@@ -1,0 +1,102 @@
+import { Injectable } from '@nestjs/common';
+import { canonicalAddress, derivedId, MAX_RECIPIENTS, randomId, Refusal, storable, Unavailable } from '@postern/domain';
+import { PromptOutbox } from '@postern/kafka';
+import { readHead } from '@postern/mail';
+import { ObjectStore, rawKey } from '@postern/storage';
+import type { Readable } from 'node:stream';
+import { Incoming } from './incoming';
+import { Recipients } from './recipients';
+
+/** RFC 5321 suggests at least this many Received fields before a loop is assumed. */
+const MAX_HOPS = 100;
+
+export interface Submission {
+  content: Readable;
+  from?: string;
+  /** Checked already. Without them, the header's recipients count. */
+  to?: string[];
+  ip?: string;
+  helo?: string;
+  /** Over HTTP, only the caller's domains count. */
+  tenantId?: string;
+}
+
+/** Makes a message durable, as one email for each tenant that it is addressed to. */
+@Injectable()
+export class EmailIntake {
+  constructor(
+    private readonly recipients: Recipients,
+    private readonly store: ObjectStore,
+    private readonly outbox: PromptOutbox,
+  ) {}
+
+  /** Gives the id of the first recipient's email. */
+  async accept(submission: Submission): Promise<string> {
+    const incoming = new Incoming(submission.content);
+    try {
+      return await this.receive(incoming, submission);
+    } finally {
+      incoming.release();
+    }
+  }
+
+  private async receive(incoming: Incoming, submission: Submission): Promise<string> {
+    const start = await incoming.start();
+    if (start.length === 0 && submission.tenantId)
+      throw new Refusal('invalid', 'The body is empty. Send the raw message.');
+    const head = readHead(start);
+    if (head.hops > MAX_HOPS)
+      throw new Refusal('invalid', `The message has passed more than ${MAX_HOPS} servers: it is in a loop.`);
+
+    const nonce = randomId();
+    const [first, ...others] = await this.share(submission, head.recipients);
+    if (!first) throw new Refusal('invalid', "to: no route covers any of the header's recipients. Name one with ?to=.");
+    const stored = !incoming.ended;
+    if (stored) {
+      const key = rawKey({ tenant_id: first.tenant_id, nonce });
+      await this.store.upload(key, incoming.stream(start));
+      for (const { tenant_id } of others) await this.store.copy(key, rawKey({ tenant_id, nonce }));
+    }
+
+    // Without a Message-ID and a Date, two messages with the same bytes may well be two messages.
+    const identity = head.identified ? incoming.digest() : nonce;
+    const { from, ip, helo } = submission;
+    const acceptFor = async ({ tenant_id, to }: typeof first) => {
+      const id = derivedId('email', tenant_id, identity, ...to.map(canonicalAddress).sort());
+      const body = stored ? Buffer.alloc(0) : start;
+      await this.outbox.accept({
+        id,
+        tenant_id,
+        nonce,
+        accepted_at: Date.now(),
+        from,
+        to,
+        ip,
+        helo,
+        size_bytes: incoming.size,
+        stored,
+        body,
+      });
+      return id;
+    };
+    const [id] = await Promise.all([acceptFor(first), ...others.map(acceptFor)]);
+    return id;
+  }
+
+  /** Each tenant's own recipients, once each. */
+  private async share(
+    { to, tenantId }: Submission,
+    inHeader: string[],
+  ): Promise<{ tenant_id: string; to: string[] }[]> {
+    const addresses = [
+      ...new Map((to ?? inHeader).map((address) => [canonicalAddress(address), storable(address)])).values(),
+    ];
+    if (addresses.length > MAX_RECIPIENTS) throw new Refusal('invalid', 'to: takes at most 1,000 recipients.');
+    const owners = await Promise.all(addresses.map((address) => this.recipients.tenantOf(address, tenantId)));
+    // It was taken a moment ago. Dropping it now would lose mail, so the sender must try again and be refused.
+    if (to && owners.includes(undefined)) throw new Unavailable('A recipient', 'its route was just removed');
+    return [...new Set(owners)].flatMap((tenant_id) =>
+      tenant_id ? { tenant_id, to: addresses.filter((_, at) => owners[at] === tenant_id) } : [],
+    );
+  }
+}

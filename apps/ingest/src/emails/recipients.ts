@@ -1,0 +1,30 @@
+import { Injectable } from '@nestjs/common';
+import { Catalog } from '@postern/catalog';
+import { DEFAULT_TENANT, parseAddress, Refusal } from '@postern/domain';
+
+/** Decides whose mail is taken. Postern relays nothing: every recipient belongs to a tenant. */
+@Injectable()
+export class Recipients {
+  constructor(private readonly catalog: Catalog) {}
+
+  /** The tenant that takes mail for the address. With `only`, no other tenant's domains count. */
+  tenantOf(address: string, only?: string): Promise<string | undefined> {
+    return this.catalog.find(() => {
+      const tenantId = this.ownerOf(address, only);
+      return tenantId && this.catalog.routing(tenantId).takes(address) ? tenantId : undefined;
+    });
+  }
+
+  async demand(address: string, only?: string): Promise<void> {
+    if (await this.tenantOf(address, only)) return;
+    const cause = this.ownerOf(address, only) ? 'no route covers this recipient' : 'its domain is not verified here';
+    throw new Refusal('invalid', `Mail for ${address} is not taken: ${cause}.`);
+  }
+
+  private ownerOf(address: string, only?: string): string | undefined {
+    // RFC 5321 demands that the bare name is taken. It means the operator.
+    if (address.toLowerCase() === 'postmaster') return only ?? DEFAULT_TENANT;
+    const owner = this.catalog.ownerOf(parseAddress(address).domain ?? '');
+    return owner === (only ?? owner) ? owner : undefined;
+  }
+}

@@ -1,0 +1,63 @@
+import { Injectable } from '@nestjs/common';
+import {
+  acceptEvent,
+  eventSchema,
+  idempotencyKey,
+  MAX_BATCH_EVENTS,
+  memberOf,
+  partsOf,
+  Refusal,
+  validate,
+} from '@postern/domain';
+import { PromptOutbox } from '@postern/kafka';
+import { z } from 'zod';
+
+const events = z.array(z.unknown()).max(MAX_BATCH_EVENTS, 'takes at most 1,000 events: send the rest in another batch');
+
+const batchSchema = z.strictObject({ events: events.pipe(z.array(eventSchema)) });
+
+const headersSchema = z.object({ 'Idempotency-Key': idempotencyKey });
+const checkKey = (key: string) => validate(headersSchema, { 'Idempotency-Key': key });
+
+interface Json {
+  text: string;
+  value: unknown;
+}
+
+/** Checks events and makes them durable. */
+@Injectable()
+export class EventIntake {
+  constructor(private readonly outbox: PromptOutbox) {}
+
+  async publish(tenantId: string, json: Json, key?: string): Promise<string> {
+    const input = validate(eventSchema, json.value);
+    if (key) {
+      checkKey(key);
+      if ((input.idempotency_key ??= key) !== key) {
+        throw new Refusal('invalid', 'idempotency_key: differs from the Idempotency-Key header. Send one of them.');
+      }
+    }
+    const event = acceptEvent(input, json.text, { tenantId, at: Date.now() });
+    await this.outbox.accept(event);
+    return event.id;
+  }
+
+  /** Nothing is written until every event has passed. */
+  async publishBatch(tenantId: string, json: Json, key?: string): Promise<string[]> {
+    if (key) checkKey(key);
+    const inputs = validate(batchSchema, json.value).events;
+    const texts = partsOf(memberOf(json.text, 'events'));
+    const acceptance = { tenantId, at: Date.now() };
+    const accepted = inputs.map((input, index) => {
+      // No key that a caller can send holds a line break, so these collide with none.
+      if (key) input.idempotency_key ??= `${key}\n${index}`;
+      try {
+        return acceptEvent(input, texts[index] ?? '', acceptance);
+      } catch (error) {
+        throw error instanceof Refusal ? new Refusal(error.kind, `events[${index}].${error.message}`) : error;
+      }
+    });
+    await Promise.all(new Set(accepted.map((event) => this.outbox.accept(event))));
+    return accepted.map(({ id }) => id);
+  }
+}

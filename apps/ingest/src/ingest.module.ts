@@ -1,0 +1,18 @@
+import { Module } from '@nestjs/common';
+import { GateModule } from '@postern/api';
+import { CatalogModule } from '@postern/catalog';
+import { KafkaModule } from '@postern/kafka';
+import { StorageModule } from '@postern/storage';
+import { EmailIntake } from './emails/email-intake';
+import { InboundController } from './emails/inbound.controller';
+import { Recipients } from './emails/recipients';
+import { EventIntake } from './events/event-intake';
+import { EventsController } from './events/events.controller';
+import { SmtpService } from './smtp/smtp.service';
+
+@Module({
+  imports: [GateModule, CatalogModule, KafkaModule, StorageModule],
+  controllers: [EventsController, InboundController],
+  providers: [EventIntake, EmailIntake, Recipients, SmtpService],
+})
+export class IngestModule {}
