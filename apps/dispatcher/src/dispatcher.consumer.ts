@@ -1,0 +1,43 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Catalog } from '@postern/catalog';
+import { Database } from '@postern/database';
+import type { Delivery } from '@postern/domain';
+import { Consumer, DELIVERIES, type Partition, partitionOf, type Worker } from '@postern/kafka';
+import { Backlog } from './backlog/backlog';
+import { PartitionOwner } from './partition-owner';
+import { Courier } from './sending/courier';
+import { Journal } from './sending/journal';
+import { WebhookStatus } from './sending/webhook-status';
+
+@Injectable()
+export class DispatcherConsumer extends Consumer<Delivery> implements OnModuleInit {
+  readonly group = 'postern.dispatcher';
+  readonly topics = [DELIVERIES];
+  readonly window = { items: 10_000, bytes: 64 * 1024 * 1024 };
+
+  constructor(
+    private readonly database: Database,
+    private readonly catalog: Catalog,
+    private readonly courier: Courier,
+    private readonly journal: Journal,
+    private readonly status: WebhookStatus,
+  ) {
+    super();
+  }
+
+  /** With another count, a webhook would have deliveries in two partitions, and so two owners. */
+  onModuleInit(): Promise<void> {
+    return this.database.pin(
+      'kafka_partitions',
+      String(this.cluster.partitions),
+      (recorded) => `This installation has ${recorded} partitions a topic. docs/deploying.md says how to change that.`,
+    );
+  }
+
+  open(partition: Partition<Delivery>): Worker<Delivery> {
+    const { catalog, courier, journal, status } = this;
+    const backlog = new Backlog(this.database, partition);
+    const owns = (webhookId: string) => partitionOf(webhookId, this.cluster.partitions) === partition.number;
+    return new PartitionOwner({ partition, backlog, catalog, courier, journal, status }, owns);
+  }
+}

@@ -1,0 +1,146 @@
+import type { WebhookRow } from '@postern/database';
+import { type Delivery, type HoldReason, nextStep, SECOND, Unavailable } from '@postern/domain';
+import type { Job } from '@postern/kafka';
+import { patiently } from '@postern/runtime';
+import Denque from 'denque';
+import type { Held } from '../backlog/held';
+import { Shelf } from '../backlog/shelf';
+import { LoopCounter } from './loop-counter';
+import type { Surroundings } from './surroundings';
+import { TrafficLight } from './traffic-light';
+
+/** A queue that is longer or older than this moves to the backlog, before it fills its neighbours' window. */
+const MAX_QUEUE = 1000;
+const MAX_WAIT_MS = SECOND;
+
+/** One webhook's deliveries. They wait in memory for a moment at most, and in the backlog for any longer. */
+export class Lane {
+  private readonly fresh = new Denque<{ job: Job<Delivery>; since: number }>();
+  private readonly light: TrafficLight;
+  private readonly shelf: Shelf;
+  private loops?: LoopCounter;
+
+  constructor(
+    private readonly id: string,
+    private readonly around: Surroundings,
+  ) {
+    this.light = new TrafficLight(this.webhook, around, () => this.pump());
+    this.shelf = new Shelf(id, around, () => this.pump());
+  }
+
+  get queued(): number {
+    return this.fresh.length;
+  }
+
+  take(job: Job<Delivery>): void {
+    const { webhook } = this;
+    const key = webhook?.ordered ? job.item.ordering_key : undefined;
+    if (webhook && this.isLooping(webhook, job.item)) return this.shelf.put(job, 'loop_guard', key);
+    // The backlog alone keeps order, so that there is one account of it for the next owner to read.
+    const reason =
+      webhook && (this.light.closure(webhook) ?? (this.shelf.isBehind ? this.bottleneck(webhook) : key && 'ordered'));
+    if (reason) return this.shelf.put(job, reason, key);
+    this.fresh.push({ job, since: performance.now() });
+    this.pump();
+  }
+
+  inherit(): void {
+    this.shelf.inherit();
+    this.pump();
+  }
+
+  /** The webhook was changed or deleted. */
+  reconsider(): void {
+    if (this.webhook) this.light.reconsider(this.webhook);
+    this.shelf.review();
+    this.pump();
+  }
+
+  /** A queue is not the endpoint's fault while this process is saturated: the partition is then paused instead. */
+  tend(now: number, saturated: boolean): void {
+    const [{ webhook }, first] = [this, this.fresh.peekFront()];
+    if (webhook && first) {
+      const overdue = this.fresh.length > MAX_QUEUE || now - first.since > MAX_WAIT_MS;
+      if (
+        this.light.closure(webhook) ||
+        (overdue && (!saturated || webhook.rate_limit !== null || this.light.isSlow(now)))
+      )
+        this.spill();
+    }
+    this.pump();
+  }
+
+  spill(): void {
+    const { webhook } = this;
+    if (!webhook) return;
+    const reason = this.light.closure(webhook) ?? this.bottleneck(webhook);
+    for (let next; (next = this.fresh.shift());) this.shelf.put(next.job, reason);
+  }
+
+  isIdle(now: number): boolean {
+    return (
+      this.fresh.isEmpty() &&
+      this.shelf.isEmpty &&
+      (!this.webhook || (this.light.isAtRest(now) && this.loops?.isAtRest() !== false))
+    );
+  }
+
+  private get webhook(): WebhookRow | undefined {
+    return this.around.catalog.webhooks.get(this.id);
+  }
+
+  private bottleneck(webhook: WebhookRow): HoldReason {
+    return webhook.rate_limit === null ? 'slow' : 'rate_limit';
+  }
+
+  private isLooping({ loop_guard }: WebhookRow, { attempt, correspondent, queued_at }: Delivery): boolean {
+    if (!loop_guard || !correspondent || attempt > 1) return false;
+    return (this.loops ??= new LoopCounter()).trips(loop_guard, correspondent, queued_at);
+  }
+
+  private pump(): void {
+    const { webhook } = this;
+    const { partition, tasks } = this.around;
+    if (partition.signal.aborted) return;
+    this.shelf.tend(webhook);
+    while (this.shelf.hasNext || !this.fresh.isEmpty()) {
+      if (webhook && !this.light.enter(webhook)) return;
+      const next = this.shelf.next() ?? this.fresh.shift()?.job;
+      if (next) tasks.add(webhook ? this.deliver(next, webhook) : this.cancel(next));
+    }
+  }
+
+  private async deliver(job: Job<Delivery> | Held, webhook: WebhookRow): Promise<void> {
+    const { courier, journal, partition } = this.around;
+    const wasProbe = this.light.closure(webhook) === 'circuit_open';
+    let outcome;
+    try {
+      outcome = await patiently(() => courier.send(job.item, webhook), partition.signal);
+    } catch (error) {
+      if (error instanceof Unavailable) throw error;
+      await partition.reject(job, error);
+      return await this.finish(job);
+    } finally {
+      this.light.leave();
+    }
+    const step = nextStep(webhook, job.item, outcome, Date.now());
+    this.light.observe(webhook, job.item, outcome, step, wasProbe);
+    this.pump();
+
+    const isOrdered = 'heldAt' in job && job.key !== undefined;
+    await journal.attempted(job.item, outcome, step, isOrdered);
+    await (isOrdered && step.kind === 'retry'
+      ? this.shelf.postpone(job, outcome.startedAt + outcome.durationMs + step.waitMs)
+      : this.finish(job));
+  }
+
+  private async cancel(job: Job<Delivery> | Held): Promise<void> {
+    await this.around.journal.dismissed(job.item, 'webhook_deleted');
+    await this.finish(job);
+  }
+
+  private finish(job: Job<Delivery> | Held): Promise<void> | undefined {
+    if ('heldAt' in job) return this.shelf.remove(job);
+    this.around.partition.finish(job);
+  }
+}

@@ -1,0 +1,4 @@
+import { runService } from '@postern/api';
+import { ProjectorModule } from './projector.module';
+
+runService('projector', ProjectorModule);

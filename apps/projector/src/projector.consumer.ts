@@ -1,0 +1,25 @@
+import { Injectable } from '@nestjs/common';
+import type { LogRecord } from '@postern/domain';
+import { BatchWorker, Consumer, type Detail, DETAILS, LOG, type Partition, type Worker } from '@postern/kafka';
+import { Projection } from './projection';
+
+@Injectable()
+export class ProjectorConsumer extends Consumer<LogRecord | Detail> {
+  readonly group = 'postern.projector';
+  readonly topics = [LOG, DETAILS];
+  readonly window = { items: 20_000, bytes: 16 * 1024 * 1024 };
+  /** Most deliveries are queued and done within one batch, and then cost one write instead of two. */
+  readonly gather = true;
+
+  constructor(private readonly projection: Projection) {
+    super();
+  }
+
+  open(partition: Partition<LogRecord | Detail>): Worker<LogRecord | Detail> {
+    return new BatchWorker(partition, async (items) => {
+      await this.projection.fold(items.filter((item) => 'schema_version' in item));
+      await this.projection.keepEvents(items.filter((item) => 'accepted_at' in item));
+      await this.projection.keepAnswers(items.filter((item) => 'record_id' in item));
+    });
+  }
+}

@@ -1,0 +1,54 @@
+import { Injectable } from '@nestjs/common';
+import { Database, EmailRow } from '@postern/database';
+import type { StoredEmail } from '@postern/domain';
+import { Batcher } from '@postern/runtime';
+
+const FIND = `SELECT emails.* FROM json_to_recordset($1) AS wanted (tenant_id text, id text) JOIN emails USING (tenant_id, id)`;
+
+const INSERT = `
+  INSERT INTO emails SELECT * FROM json_populate_recordset(NULL::emails, $1) ORDER BY id
+  ON CONFLICT DO NOTHING RETURNING tenant_id, id, nonce`;
+
+interface Request<T> {
+  email: T;
+  found?: StoredEmail;
+}
+
+type Key = Pick<StoredEmail, 'tenant_id' | 'id'>;
+
+/** The emails table as the router uses it. Emails that are handled at once share their queries. */
+@Injectable()
+export class EmailClaims {
+  private readonly finds = new Batcher<Request<Key>>({
+    write: async (requests) => {
+      const rows = await this.database.query<EmailRow>(FIND, [JSON.stringify(requests.map(({ email }) => email))]);
+      for (const request of requests) request.found = rows.find(({ id }) => id === request.email.id);
+    },
+  });
+
+  private readonly inserts = new Batcher<Request<StoredEmail>>({
+    write: async (requests) => {
+      const rows = await this.database.query<EmailRow>(INSERT, [JSON.stringify(requests.map(({ email }) => email))]);
+      for (const request of requests) {
+        if (rows.some(({ id, nonce }) => id === request.email.id && nonce === request.email.nonce))
+          request.found = request.email;
+      }
+    },
+  });
+
+  constructor(private readonly database: Database) {}
+
+  async find({ tenant_id, id }: Key): Promise<StoredEmail | undefined> {
+    const request: Request<Key> = { email: { tenant_id, id } };
+    await this.finds.add(request);
+    return request.found;
+  }
+
+  /** Gives the row that holds the claim: this one, or one that got there first. */
+  async claim(email: StoredEmail): Promise<StoredEmail> {
+    const request: Request<StoredEmail> = { email };
+    // A row that Postgres refuses fails its whole batch, so each is then tried alone.
+    await this.inserts.add(request).catch(() => this.database.query(INSERT, [JSON.stringify([email])]));
+    return request.found ?? (await this.find(email)) ?? this.claim(email);
+  }
+}

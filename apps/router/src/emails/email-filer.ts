@@ -1,0 +1,81 @@
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { Catalog } from '@postern/catalog';
+import {
+  type AcceptedEmail,
+  derivedId,
+  type Email,
+  factsOf,
+  parseAddress,
+  type StoredEmail,
+  wholeSeconds,
+} from '@postern/domain';
+import { MailReader } from '@postern/mail';
+import { Settings, warnSparingly } from '@postern/runtime';
+import { attachmentKey, ObjectStore, rawKey, textKey } from '@postern/storage';
+import pLimit from 'p-limit';
+
+/** A message with a thousand parts must not take a thousand connections. */
+const PUTS_AT_ONCE = 4;
+
+/** Reads a message, stores its parts, and decides where it goes. */
+@Injectable()
+export class EmailFiler implements OnApplicationShutdown {
+  private readonly reader: MailReader;
+
+  constructor(
+    settings: Settings,
+    private readonly store: ObjectStore,
+    private readonly catalog: Catalog,
+  ) {
+    const { dns_servers, rspamd_url } = settings.values;
+    this.reader = new MailReader({ dnsServers: dns_servers, rspamdUrl: rspamd_url, warn: warnSparingly });
+  }
+
+  async file(accepted: AcceptedEmail): Promise<StoredEmail> {
+    const { id, tenant_id, nonce, from, to, ip, helo, stored } = accepted;
+    const raw = stored ? await this.store.read(rawKey(accepted)) : accepted.body;
+    const reading = await this.reader.read({ raw, from, to, ip, helo });
+    const files = reading.attachments.map((attachment, index) => ({
+      id: derivedId('attachment', id, index),
+      ...attachment,
+    }));
+
+    const objects = new Map(files.map((file) => [attachmentKey(accepted, file.id), file.content]));
+    objects.set(textKey(accepted), Buffer.from(JSON.stringify(reading.text)));
+    if (!stored) objects.set(rawKey(accepted), accepted.body);
+    const limit = pLimit(PUTS_AT_ONCE);
+    await Promise.all([...objects].map(([key, body]) => limit(() => this.store.put(key, body))));
+
+    const email: Email = {
+      id,
+      received_at: wholeSeconds(accepted.accepted_at),
+      size_bytes: accepted.size_bytes,
+      envelope: { from, to, tag: to.map((address) => parseAddress(address).tag).find(Boolean) },
+      headers: reading.headers,
+      body: reading.body,
+      attachments: files.map(({ content, ...attachment }) => attachment),
+      authentication: reading.authentication,
+      spam: reading.spam,
+      source: reading.source,
+      automatic: reading.automatic,
+      parse_error: reading.parse_error,
+    };
+    await this.catalog.sync();
+    const { matches, lifecycle } = this.catalog.routing(tenant_id).decide(to, factsOf(from, reading));
+    const received_at = new Date(accepted.accepted_at);
+    return {
+      id,
+      tenant_id,
+      nonce,
+      received_at,
+      email,
+      arc: reading.arc.result,
+      matches,
+      reports: lifecycle ? reading.reports : [],
+    };
+  }
+
+  onApplicationShutdown(): Promise<void> {
+    return this.reader.close();
+  }
+}

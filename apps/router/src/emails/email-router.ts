@@ -1,0 +1,60 @@
+import { Injectable } from '@nestjs/common';
+import { Catalog } from '@postern/catalog';
+import { type AcceptedEmail, inboundEvent, lifecycleEvent, type StoredEmail, Unavailable } from '@postern/domain';
+import { type Accepted, type Job, type Partition, PatientOutbox, type Writes } from '@postern/kafka';
+import { patiently } from '@postern/runtime';
+import { keysOf, ObjectStore } from '@postern/storage';
+import pLimit from 'p-limit';
+import { EventRouter } from '../events/event-router';
+import { EmailClaims } from './email-claims';
+import { EmailFiler } from './email-filer';
+
+const MIB = 1024 * 1024;
+
+/** Takes an email from its acceptance to its deliveries. */
+@Injectable()
+export class EmailRouter {
+  /** Each size has its own turns, which bounds memory and lets small mail pass large. Most of a turn is waiting. */
+  private readonly turns = { small: pLimit(128), medium: pLimit(8), large: pLimit(2) };
+
+  constructor(
+    private readonly claims: EmailClaims,
+    private readonly filer: EmailFiler,
+    private readonly events: EventRouter,
+    private readonly catalog: Catalog,
+    private readonly store: ObjectStore,
+    private readonly outbox: PatientOutbox,
+  ) {}
+
+  async work(job: Job<AcceptedEmail>, partition: Partition<Accepted>): Promise<void> {
+    const { signal } = partition;
+    const { stored, size_bytes } = job.item;
+    const turn = this.turns[!stored ? 'small' : size_bytes < 4 * MIB ? 'medium' : 'large'];
+    try {
+      const email = await turn(() => (signal.aborted ? undefined : patiently(() => this.settle(job.item), signal)));
+      if (!email) return;
+      if (email.nonce === job.item.nonce) await this.deliver(email);
+      partition.finish(job);
+    } catch (error) {
+      if (!(error instanceof Unavailable)) await partition.reject(job, error);
+    }
+  }
+
+  /** Gives the email's row. Its nonce is another's where this acceptance was a repeat, whose objects are then removed. */
+  private async settle(accepted: AcceptedEmail): Promise<StoredEmail> {
+    const known = await this.claims.find(accepted);
+    const email = known ?? (await this.claims.claim(await this.filer.file(accepted)));
+    if (email.nonce !== accepted.nonce && (accepted.stored || !known)) {
+      await this.store.delete(keysOf(accepted, known ? [] : email.email.attachments));
+    }
+    return email;
+  }
+
+  private async deliver(email: StoredEmail): Promise<void> {
+    const writes: Writes = new Set();
+    for (const match of email.matches)
+      this.outbox.fanOut(inboundEvent(email, match), [match.webhook_id], this.catalog.version, writes);
+    for (const report of email.reports) this.events.fanOut(lifecycleEvent(email, report), writes);
+    await Promise.all(writes);
+  }
+}

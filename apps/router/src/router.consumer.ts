@@ -1,0 +1,44 @@
+import { Injectable } from '@nestjs/common';
+import type { Event } from '@postern/domain';
+import {
+  type Accepted,
+  ACCEPTED,
+  BatchWorker,
+  Consumer,
+  isEmail,
+  type Job,
+  type Partition,
+  PUBLISH,
+  type Worker,
+} from '@postern/kafka';
+import { Tasks } from '@postern/runtime';
+import { EmailRouter } from './emails/email-router';
+import { EventRouter } from './events/event-router';
+
+/** Events are routed in order, in batches. Each email goes its own way, so that a slow one holds up nothing. */
+@Injectable()
+export class RouterConsumer extends Consumer<Accepted> {
+  readonly group = 'postern.router';
+  readonly topics = [ACCEPTED, PUBLISH];
+  readonly window = { items: 10_000, bytes: 32 * 1024 * 1024 };
+
+  constructor(
+    private readonly events: EventRouter,
+    private readonly emails: EmailRouter,
+  ) {
+    super();
+  }
+
+  open(partition: Partition<Accepted>): Worker<Accepted> {
+    const events = new BatchWorker<Event>(partition, (batch, writes) => this.events.route(batch, writes));
+    const emails = new Tasks((error) => partition.abandon(error));
+    return {
+      take: (jobs) => {
+        events.take(jobs.filter((job): job is Job<Event> => !isEmail(job.item)));
+        for (const { item, position } of jobs)
+          if (isEmail(item)) emails.add(this.emails.work({ item, position }, partition));
+      },
+      stop: () => events.stop().then(() => emails.settle()),
+    };
+  }
+}

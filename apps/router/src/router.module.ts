@@ -1,0 +1,16 @@
+import { Module } from '@nestjs/common';
+import { CatalogModule } from '@postern/catalog';
+import { DatabaseModule } from '@postern/database';
+import { KafkaModule } from '@postern/kafka';
+import { StorageModule } from '@postern/storage';
+import { EmailClaims } from './emails/email-claims';
+import { EmailFiler } from './emails/email-filer';
+import { EmailRouter } from './emails/email-router';
+import { EventRouter } from './events/event-router';
+import { RouterConsumer } from './router.consumer';
+
+@Module({
+  imports: [CatalogModule, DatabaseModule, KafkaModule, StorageModule],
+  providers: [RouterConsumer, EventRouter, EmailRouter, EmailFiler, EmailClaims],
+})
+export class RouterModule {}
