@@ -1,0 +1,36 @@
+import { Controller } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { type Caller, Endpoint, Id, Query, Who } from '@postern/api';
+import { queuedView, Replays } from '../replay/replays';
+import { pageOf } from '../resources/paging';
+import { Deliveries } from './deliveries';
+import { type DeliveryQuery, deliveryQuery, deliverySummary, deliveryView } from './delivery-schemas';
+
+@ApiTags('Deliveries')
+@Controller('v1/deliveries')
+export class DeliveriesController {
+  constructor(
+    private readonly deliveries: Deliveries,
+    private readonly replays: Replays,
+  ) {}
+
+  @Endpoint('GET', '', { access: 'read', summary: 'List deliveries', answer: pageOf(deliverySummary) })
+  list(@Who() { tenantId }: Caller, @Query(deliveryQuery) query: DeliveryQuery) {
+    return this.deliveries.list(tenantId, query);
+  }
+
+  @Endpoint('GET', ':id', { access: 'read', summary: 'Read one delivery, with its attempts', answer: deliveryView })
+  get(@Who() { tenantId }: Caller, @Id() id: string) {
+    return this.deliveries.get(tenantId, id);
+  }
+
+  @Endpoint('POST', ':id/replay', {
+    access: 'manage',
+    summary: 'Deliver its event again',
+    status: 202,
+    answer: queuedView,
+  })
+  replay(@Who() { tenantId }: Caller, @Id() id: string) {
+    return this.replays.delivery(tenantId, id);
+  }
+}

@@ -1,0 +1,57 @@
+import { instant, STATUSES } from '@postern/domain';
+import { z } from 'zod';
+import { pageQuery, timestamp } from '../resources/paging';
+
+const id = z
+  .string()
+  .trim()
+  .regex(/^\w{1,64}$/, 'must be an id');
+
+export const deliveryFilter = z
+  .strictObject({
+    webhook_id: id,
+    event_id: id,
+    email_id: id,
+    status: z.enum(STATUSES),
+    since: instant.describe('Created at or after this time.'),
+    until: instant.describe('Created before this time.'),
+  })
+  .partial();
+
+export const deliveryQuery = pageQuery.extend(deliveryFilter.shape);
+
+export const deliverySummary = z.object({
+  id: z.string(),
+  event_id: z.string(),
+  event_type: z.string(),
+  webhook_id: z.string(),
+  email_id: z.string().nullable(),
+  replay_of: z.string().nullable(),
+  status: z.enum(STATUSES),
+  reason: z.string().nullable().describe('Why it is held, failed or cancelled.'),
+  attempt_count: z.int(),
+  next_attempt_at: timestamp.nullable(),
+  created_at: timestamp,
+  updated_at: timestamp,
+});
+
+export const deliveryView = deliverySummary.extend({
+  attempts: z.array(
+    z.object({
+      number: z.int(),
+      started_at: z.iso.datetime(),
+      duration_ms: z.int(),
+      status_code: z.int().nullable(),
+      error: z
+        .string()
+        .nullable()
+        .describe('dns, refused, tls, timeout, blocked, connection or status; a colon; a sentence.'),
+      response_body: z.string().nullable().describe('The first 4 KB of the answer.'),
+    }),
+  ),
+});
+
+export type DeliveryFilter = z.output<typeof deliveryFilter>;
+export type DeliveryQuery = z.output<typeof deliveryQuery>;
+export type DeliverySummary = z.output<typeof deliverySummary>;
+export type DeliveryView = z.output<typeof deliveryView>;

@@ -1,0 +1,63 @@
+import { Controller, Header, Redirect, StreamableFile } from '@nestjs/common';
+import { ApiProduces, ApiTags } from '@nestjs/swagger';
+import { Body, type Caller, Endpoint, Id, Query, Who } from '@postern/api';
+import { line } from '@postern/domain';
+import { z } from 'zod';
+import { emailReplayView, Replays } from '../replay/replays';
+import { pageOf, type PageQuery, pageQuery } from '../resources/paging';
+import { Emails, emailSummary, emailView } from './emails';
+
+const replayInput = z.strictObject({
+  webhook_id: line(100).nullish().describe('Without it, every webhook that the email went to.'),
+});
+
+@ApiTags('Emails')
+@Controller('v1/transactional/inbound/emails')
+export class EmailsController {
+  constructor(
+    private readonly emails: Emails,
+    private readonly replays: Replays,
+  ) {}
+
+  @Endpoint('GET', '', { access: 'read', summary: 'List emails', answer: pageOf(emailSummary) })
+  list(@Who() { tenantId }: Caller, @Query(pageQuery) page: PageQuery) {
+    return this.emails.list(tenantId, page);
+  }
+
+  @Endpoint('GET', ':id', { access: 'read', summary: 'Read one email, with its full text', answer: emailView })
+  get(@Who() { tenantId }: Caller, @Id() id: string) {
+    return this.emails.get(tenantId, id);
+  }
+
+  @Endpoint('GET', ':id/raw', { access: 'read', summary: "The message's bytes, as received" })
+  @ApiProduces('message/rfc822')
+  @Header('X-Content-Type-Options', 'nosniff')
+  async raw(@Who() { tenantId }: Caller, @Id() id: string) {
+    const { content, size } = await this.emails.raw(tenantId, id);
+    return new StreamableFile(content, {
+      type: 'message/rfc822',
+      length: size,
+      disposition: `attachment; filename="${id}.eml"`,
+    });
+  }
+
+  @Endpoint('GET', ':id/attachments/:attachment_id', {
+    access: 'read',
+    summary: 'Redirect to a fresh download URL',
+    status: 302,
+  })
+  @Redirect()
+  async attachment(@Who() { tenantId }: Caller, @Id() id: string, @Id('attachment_id') attachmentId: string) {
+    return { statusCode: 302, url: await this.emails.downloadUrl(tenantId, id, attachmentId) };
+  }
+
+  @Endpoint('POST', ':id/replay-webhook', {
+    access: 'manage',
+    summary: 'Deliver an email again',
+    status: 202,
+    answer: emailReplayView,
+  })
+  replay(@Who() { tenantId }: Caller, @Id() id: string, @Body(replayInput) input: z.output<typeof replayInput>) {
+    return this.replays.email(tenantId, id, input.webhook_id ?? undefined);
+  }
+}

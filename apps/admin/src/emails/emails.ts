@@ -1,0 +1,71 @@
+import { Injectable } from '@nestjs/common';
+import { Database, EmailRow } from '@postern/database';
+import { attachmentSchema, emailMatchSchema, emailSchema, type EmailText, emailTextSchema } from '@postern/domain';
+import { Downloads, ObjectStore, rawKey, textKey } from '@postern/storage';
+import { z } from 'zod';
+import { type Page, type PageQuery, readPage } from '../resources/paging';
+import { notFound } from '../resources/resource';
+
+export const emailSummary = emailSchema.extend({
+  arc: z.object({ result: z.string() }),
+  matches: z
+    .array(emailMatchSchema)
+    .describe('The webhooks that it went to, each with the first route that led there.'),
+});
+
+export const emailView = emailSummary.extend({
+  body: emailSchema.shape.body.extend(emailTextSchema.shape),
+  attachments: z.array(attachmentSchema.extend({ download_url: z.string() })),
+});
+
+type EmailSummary = z.output<typeof emailSummary>;
+
+const summaryOf = ({ email, arc, matches }: EmailRow): EmailSummary => ({ ...email, arc: { result: arc }, matches });
+
+/** Emails are primary data, written before their first delivery, so nothing here waits for the projection. */
+@Injectable()
+export class Emails {
+  constructor(
+    private readonly database: Database,
+    private readonly store: ObjectStore,
+    private readonly downloads: Downloads,
+  ) {}
+
+  list(tenantId: string, page: PageQuery): Promise<Page<EmailSummary>> {
+    return this.database.use((manager) =>
+      readPage(
+        manager.createQueryBuilder(EmailRow, 'row').where({ tenant_id: tenantId }),
+        'received_at',
+        page,
+        summaryOf,
+      ),
+    );
+  }
+
+  async row(tenantId: string, id: string): Promise<EmailRow> {
+    const row = await this.database.use((manager) => manager.findOneBy(EmailRow, { tenant_id: tenantId, id }));
+    if (!row) throw notFound('email', id);
+    return row;
+  }
+
+  async get(tenantId: string, id: string): Promise<z.output<typeof emailView>> {
+    const row = await this.row(tenantId, id);
+    const text = JSON.parse((await this.store.read(textKey(row))).toString()) as EmailText;
+    return {
+      ...summaryOf(row),
+      body: { ...row.email.body, ...text },
+      attachments: await this.downloads.sign(row, row.email.attachments),
+    };
+  }
+
+  async raw(tenantId: string, id: string): ReturnType<ObjectStore['open']> {
+    return this.store.open(rawKey(await this.row(tenantId, id)));
+  }
+
+  async downloadUrl(tenantId: string, id: string, attachmentId: string): Promise<string> {
+    const row = await this.row(tenantId, id);
+    const attachment = row.email.attachments.find((candidate) => candidate.id === attachmentId);
+    if (!attachment) throw notFound('attachment', attachmentId);
+    return this.downloads.urlOf(row, attachment);
+  }
+}

@@ -1,0 +1,29 @@
+import { Controller } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { Body, type Caller, Endpoint, Id, Who } from '@postern/api';
+import { z } from 'zod';
+import { ResourceController } from '../resources/resource.controller';
+import { ApiKeys, keyChange, type KeyInput, keyInput, keyView } from './api-keys';
+
+@ApiTags('API keys')
+@Controller('v1/api-keys')
+export class ApiKeysController extends ResourceController('API key', keyView) {
+  constructor(readonly resource: ApiKeys) {
+    super();
+  }
+
+  @Endpoint('POST', '', {
+    access: 'manage',
+    summary: 'Create a key, shown this once',
+    status: 201,
+    answer: keyView.extend({ key: z.string() }),
+  })
+  create(@Who() caller: Caller, @Body(keyInput) input: KeyInput) {
+    return this.resource.create(caller, input);
+  }
+
+  @Endpoint('PATCH', ':id', { access: 'manage', summary: 'Change a key', answer: keyView })
+  update(@Who() caller: Caller, @Id() id: string, @Body(keyChange) change: Partial<KeyInput>) {
+    return this.resource.update(caller, id, change);
+  }
+}

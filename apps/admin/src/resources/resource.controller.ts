@@ -1,0 +1,29 @@
+import { type Caller, Endpoint, Id, Query, Who } from '@postern/api';
+import type { z } from 'zod';
+import { pageOf, type PageQuery, pageQuery } from './paging';
+import type { Resource } from './resource';
+
+type Readable = Pick<Resource<never, unknown>, 'list' | 'get' | 'delete'>;
+
+/** A base class with the list, read and delete calls that each kind of configuration has. */
+export function ResourceController(noun: string, view: z.ZodType) {
+  abstract class Base {
+    abstract readonly resource: Readable;
+
+    @Endpoint('GET', '', { access: 'read', summary: `List ${noun}s`, answer: pageOf(view) })
+    list(@Who() { tenantId }: Caller, @Query(pageQuery) page: PageQuery) {
+      return this.resource.list(tenantId, page);
+    }
+
+    @Endpoint('GET', ':id', { access: 'read', summary: `Read one ${noun}`, answer: view })
+    get(@Who() { tenantId }: Caller, @Id() id: string) {
+      return this.resource.get(tenantId, id);
+    }
+
+    @Endpoint('DELETE', ':id', { access: 'manage', summary: `Delete one ${noun}` })
+    delete(@Who() { tenantId }: Caller, @Id() id: string) {
+      return this.resource.delete(tenantId, id);
+    }
+  }
+  return Base;
+}

@@ -1,0 +1,73 @@
+import { Inject } from '@nestjs/common';
+import { Catalog } from '@postern/catalog';
+import { Database, type OwnedRow } from '@postern/database';
+import { randomId, Refusal } from '@postern/domain';
+import type { EntityManager, EntityTarget, FindOptionsWhere } from 'typeorm';
+import { type Page, type PageQuery, readPage } from './paging';
+
+export const notFound = (noun: string, id: string) => new Refusal('not_found', `id: there is no ${noun} ${id}.`);
+
+/** What every kind of a tenant's configuration has in common. Each query names the tenant. */
+export abstract class Resource<Row extends OwnedRow, View> {
+  @Inject(Database) protected readonly database!: Database;
+  @Inject(Catalog) protected readonly catalog!: Catalog;
+
+  constructor(
+    private readonly entity: EntityTarget<Row>,
+    private readonly noun: string,
+  ) {}
+
+  abstract present(row: Row): View;
+
+  list(tenantId: string, page: PageQuery): Promise<Page<View>> {
+    return this.database.use((manager) => {
+      const query = manager.createQueryBuilder(this.entity, 'row').where({ tenant_id: tenantId });
+      return readPage(query, 'created_at', page, (row) => this.present(row));
+    });
+  }
+
+  async get(tenantId: string, id: string): Promise<View> {
+    return this.present(await this.row(tenantId, id));
+  }
+
+  row(tenantId: string, id: string): Promise<Row> {
+    return this.database.use((manager) => this.find(manager, tenantId, id));
+  }
+
+  async delete(tenantId: string, id: string): Promise<void> {
+    await this.change(async (manager) => manager.remove(await this.find(manager, tenantId, id)));
+  }
+
+  protected identity(tenantId: string) {
+    return { id: randomId(), tenant_id: tenantId, created_at: new Date() };
+  }
+
+  protected async insert(row: Row): Promise<View> {
+    await this.change((manager) => manager.insert(this.entity, row as never));
+    return this.present(row);
+  }
+
+  /** Reads, edits and writes back, with no other change in between. */
+  protected modify(tenantId: string, id: string, edit: (row: Row) => Partial<Row>): Promise<View> {
+    return this.change(async (manager) => {
+      const row = await this.find(manager, tenantId, id);
+      return this.present(await manager.save(Object.assign(row, edit(row))));
+    });
+  }
+
+  /** This process sees the change before the caller hears of it. */
+  private async change<T>(work: (manager: EntityManager) => Promise<T>): Promise<T> {
+    const result = await this.database.transaction(async (manager) => {
+      await manager.query('SELECT lock_config()');
+      return work(manager);
+    });
+    await this.catalog.sync();
+    return result;
+  }
+
+  private async find(manager: EntityManager, tenantId: string, id: string): Promise<Row> {
+    const row = await manager.findOneBy(this.entity, { tenant_id: tenantId, id } as FindOptionsWhere<Row>);
+    if (!row) throw notFound(this.noun, id);
+    return row;
+  }
+}

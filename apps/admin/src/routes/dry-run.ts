@@ -1,0 +1,100 @@
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { Catalog } from '@postern/catalog';
+import { emailMatchSchema, emailSchema, type Facts, factsOf, line, parseAddress, type Verdict } from '@postern/domain';
+import { MailReader } from '@postern/mail';
+import { Settings } from '@postern/runtime';
+import { z } from 'zod';
+
+const address = z.string().trim().pipe(line(320));
+
+export const dryRunInput = z.strictObject({
+  to: z.union([z.array(address).min(1).max(100), address]).describe("The envelope's recipients."),
+  from: address.optional().describe("The envelope's sender."),
+  raw: z
+    .string()
+    .optional()
+    .describe('A whole message, to be read as the router would. The fields below take precedence.'),
+  subject: z.string().max(2000).optional(),
+  headers: z.record(z.string(), z.string().max(2000)).optional(),
+  has_attachments: z.boolean().optional(),
+  is_spam: z.boolean().optional(),
+  automatic: emailSchema.shape.automatic,
+});
+
+export const dryRunView = z.object({
+  recipients: z.array(z.object({ address: z.string(), accepted: z.boolean(), detail: z.string() })),
+  routes: z.array(
+    z.object({
+      id: z.string(),
+      name: z.string(),
+      result: z.enum(['matched', 'not_matched', 'stopped']),
+      failed: z.array(z.string()).describe('The fields of match that do not hold.'),
+      detail: z.string(),
+    }),
+  ),
+  webhooks: z.array(emailMatchSchema),
+  lifecycle: z.boolean(),
+});
+
+export type DryRunInput = z.output<typeof dryRunInput>;
+
+/** Says what would happen to a message, by the router's own rules. Nothing is stored or sent. */
+@Injectable()
+export class DryRun implements OnApplicationShutdown {
+  private readonly reader: MailReader;
+
+  constructor(
+    settings: Settings,
+    private readonly catalog: Catalog,
+  ) {
+    this.reader = new MailReader({ dnsServers: settings.values.dns_servers, rspamdUrl: settings.values.rspamd_url });
+  }
+
+  async run(tenantId: string, input: DryRunInput): Promise<z.output<typeof dryRunView>> {
+    const to = [input.to].flat();
+    const facts = await this.factsOf(input, to);
+    await this.catalog.demandFresh();
+    const routing = this.catalog.routing(tenantId);
+    const recipients = to.map((recipient) => {
+      const isOwn = this.catalog.ownerOf(parseAddress(recipient).domain ?? '') === tenantId;
+      const accepted = isOwn && routing.takes(recipient);
+      const detail = accepted
+        ? 'It is taken.'
+        : isOwn
+          ? 'No route covers it.'
+          : 'Its domain is not verified for this tenant.';
+      return { address: recipient, accepted, detail };
+    });
+    const taken = recipients.filter(({ accepted }) => accepted).map((recipient) => recipient.address);
+    // With nobody taken, the routes are still judged, so that they can be tried before the domain is verified.
+    const { verdicts, matches, lifecycle } = routing.decide(taken.length > 0 ? taken : to, facts);
+    return {
+      recipients,
+      routes: verdicts.map(explain),
+      webhooks: taken.length > 0 ? matches : [],
+      lifecycle: lifecycle && taken.length > 0,
+    };
+  }
+
+  onApplicationShutdown(): Promise<void> {
+    return this.reader.close();
+  }
+
+  private async factsOf({ to: _to, from, raw, headers = {}, ...given }: DryRunInput, to: string[]): Promise<Facts> {
+    const reading = raw === undefined ? undefined : await this.reader.read({ raw: Buffer.from(raw), from, to });
+    const read = reading
+      ? factsOf(from, reading)
+      : { senders: from ? [from] : [], fields: [], has_attachments: false, is_spam: false };
+    const fields = Object.entries(headers).map(([name, value]): [string, string] => [name.toLowerCase(), value]);
+    return { ...read, ...given, fields: [...read.fields, ...fields] };
+  }
+}
+
+function explain({ route: { id, name }, result, failed, recipients }: Verdict) {
+  const details = {
+    matched: `It runs for ${recipients.join(', ')}.`,
+    not_matched: `The message does not fit its ${failed.join(', ')}.`,
+    stopped: 'It fits, but an earlier route stops first.',
+  };
+  return { id, name, result, failed, detail: details[result] };
+}

@@ -1,0 +1,56 @@
+import { Injectable } from '@nestjs/common';
+import { RouteRow } from '@postern/database';
+import { actionSchema, label, matchSchema, Refusal } from '@postern/domain';
+import { z } from 'zod';
+import { timestamp } from '../resources/paging';
+import { Resource } from '../resources/resource';
+
+const DEFAULT_PRIORITY = 100;
+
+const fields = z.strictObject({
+  name: label,
+  priority: z.int32().describe(`Lower runs first. ${DEFAULT_PRIORITY} by default.`),
+  match: matchSchema,
+  actions: z.array(actionSchema).min(1).max(50),
+});
+
+export const routeInput = fields.partial({ priority: true });
+export const routeChange = fields.partial();
+export const routeView = z.object({ id: z.string(), ...fields.shape, created_at: timestamp });
+
+export type RouteInput = z.output<typeof routeInput>;
+type RouteView = z.output<typeof routeView>;
+
+@Injectable()
+export class Routes extends Resource<RouteRow, RouteView> {
+  constructor() {
+    super(RouteRow, 'route');
+  }
+
+  present({ tenant_id, ...route }: RouteRow): RouteView {
+    return route;
+  }
+
+  async create(tenantId: string, input: RouteInput): Promise<RouteView> {
+    await this.checkWebhooks(tenantId, input.actions);
+    return this.insert({ ...this.identity(tenantId), priority: DEFAULT_PRIORITY, ...input });
+  }
+
+  async update(tenantId: string, id: string, change: Partial<RouteInput>): Promise<RouteView> {
+    await this.row(tenantId, id);
+    await this.checkWebhooks(tenantId, change.actions ?? []);
+    return this.modify(tenantId, id, () => change);
+  }
+
+  private async checkWebhooks(tenantId: string, actions: RouteInput['actions']): Promise<void> {
+    await this.catalog.demandFresh();
+    for (const [index, action] of actions.entries()) {
+      if (action.type === 'webhook' && this.catalog.webhooks.get(action.webhook_id)?.tenant_id !== tenantId) {
+        throw new Refusal(
+          'invalid',
+          `actions[${index}].webhook_id: there is no webhook ${action.webhook_id}. Create it first.`,
+        );
+      }
+    }
+  }
+}

@@ -1,0 +1,36 @@
+import { Controller } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { Body, Endpoint, Id, Query } from '@postern/api';
+import { pageOf, type PageQuery, pageQuery } from '../resources/paging';
+import { type TenantInput, tenantInput, Tenants, tenantView } from './tenants';
+
+@ApiTags('Tenants')
+@Controller('v1/tenants')
+export class TenantsController {
+  constructor(private readonly tenants: Tenants) {}
+
+  @Endpoint('POST', '', { access: 'operator', summary: 'Create a tenant', status: 201, answer: tenantView })
+  create(@Body(tenantInput) input: TenantInput) {
+    return this.tenants.create(input);
+  }
+
+  @Endpoint('GET', '', { access: 'operator', summary: 'List tenants', answer: pageOf(tenantView) })
+  list(@Query(pageQuery) page: PageQuery) {
+    return this.tenants.list(page);
+  }
+
+  @Endpoint('GET', ':id', { access: 'operator', summary: 'Read one tenant', answer: tenantView })
+  get(@Id() id: string) {
+    return this.tenants.get(id);
+  }
+
+  @Endpoint('PATCH', ':id', { access: 'operator', summary: 'Rename a tenant', answer: tenantView })
+  update(@Id() id: string, @Body(tenantInput) input: TenantInput) {
+    return this.tenants.update(id, input);
+  }
+
+  @Endpoint('DELETE', ':id', { access: 'operator', summary: 'Delete a tenant and its configuration' })
+  delete(@Id() id: string) {
+    return this.tenants.delete(id);
+  }
+}

@@ -1,0 +1,77 @@
+import { Controller } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { Body, type Caller, Endpoint, Id, Who } from '@postern/api';
+import { z } from 'zod';
+import { queuedView, Replays } from '../replay/replays';
+import { ResourceController } from '../resources/resource.controller';
+import {
+  type Rotation,
+  rotation,
+  type WebhookChange,
+  webhookChange,
+  type WebhookInput,
+  webhookInput,
+  webhookView,
+} from './webhook-schemas';
+import { Webhooks } from './webhooks';
+
+const secret = z.string().describe('Shown this once.');
+
+@ApiTags('Webhooks')
+@Controller('v1/webhooks')
+export class WebhooksController extends ResourceController('webhook', webhookView) {
+  constructor(
+    readonly resource: Webhooks,
+    private readonly replays: Replays,
+  ) {
+    super();
+  }
+
+  @Endpoint('POST', '', {
+    access: 'manage',
+    summary: 'Create a webhook',
+    status: 201,
+    answer: webhookView.extend({ secret }),
+  })
+  create(@Who() caller: Caller, @Body(webhookInput) input: WebhookInput) {
+    return this.resource.create(caller, input);
+  }
+
+  @Endpoint('PATCH', ':id', {
+    access: 'manage',
+    summary: 'Change a webhook, also for what is waiting',
+    answer: webhookView,
+  })
+  update(@Who() caller: Caller, @Id() id: string, @Body(webhookChange) change: WebhookChange) {
+    return this.resource.update(caller, id, change);
+  }
+
+  @Endpoint('POST', ':id/pause', { access: 'manage', summary: 'Hold its deliveries', answer: webhookView })
+  pause(@Who() { tenantId }: Caller, @Id() id: string) {
+    return this.resource.pause(tenantId, id);
+  }
+
+  @Endpoint('POST', ':id/resume', { access: 'manage', summary: 'Send what was held, and go on', answer: webhookView })
+  resume(@Who() { tenantId }: Caller, @Id() id: string) {
+    return this.resource.resume(tenantId, id);
+  }
+
+  @Endpoint('POST', ':id/test', {
+    access: 'manage',
+    summary: 'Send it a webhook.test event',
+    status: 202,
+    answer: queuedView,
+  })
+  test(@Who() { tenantId }: Caller, @Id() id: string) {
+    return this.replays.test(tenantId, id);
+  }
+
+  @Endpoint('POST', ':id/rotate-secret', {
+    access: 'manage',
+    summary: 'Make a new secret',
+    answer: z.object({ secret }),
+  })
+  rotateSecret(@Who() { tenantId }: Caller, @Id() id: string, @Body(rotation) input: Rotation) {
+    return this.resource.rotateSecret(tenantId, id, input);
+  }
+}
