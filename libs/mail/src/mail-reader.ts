@@ -7,23 +7,26 @@ import { fit, oneLine, storable } from './strings';
 import { Lane, type LaneLimits } from './threads/lane';
 import type { Failure } from './threads/thread';
 
-const SMALL_BYTES = 1024 * 1024;
+const SMALL_BYTES = 128 * 1024;
+const MEDIUM_BYTES = 1024 * 1024;
 /** How much of its header is read when a message cannot be. */
 const RESCUED_BYTES = 64 * 1024;
 
-/** The heap has room for the text of the largest message several times over: a failed allocation can end the process. */
-const ALONE = { jobsPerThread: 1, budgetMs: 20 * SECOND, heapMb: 512 };
+/** Room for the text of the largest message several times over: one allocation far past the cap can end the process. */
+const heapMb = 512;
+/** Messages share these threads. One that stalls a thread is only suspected, and moves to the suspects' lane. */
+const SHARED = {
+  threads: Math.min(4, Math.ceil(availableParallelism() / 2)),
+  jobsPerThread: Infinity,
+  budgetMs: 500,
+  heapMb,
+};
 
 export const LANES = {
-  /** Messages share these threads. One that stalls a thread is only suspected, and moves to `suspects`. */
-  small: {
-    threads: Math.min(4, Math.ceil(availableParallelism() / 2)),
-    jobsPerThread: Infinity,
-    budgetMs: 500,
-    heapMb: 512,
-  },
-  large: { ...ALONE, threads: 2 },
-  suspects: { ...ALONE, threads: 1, budgetMs: 10 * SECOND },
+  small: SHARED,
+  medium: SHARED,
+  large: { threads: 2, jobsPerThread: 1, budgetMs: 20 * SECOND, heapMb },
+  suspects: { threads: 1, jobsPerThread: 1, budgetMs: 10 * SECOND, heapMb },
 } satisfies Record<string, LaneLimits>;
 
 /** Reads mail in worker threads. Only a message that fails with a thread to itself is called unreadable. */
@@ -35,7 +38,7 @@ export class MailReader {
     limits = LANES,
   ) {
     const lane = (name: keyof typeof LANES) => new Lane(options, limits[name]);
-    this.lanes = { small: lane('small'), large: lane('large'), suspects: lane('suspects') };
+    this.lanes = { small: lane('small'), medium: lane('medium'), large: lane('large'), suspects: lane('suspects') };
   }
 
   /**
@@ -44,14 +47,15 @@ export class MailReader {
    */
   async read({ raw, from, to, ip, helo }: Message): Promise<Reading> {
     const job = { raw, from, to, ip, helo };
-    const start = raw.length > SMALL_BYTES ? copy(raw.subarray(0, RESCUED_BYTES)) : raw.subarray(0, RESCUED_BYTES);
-    const outcome = await (raw.length > SMALL_BYTES ? this.readLarge(job) : this.readSmall(job));
+    const large = raw.length > MEDIUM_BYTES;
+    const start = large ? copy(raw.subarray(0, RESCUED_BYTES)) : raw.subarray(0, RESCUED_BYTES);
+    const outcome = await (large ? this.readLarge(job) : this.readShared(job));
     if (!('cause' in outcome)) return outcome;
 
     const unreadable = `Only its header was read, as ${fit(oneLine(storable(outcome.cause)), 200)}`;
     this.options.warn?.(`A message could not be read: ${outcome.cause}`);
     for (const header of [headerOf(start), Buffer.alloc(0)]) {
-      const rescued = await this.readSmall({ ...job, raw: header, unreadable });
+      const rescued = await this.readShared({ ...job, raw: header, unreadable });
       if (!('cause' in rescued)) return rescued;
     }
     // A reader that fails on no bytes at all is itself at fault.
@@ -62,9 +66,10 @@ export class MailReader {
     await Promise.all(Object.values(this.lanes).map((lane) => lane.close()));
   }
 
-  private async readSmall(job: Job): Promise<Reading | Failure> {
+  private async readShared(job: Job): Promise<Reading | Failure> {
+    const lane = job.raw.length > SMALL_BYTES ? this.lanes.medium : this.lanes.small;
     for (;;) {
-      const outcome = await this.lanes.small.run({ ...job, raw: copy(job.raw) });
+      const outcome = await lane.run({ ...job, raw: copy(job.raw) });
       if (!('cause' in outcome)) return outcome;
       if (outcome.suspect) return this.lanes.suspects.run({ ...job, raw: copy(job.raw) });
     }

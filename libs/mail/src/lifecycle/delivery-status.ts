@@ -1,6 +1,6 @@
 import { MAX_RECIPIENTS, type Report } from '@postern/domain';
 import { storable } from '../strings';
-import { explanation, finding } from './finding';
+import { explanations, finding } from './finding';
 
 /** `failed` is final even with a temporary status: the sender has given up (RFC 3464, 2.3.3). */
 const ACTIONS: [RegExp, Report['type']][] = [
@@ -22,7 +22,12 @@ export function readDeliveryStatus(text: string, notice = ''): Report[] {
     const type = ACTIONS.find(([action]) => action.test(value('action')))?.[1] ?? typeOfStatus(value('status'));
     const diagnostic = value('diagnostic-code').replace(/^[\w-]+ ?;/, '');
     const told = !diagnostic && groups.length === 1 && type !== 'delivered' && notice.includes(recipient);
-    return finding(type, recipient, told ? explanation(notice, recipient) : diagnostic, value('status'));
+    return finding(
+      type,
+      recipient,
+      told ? explanations(notice, [recipient]).get(recipient) : diagnostic,
+      value('status'),
+    );
   });
 }
 

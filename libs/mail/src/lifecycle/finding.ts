@@ -1,5 +1,6 @@
 import type { Report } from '@postern/domain';
 import { cut, oneLine, present, storable } from '../strings';
+import { ANY_ADDRESS } from './mail';
 
 const DIAGNOSTIC_LENGTH = 500;
 /** An RFC 3463 code, but not three numbers out of an IP address or a version. */
@@ -29,13 +30,23 @@ function bounceType(status: string | undefined, diagnostic: string): Report['bou
   return temporary || SOFT_WORDS.test(diagnostic.replace(/\S*(?:@|:\/\/)\S*/g, '')) ? 'soft' : 'hard';
 }
 
-/** What a notice says of a recipient, before it turns to `others`: the remote server's answer, or else the first words. */
-export function explanation(notice: string, recipient: string, others: string[] = []): string {
-  const at = notice.indexOf(recipient);
-  const rest = at < 0 ? '' : notice.slice(at + recipient.length, at + 4000);
-  const ends = others.map((other) => (other === recipient ? -1 : rest.indexOf(other))).filter((end) => end >= 0);
-  const own = rest.slice(0, Math.min(rest.length, ...ends)).replace(/^(?:<mailto:[^>]*)?[\s>":.\]]*/, '');
-  const passages = others.length > 1 ? [own] : [own, notice.slice(0, 4000)];
+/** What a notice says of each recipient, between its first mention and that of another. */
+export function explanations(notice: string, recipients: string[]): Map<string, string> {
+  const listed = new Set(recipients);
+  const passages = new Map<string, string>();
+  const mentions = Array.from(notice.matchAll(ANY_ADDRESS)).filter(([address]) => listed.has(address));
+  const turns = mentions.filter(([address], index) => address !== mentions[index - 1]?.[0]);
+  turns.forEach(({ 0: address, index }, turn) => {
+    const passage = notice.slice(index + address.length, turns[turn + 1]?.index);
+    if (!passages.has(address)) passages.set(address, passage.replace(/^(?:<mailto:[^>]*)?[\s>":.\]]*/, ''));
+  });
+  const shared = recipients.length === 1 ? [notice] : [];
+  return new Map(recipients.map((address) => [address, reasonIn([passages.get(address) ?? '', ...shared])]));
+}
+
+/** The remote server's answer, or else the first paragraph that is more than a heading. */
+function reasonIn(texts: string[]): string {
+  const passages = texts.map((text) => text.slice(0, 8 * DIAGNOSTIC_LENGTH));
   const answers = passages.map((passage) => passage.slice(SMTP_FAILURE.exec(passage)?.index ?? passage.length));
   const paragraphs = [...answers, ...passages].flatMap((text) => text.replace(/[-=*]{3,}/g, '').split(/\n[ \t]*\n/));
   return paragraphs.find((text) => /\S \S/.test(text) && !text.trimEnd().endsWith(':'))?.replace(/<$/, '') ?? '';

@@ -47,9 +47,9 @@ test.each([
 
 test('each recipient gets its own reason, even where one address ends another', async () => {
   const notice =
-    'Failure notice\n\n<jimbob@remote.test>:\nThe mailbox is full.\n\n<bob@remote.test>:\n550 No such user';
+    'Failure notice\n\n<jimbob@remote.test>:\n552 The mailbox is full.\n\n<bob@remote.test>:\n550 No such user';
   expect(await findings(notice)).toMatchObject([
-    { recipient: 'jimbob@remote.test', diagnostic: 'The mailbox is full.', bounce_type: 'soft' },
+    { recipient: 'jimbob@remote.test', diagnostic: '552 The mailbox is full.', bounce_type: 'soft' },
     { recipient: 'bob@remote.test', diagnostic: '550 No such user', bounce_type: 'hard' },
   ]);
 });

@@ -3,7 +3,7 @@ import { valueOf, valuesOf } from '../mime/fields';
 import { messageId } from '../mime/headers';
 import { soleRecipient } from './complaint';
 import { readDeliveryStatus } from './delivery-status';
-import { explanation, finding } from './finding';
+import { explanations, finding } from './finding';
 import { ADDRESS, addressesIn, dissect, type Dissected, type Mail } from './mail';
 import { DELAYED, FAILED, FINAL } from './wording';
 
@@ -46,9 +46,8 @@ export function readPlainBounce(mail: Mail, { notice, copy, original }: Dissecte
   if (wrapped.length) return wrapped;
 
   const recipients = firstFound([named, soleRecipient(original), others(MENTIONED)]);
-  return recipients.map((recipient) =>
-    finding(delayed ? 'deferred' : 'bounced', recipient, explanation(notice, recipient, recipients)),
-  );
+  const type = delayed ? 'deferred' : 'bounced';
+  return Array.from(explanations(notice, recipients), ([recipient, reason]) => finding(type, recipient, reason));
 }
 
 /** Some gateways pass a standard report on inside a notice of their own. */

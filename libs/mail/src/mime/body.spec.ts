@@ -59,6 +59,10 @@ describe('the stripped reply', () => {
     expect(await replyOf(long)).toBe(long);
   });
 
+  test('is left out for megabytes of text', async () => {
+    expect(await replyOf('A line of a log\n'.repeat(100_000))).toBeUndefined();
+  });
+
   test("is the whole text where the library's patterns would never finish", async () => {
     const trap = '2027 from <'.repeat(1400);
     expect(await replyOf(trap)).toBe(trap);

@@ -64,7 +64,9 @@ export function textOf({ node, content }: Part): string {
   let clean = '';
   for (let start = 0, end; start < text.length; start = end) {
     end = start + SLICE + (text[start + SLICE - 1] === '\r' ? 1 : 0);
-    clean += text.slice(start, end).replaceAll('\r\n', '\n').replaceAll('\0', '');
+    const slice = text.slice(start, end);
+    // `replace` would keep a node on the heap for every match.
+    clean += slice.split(/\r(?=\n)|\0/).join('');
   }
   return clean.toWellFormed();
 }

@@ -4,6 +4,8 @@ import { cut, storable } from '../strings';
 
 /** What a person wrote is at the top, and the library's cost grows faster than its input. */
 const EXAMINED_LENGTH = 16 * 1024;
+/** Text that goes on for longer is a log or a dump, and not worth a second copy. */
+const LONGEST_REPLY = 1024 * 1024;
 /** The library's patterns can backtrack for hours, and only a script's timeout interrupts a pattern. */
 const TIMEOUT_MS = 100;
 
@@ -15,9 +17,9 @@ const script = new Script('strip(text)');
 export function stripReply(text: string): string {
   const start = cut(text, EXAMINED_LENGTH);
   const reply = start && strip(start);
-  if (reply === undefined) return text.trim();
-  const continues = start.length < text.length && reply.trimEnd().endsWith(start.trimEnd().slice(-200));
-  return storable(continues ? reply + text.slice(start.length) : reply).trim();
+  const continues = reply === undefined || reply.trimEnd().endsWith(start.trimEnd().slice(-200));
+  const rest = continues ? text.slice(start.length) : '';
+  return rest.length > LONGEST_REPLY ? '' : (storable(reply ?? start) + rest).trim();
 }
 
 function strip(text: string): string | undefined {

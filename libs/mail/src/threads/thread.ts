@@ -6,6 +6,8 @@ import type { ReaderOptions, Reading } from '../reading';
 import { asBuffer, BEAT_MS, BEATS, COMPUTING, type Request, type Response, type Setup } from './protocol';
 
 const IDLE = 2 * MINUTE;
+/** This much text leaves several copies of itself in a thread's heap, which only ending the thread gives back at once. */
+const BLOATING_TEXT = 8 * 1024 * 1024;
 
 export interface ThreadLimits {
   /** Processor time for one step of one message. */
@@ -82,6 +84,8 @@ export class Thread {
     if ('error' in response) return caller?.resolve({ cause: response.error, suspect: true });
     for (const file of response.reading.attachments) file.content = asBuffer(file.content);
     caller?.resolve(response.reading);
+    const { text = '', html = '' } = response.reading.text;
+    if (!this.load && text.length + html.length > BLOATING_TEXT) void this.close();
   }
 
   /**
