@@ -17,7 +17,7 @@ export default defineConfig(
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: ['{apps,libs}/**/*.ts'],
+    files: ['{apps,libs,examples,tools}/**/*.ts'],
     ignores: ['**/*.spec.ts'],
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },

@@ -31,6 +31,7 @@ export abstract class Consumer<T> implements Subscription<T>, OnApplicationBoots
   }
 
   private async run(stopping: AbortSignal): Promise<void> {
+    let first = true;
     do {
       let end!: (cause: unknown) => void;
       const ended = new Promise((resolve) => (end = resolve));
@@ -42,7 +43,13 @@ export abstract class Consumer<T> implements Subscription<T>, OnApplicationBoots
       const cause = await ended;
       stopping.removeEventListener('abort', end);
       if (stopping.aborted) await membership.drain();
-      else logger.warn({ group: this.group }, `The consumer starts again: ${messageOf(cause)}`);
+      // A broker that has just started turns the first join away, which is nothing to warn of.
+      else
+        logger[first && !membership.hasJoined ? 'debug' : 'warn'](
+          { group: this.group },
+          `The consumer starts again: ${messageOf(cause)}`,
+        );
+      first = false;
       await membership.leave();
     } while (await rest(SECOND, stopping));
   }

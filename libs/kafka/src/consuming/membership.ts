@@ -58,8 +58,12 @@ export class Membership<T> implements Holder {
     });
   }
 
+  get hasJoined(): boolean {
+    return this.memberId !== undefined;
+  }
+
   get isAlive(): boolean {
-    return this.memberId !== undefined && !this.leaving && performance.now() - this.fetchedAt < SESSION_MS + 5 * SECOND;
+    return this.hasJoined && !this.leaving && performance.now() - this.fetchedAt < SESSION_MS + 5 * SECOND;
   }
 
   async join(): Promise<void> {
