@@ -1,21 +1,18 @@
-import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-
-const INSTALL = ['install', '--yes', '--no-install-recommends', 'rspamd'];
-/** While this file answers 101, Debian's packages start no service. */
-const POLICY = '/usr/sbin/policy-rc.d';
+import { program } from '../system/programs';
 
 /**
  * The real rspamd on loopback. Its configuration stands alone, and has the packaged rules on headers and text but no
  * module or map that fetches anything. What it asks of DNS goes to `dnsServer`.
  */
 export async function startRspamd(dnsServer: string): Promise<{ url: string; stop(): Promise<void> }> {
-  install();
+  const rspamd = program('rspamd');
   const home = mkdtempSync(join(tmpdir(), 'postern-rspamd-'));
   chmodSync(home, 0o777);
   const port = await freePort();
@@ -23,7 +20,7 @@ export async function startRspamd(dnsServer: string): Promise<{ url: string; sto
 
   const user = process.getuid?.() === 0 ? ['--user=_rspamd', '--group=_rspamd'] : [];
   const folders = ['DBDIR', 'RUNDIR', 'LOGDIR', 'LOCAL_CONFDIR'].map((name) => `--var=${name}=${home}`);
-  const child = spawn('rspamd', ['--no-fork', `--config=${home}/rspamd.conf`, ...folders, ...user]);
+  const child = spawn(rspamd, ['--no-fork', `--config=${home}/rspamd.conf`, ...folders, ...user]);
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
   const exited = once(child, 'exit');
@@ -64,20 +61,6 @@ function configuration(home: string, port: number, dnsServer: string): string {
     group "envelope" { symbols { FORGED_SENDER { weight = 3; } FORGED_RECIPIENTS { weight = 4; } } }
     worker "normal" { bind_socket = "127.0.0.1:${port}"; count = 1; }
   `;
-}
-
-function install(): void {
-  if (!spawnSync('rspamd', ['--version']).error) return;
-  if (process.getuid?.() !== 0) throw new Error(`rspamd is missing. Run: sudo apt-get ${INSTALL.join(' ')}`);
-  const options = { env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' }, stdio: 'pipe' as const };
-  const ours = !existsSync(POLICY);
-  if (ours) writeFileSync(POLICY, '#!/bin/sh\nexit 101\n', { mode: 0o755 });
-  try {
-    execFileSync('apt-get', ['update'], options);
-    execFileSync('apt-get', ['-o', 'DPkg::Lock::Timeout=120', ...INSTALL], options);
-  } finally {
-    if (ours) rmSync(POLICY);
-  }
 }
 
 async function freePort(): Promise<number> {
