@@ -117,8 +117,12 @@ async function expectStored(env) {
 }
 
 beforeAll(async () => {
-  const [http, smtp] = [await reservePort(), await reservePort()];
-  listeners = { POSTERN_HTTP_PORT: String(http.port), POSTERN_SMTP_PORT: String(smtp.port) };
+  const [http, smtp, grpc] = [await reservePort(), await reservePort(), await reservePort()];
+  listeners = {
+    POSTERN_HTTP_PORT: String(http.port),
+    POSTERN_SMTP_PORT: String(smtp.port),
+    POSTERN_GRPC_PORT: String(grpc.port),
+  };
 });
 
 afterAll(async () => {
@@ -249,7 +253,7 @@ describe('one home, through its life', () => {
 
 test('two homes start at once, with ports and secrets of their own', async () => {
   // A listener's port is probed by binding it, so these two need their own.
-  const apart = { ...ONLY_POSTGRES, POSTERN_HTTP_PORT: '0', POSTERN_SMTP_PORT: '0' };
+  const apart = { ...ONLY_POSTGRES, POSTERN_HTTP_PORT: '0', POSTERN_SMTP_PORT: '0', POSTERN_GRPC_PORT: '0' };
   const both = await Promise.all(['left', 'right'].map((name) => start(envOf(name, apart))));
   for (const { env } of both) expect(await query(env.POSTERN_DATABASE_URL, 'SELECT 1 AS n')).toEqual([{ n: 1 }]);
   expect(both[0].env.POSTERN_ADMIN_KEY).not.toBe(both[1].env.POSTERN_ADMIN_KEY);
@@ -281,14 +285,17 @@ test('a setting wins for as long as it is given, and no server is started for it
   expect((await start(envOf('given', NO_SERVERS))).env).toEqual(first.env);
 });
 
-test.each(['POSTERN_HTTP_PORT', 'POSTERN_SMTP_PORT'])('a taken or malformed %s is named', async (setting) => {
-  const squatter = createServer().listen(Number(listeners[setting]), '127.0.0.1');
-  const starting = start(envOf('taken')).finally(() => squatter.close());
-  await expect(starting).rejects.toThrow(
-    `Port ${listeners[setting]} on 127.0.0.1 is taken. Free it, or set ${setting}`,
-  );
-  await expect(start(envOf('taken', { [setting]: 'http' }))).rejects.toThrow(`${setting} must be a port number`);
-});
+test.each(['POSTERN_HTTP_PORT', 'POSTERN_SMTP_PORT', 'POSTERN_GRPC_PORT'])(
+  'a taken or malformed %s is named',
+  async (setting) => {
+    const squatter = createServer().listen(Number(listeners[setting]), '127.0.0.1');
+    const starting = start(envOf('taken')).finally(() => squatter.close());
+    await expect(starting).rejects.toThrow(
+      `Port ${listeners[setting]} on 127.0.0.1 is taken. Free it, or set ${setting}`,
+    );
+    await expect(start(envOf('taken', { [setting]: 'http' }))).rejects.toThrow(`${setting} must be a port number`);
+  },
+);
 
 test('an abort during start-up stops what was started', async () => {
   const [env, control] = [envOf('aborted'), new AbortController()];

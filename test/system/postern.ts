@@ -33,8 +33,8 @@ export class Postern {
   async start({ apps = ['standalone'], env = {} }: Options = {}) {
     this.home = mkdtempSync(join(tmpdir(), 'postern-'));
     this.dns = await DnsServer.start();
-    const [http, smtp] = [await this.port(), await this.port()];
-    const ports = { POSTERN_HTTP_PORT: http, POSTERN_SMTP_PORT: smtp };
+    const [http, smtp, grpc] = [await this.port(), await this.port(), await this.port()];
+    const ports = { POSTERN_HTTP_PORT: http, POSTERN_SMTP_PORT: smtp, POSTERN_GRPC_PORT: grpc };
     this.stack = await startStack({
       env: { ...cleanEnv(), POSTERN_HOME: this.home, ...ports },
       progress: () => undefined,
@@ -66,6 +66,7 @@ export class Postern {
       POSTERN_HOME: join(this.home, `${app}-${this.processes.length}`),
       ...(await own('POSTERN_HTTP_PORT', ['standalone', 'admin'])),
       ...(await own('POSTERN_SMTP_PORT', ['standalone', 'ingest'])),
+      ...(await own('POSTERN_GRPC_PORT', ['standalone', 'admin'])),
       ...env,
     });
     this.processes.push(process);

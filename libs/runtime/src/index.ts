@@ -3,6 +3,7 @@ export * from './health';
 export * from './logger';
 export * from './runtime.module';
 export * from './settings';
+export * from './settings-table';
 export * from './tasks';
 export * from './version';
 export * from './waiting';

@@ -32,6 +32,7 @@ export function listenersOf(env: Env) {
     POSTERN_HOST: given(env, 'POSTERN_HOST') ?? LOOPBACK,
     POSTERN_HTTP_PORT: given(env, 'POSTERN_HTTP_PORT')?.trim() ?? '8025',
     POSTERN_SMTP_PORT: given(env, 'POSTERN_SMTP_PORT')?.trim() ?? '2525',
+    POSTERN_GRPC_PORT: given(env, 'POSTERN_GRPC_PORT')?.trim() ?? '50051',
   };
 }
 

@@ -1,0 +1,137 @@
+import { isNetwork } from '@postern/egress';
+import { isIP } from 'node:net';
+import { z } from 'zod';
+
+const text = z.string();
+const count = (least: number, most: number) => {
+  const error = `must be a whole number from ${least} to ${most}`;
+  return z.coerce.number({ error }).int({ error }).min(least, error).max(most, error);
+};
+const port = count(1, 65_535);
+const flag = z.stringbool({ error: 'must be true or false' });
+const oneOf = <const Words extends readonly [string, ...string[]]>(...words: Words) =>
+  text.toLowerCase().pipe(z.enum(words, { error: `must be one of ${words.join(', ')}` }));
+const httpUrl = z
+  .url({ protocol: /^https?$/, error: 'must be an http: or https: URL' })
+  .transform((url) => url.replace(/\/+$/, ''));
+const list = (isValid: (entry: string) => boolean, example: string) =>
+  text
+    .transform((value) => value.split(/[\s,]+/).filter(Boolean))
+    .refine((entries) => entries.length > 0 && entries.every(isValid), `must be a list ${example}`);
+const networks = list(isNetwork, 'such as 10.0.0.0/8,fd00::/8').default([]);
+const isDnsServer = (server: string) =>
+  isIP(server) > 0 || isIP(server.replace(/:\d+$/, '').replace(/^\[|\]$/g, '')) > 0;
+const isKey = (key: string) => /^[A-Za-z0-9+/]{43}=$/.test(key);
+
+const listeners = {
+  host: text.default('127.0.0.1').describe('Address that the listeners bind.'),
+  http_port: port.default(8025).describe('HTTP port. Every service has one, for health and metrics at least.'),
+  smtp_port: port.default(2525).describe('SMTP port.'),
+  grpc_port: port.default(50051).describe('gRPC port.'),
+  grpc_tls_cert: text.optional().describe('PEM file with the certificate for gRPC. Without it, gRPC is plain text.'),
+  grpc_tls_key: text.optional().describe('PEM file with the key of that certificate.'),
+  public_url: httpUrl
+    .optional()
+    .describe(
+      "Where receivers reach Postern. The HTTP listener's address by default; required when the host is not loopback.",
+    ),
+};
+
+const keys = {
+  admin_key: text
+    .min(16, 'must be at least 16 characters')
+    .optional()
+    .describe("The operator's key, of 16 characters or more. Ingest and admin need it."),
+  encryption_key: text
+    .refine(isKey, 'must be 32 bytes in base64: make one with `openssl rand -base64 32`')
+    .optional()
+    .describe("Encrypts webhooks' secrets and headers: 32 bytes in base64. Admin and dispatcher need it."),
+  retired_encryption_keys: list(isKey, 'of keys, each 32 bytes in base64')
+    .default([])
+    .describe('Earlier encryption keys. They still decrypt, and encrypt nothing.'),
+};
+
+const behaviour = {
+  allowed_networks: networks.describe('Non-public networks that webhooks may reach. Only these may use plain `http:`.'),
+  operator_loopback: flag
+    .default(false)
+    .describe("Lets a webhook whose URL was set with the operator's key reach loopback. The local stack turns it on."),
+  retention_days: count(1, 3650)
+    .default(30)
+    .describe(
+      'Age at which finished deliveries and their mail are deleted from Postgres and S3, and the log from Kafka. Give every service the same.',
+    ),
+  log_level: oneOf('debug', 'info', 'warn', 'error').default('info').describe('`debug`, `info`, `warn` or `error`.'),
+};
+
+const mail = {
+  mail_host: text
+    .optional()
+    .describe("The name in the SMTP greeting and in the MX record to add. The machine's name by default."),
+  smtp_tls_cert: text
+    .optional()
+    .describe('PEM file for STARTTLS, read again when it changes. Without it, a certificate is generated.'),
+  smtp_tls_key: text.optional().describe('PEM file with the key of that certificate.'),
+  smtp_proxies: networks.describe('Load balancers that send the PROXY header.'),
+  smtp_max_connections: count(1, 100_000).default(1000).describe('SMTP connections that one ingest holds at once.'),
+  dns_servers: list(isDnsServer, 'such as 192.0.2.53:53')
+    .optional()
+    .describe("`address:port` list for SPF, DKIM, DMARC, reverse look-ups and DNS health. The system's by default."),
+  rspamd_url: httpUrl.optional().describe('Scores spam with this rspamd. Without it, a small built-in score is used.'),
+};
+
+const kafka = {
+  kafka_brokers: list((broker) => /^[^/]+:\d+$/.test(broker), 'such as kafka-1:9092,kafka-2:9092').describe(
+    '`host:port` list.',
+  ),
+  kafka_partitions: count(1, 1000).default(24).describe('Partitions of each topic. The local stack uses 4.'),
+  kafka_tls: flag.optional().describe('Connects with TLS. On by default when one of the three files below is given.'),
+  kafka_tls_ca: text.optional().describe("PEM file with the authorities to trust, in place of Node's."),
+  kafka_tls_cert: text.optional().describe('PEM file with a client certificate, for brokers that ask for one.'),
+  kafka_tls_key: text.optional().describe('PEM file with the key of that certificate.'),
+  kafka_sasl_mechanism: oneOf('plain', 'scram-sha-256', 'scram-sha-512')
+    .optional()
+    .describe('`plain`, `scram-sha-256` or `scram-sha-512`.'),
+  kafka_sasl_username: text.optional().describe('Goes with the mechanism.'),
+  kafka_sasl_password: text.optional().describe('Goes with the mechanism.'),
+};
+
+const postgres = {
+  database_url: z
+    .url({ protocol: /^postgres(ql)?$/, error: 'must be a URL such as postgres://user:password@host/postern' })
+    .optional()
+    .describe(
+      'Every service but the retry scheduler needs it. For TLS, add `?sslmode=verify-full`, and `&sslrootcert=FILE` for a private authority.',
+    ),
+};
+
+const s3 = {
+  s3_endpoint: httpUrl.optional().describe('An S3 server, addressed in path style. Without it, AWS.'),
+  s3_bucket: text.default('postern').describe('Created if it is missing.'),
+  s3_region: text.default('us-east-1').describe('Region of the bucket.'),
+  s3_access_key_id: text.optional().describe('Without it, the AWS credential chain is used.'),
+  s3_secret_access_key: text.optional().describe('Goes with the access key.'),
+  s3_public_url: httpUrl
+    .optional()
+    .describe('The S3 server as receivers reach it, where that differs from the endpoint.'),
+  s3_local_dir: text
+    .optional()
+    .describe(
+      "The local stack's S3 folder. Postern syncs objects there to disk, and serves downloads on its own port.",
+    ),
+};
+
+/** Each is read from `POSTERN_` and its name in capitals. docs/settings.md is generated from this table. */
+export const SETTING_GROUPS = {
+  Listeners: listeners,
+  Keys: keys,
+  Behaviour: behaviour,
+  Mail: mail,
+  Kafka: kafka,
+  Postgres: postgres,
+  S3: s3,
+};
+
+export const settingsSchema = z.object({ ...listeners, ...keys, ...behaviour, ...mail, ...kafka, ...postgres, ...s3 });
+
+export const variableOf = (name: string): string => `POSTERN_${name.toUpperCase()}`;
