@@ -4,6 +4,7 @@ import { CatalogModule, VaultModule } from '@postern/catalog';
 import { DatabaseModule } from '@postern/database';
 import { KafkaModule } from '@postern/kafka';
 import { StorageModule } from '@postern/storage';
+import { ConsoleModule } from './console/console.module';
 import { Approvals } from './deliveries/approvals';
 import { ApprovalsController } from './deliveries/approvals.controller';
 import { Deliveries } from './deliveries/deliveries';
@@ -25,7 +26,7 @@ import { Webhooks } from './webhooks/webhooks';
 import { WebhooksController } from './webhooks/webhooks.controller';
 
 @Module({
-  imports: [GateModule, CatalogModule, VaultModule, DatabaseModule, KafkaModule, StorageModule],
+  imports: [GateModule, CatalogModule, VaultModule, DatabaseModule, KafkaModule, StorageModule, ConsoleModule],
   controllers: [
     TenantsController,
     ApiKeysController,

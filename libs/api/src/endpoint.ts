@@ -7,8 +7,8 @@ import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { problemSchema } from './problem';
 
-/** Who may call: a key with this scope, the operator alone, or anyone. */
-export type Access = Scope | 'operator' | 'public';
+/** Who may call: a key with this scope, any valid key, the operator alone, or anyone. */
+export type Access = Scope | 'any key' | 'operator' | 'public';
 
 export interface Caller {
   tenantId: string;
@@ -50,11 +50,12 @@ export function Endpoint(
   const { access, summary, answer, bodyLimit, streams, status = method === 'DELETE' ? 204 : 200 } = options;
   const names = [...path.matchAll(/:(\w+)/g)].map(([, name = '']) => name);
   const forTenant = access !== 'public' && access !== 'operator';
+  const needs = access === 'any key' ? 'Any valid key may call it.' : `Needs the \`${access}\` scope.`;
   return applyDecorators(
     RequestMapping({ method: RequestMethod[method], path }),
     HttpCode(status),
     RouteConfig({ access, bodyLimit, streams }),
-    ApiOperation({ summary, description: forTenant ? `Needs the \`${access}\` scope.` : undefined }),
+    ApiOperation({ summary, description: forTenant ? needs : undefined }),
     ...names.map((name) => ApiParam({ name, type: String })),
     ...(access === 'public' ? [] : [ApiBearerAuth()]),
     ...(forTenant

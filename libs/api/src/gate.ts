@@ -46,7 +46,7 @@ export class Gate implements OnModuleInit {
     if (!row) throw new Refusal('unauthorized', 'Authorization: the key is unknown or was revoked.');
     if (tenantId && tenantId !== row.tenant_id) throw noSuchTenant();
     if (access === 'operator') throw new Refusal('forbidden', "Authorization: this call needs the operator's key.");
-    if (!row.scopes.includes(access))
+    if (access !== 'any key' && !row.scopes.includes(access))
       throw new Refusal('forbidden', `Authorization: this call needs a key with the ${access} scope.`);
     return { tenantId: row.tenant_id, isOperator: false, scopes: row.scopes };
   }

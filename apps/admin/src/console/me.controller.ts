@@ -1,0 +1,26 @@
+import { Controller } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { type Caller, Endpoint, Who } from '@postern/api';
+import { Catalog } from '@postern/catalog';
+import { SCOPES } from '@postern/database';
+import { z } from 'zod';
+
+const meView = z.object({
+  tenant: z.object({ id: z.string(), name: z.string() }).describe('The tenant that calls with this key act on.'),
+  scopes: z.array(z.enum(SCOPES)).readonly(),
+  operator: z.boolean(),
+});
+
+@ApiTags('API keys')
+@Controller('v1/me')
+export class MeController {
+  constructor(private readonly catalog: Catalog) {}
+
+  @Endpoint('GET', '', { access: 'any key', summary: 'Say whose key this is, and what it may do', answer: meView })
+  async get(@Who() { tenantId, scopes, isOperator }: Caller): Promise<z.output<typeof meView>> {
+    // A rename reaches the cache a moment late, and the console asks right after one.
+    await this.catalog.sync();
+    const name = this.catalog.tenants.get(tenantId)?.name ?? tenantId;
+    return { tenant: { id: tenantId, name }, scopes, operator: isOperator };
+  }
+}
