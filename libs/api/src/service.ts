@@ -2,12 +2,13 @@ import { type DynamicModule, Module, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { messageOf, SECOND } from '@postern/domain';
-import { Health, logger, rest, RuntimeModule, Settings, SetupError } from '@postern/runtime';
-import { collectDefaultMetrics } from 'prom-client';
+import { Health, logger, rest, RuntimeModule, Settings, SetupError, VERSION } from '@postern/runtime';
+import { collectDefaultMetrics, Gauge } from 'prom-client';
 import { createHttpServer } from './http-server';
 import { serveOpenApi } from './openapi';
 import { OperationsController } from './operations.controller';
 import { ProblemFilter } from './problem';
+import { answerWhileStarting } from './starting';
 
 /** Within the 30 seconds that orchestrators allow by default. What is unfinished then is read again. */
 const DRAIN_MS = 25 * SECOND;
@@ -26,7 +27,7 @@ export interface Service {
 export async function startService(module: Type, settings: Settings): Promise<Service> {
   const { host, http_port, log_level } = settings.values;
   logger.level = log_level;
-  collectDefaultMetrics({ eventLoopMonitoringPrecision: 100 });
+  for (const warning of settings.warnings) logger.warn(warning);
   const root: DynamicModule = { module: ServiceModule, imports: [RuntimeModule.with(settings), module] };
   const app = await NestFactory.create<NestFastifyApplication>(root, createHttpServer(), {
     bodyParser: false,
@@ -35,16 +36,33 @@ export async function startService(module: Type, settings: Settings): Promise<Se
   });
   app.useGlobalFilters(new ProblemFilter());
   serveOpenApi(app);
-  await app.init();
+  const health = app.get(Health);
+  measure(health);
+
+  const release = await answerWhileStarting(host, http_port).catch(explainPort('POSTERN_HTTP_PORT'));
+  await app.init().finally(release);
   await app.listen({ host, port: http_port, backlog: 4096 }).catch(explainPort('POSTERN_HTTP_PORT'));
   return {
-    health: app.get(Health),
+    health,
     async stop() {
+      health.watch('stopping', () => false);
       setTimeout(() => app.getHttpServer().closeAllConnections(), HTTP_DRAIN_MS).unref();
       const late = rest(DRAIN_MS).then(() => logger.warn('Stopped before all work had ended. It will be done again.'));
       await Promise.race([app.close(), late]);
     },
   };
+}
+
+function measure(health: Health): void {
+  collectDefaultMetrics({ eventLoopMonitoringPrecision: 100 });
+  new Gauge({
+    name: 'postern_up',
+    help: 'Whether a dependency or a consumer of this process is up.',
+    labelNames: ['part'],
+    collect() {
+      for (const [part, isUp] of health.parts) this.set({ part }, Number(isUp));
+    },
+  });
 }
 
 export function explainPort(variable: string): (error: unknown) => never {
@@ -59,17 +77,23 @@ export function explainPort(variable: string): (error: unknown) => never {
 
 /** The whole life of a service's own process. */
 export function runService(name: string, module: Type): void {
-  const run = async () => {
-    const service = await startService(module, new Settings(process.env));
-    logger.info({ service: name }, 'Started');
-    await new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
-    await service.stop();
+  const fail = (error: unknown) => {
+    logger.fatal({ err: error instanceof SetupError ? undefined : error }, messageOf(error));
+    process.exit(1);
   };
-  run().then(
-    () => process.exit(0),
-    (error: unknown) => {
-      logger.fatal({ service: name, err: error instanceof SetupError ? undefined : error }, messageOf(error));
-      process.exit(1);
-    },
-  );
+  const run = async () => {
+    const stopped = new Promise<undefined>((resolve) => {
+      for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => resolve(undefined));
+    });
+    const service = await Promise.race([startService(module, new Settings(process.env)), stopped]);
+    if (service) logger.info({ version: VERSION }, 'Started');
+    await stopped;
+    await service?.stop();
+    logger.info('Stopped');
+  };
+  logger.setBindings({ service: name });
+  // Node would print these as plain text, and an error with all its fields, such as a query's parameters.
+  process.removeAllListeners('warning').on('warning', ({ message }) => logger.warn(message));
+  process.on('uncaughtException', fail);
+  run().then(() => process.exit(0), fail);
 }

@@ -1,14 +1,12 @@
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
-import { DAY, HOUR, SECOND, Unavailable } from '@postern/domain';
+import { SECOND, Unavailable } from '@postern/domain';
 import { every, Health, patiently, Settings, SetupError, within } from '@postern/runtime';
-import { type Admin, type ITopicConfig, Kafka, logLevel } from 'kafkajs';
+import { type Admin, Kafka, logLevel } from 'kafkajs';
 import { stopIdleTimer } from './idle-timer';
-import { DEAD_LETTERS, type Topic, TOPICS } from './topics';
+import { explainRefusal, securityOf } from './setup/security';
+import { setUpTopics } from './setup/topic-setup';
 
 stopIdleTimer();
-
-/** A writer's batch, with one item of the largest size on top, fits with room to spare. */
-const MAX_RECORD_BYTES = 8 * 1024 * 1024;
 
 /** The connection to Kafka, and the topics on it. */
 @Injectable()
@@ -27,6 +25,7 @@ export class Cluster implements OnModuleInit, OnApplicationShutdown {
     this.client = new Kafka({
       clientId: 'postern',
       brokers: settings.values.kafka_brokers,
+      ...securityOf(settings),
       logLevel: logLevel.NOTHING,
       connectionTimeout: 3 * SECOND,
       requestTimeout: 15 * SECOND,
@@ -38,7 +37,11 @@ export class Cluster implements OnModuleInit, OnApplicationShutdown {
   }
 
   async onModuleInit(): Promise<void> {
-    await patiently(() => this.createTopics().catch(asUnavailable));
+    const setUp = async () => {
+      await this.admin.connect();
+      await setUpTopics(this.admin, this.settings);
+    };
+    await patiently(() => setUp().catch(explainRefusal).catch(asUnavailable));
     void every(2 * SECOND, this.stopping.signal, async () => {
       const answer = within(5 * SECOND, 'Kafka', this.admin.describeCluster());
       this.reachable = await answer.then(Boolean, () => false);
@@ -48,50 +51,6 @@ export class Cluster implements OnModuleInit, OnApplicationShutdown {
   async onApplicationShutdown(): Promise<void> {
     this.stopping.abort();
     await this.admin.disconnect();
-  }
-
-  private async createTopics(): Promise<void> {
-    await this.admin.connect();
-    const existing = await this.admin.listTopics();
-    const missing = TOPICS.filter(({ name }) => !existing.includes(name));
-    if (missing.length > 0) {
-      const { brokers } = await this.admin.describeCluster();
-      await this.admin.createTopics({
-        topics: missing.map((topic) => this.describe(topic, brokers.length)),
-        waitForLeaders: false,
-      });
-    }
-    const { topics } = await this.admin.fetchTopicMetadata({ topics: TOPICS.map(({ name }) => name) });
-    const other = topics.find(({ partitions }) => partitions.length !== this.partitions);
-    if (other) {
-      throw new SetupError(
-        `${other.name} has ${other.partitions.length} partitions, but POSTERN_KAFKA_PARTITIONS is ${this.partitions}. They must agree.`,
-      );
-    }
-  }
-
-  private describe(topic: Topic<unknown>, brokers: number): ITopicConfig {
-    const replicas = Math.min(brokers, 3);
-    const config = {
-      'retention.ms': topic.holds === 'work' ? -1 : this.settings.values.retention_days * DAY,
-      'retention.bytes': -1,
-      'cleanup.policy': 'delete',
-      // Only whole segments are freed, so they are kept small.
-      'segment.bytes': 256 * 1024 * 1024,
-      'segment.ms': topic.holds === 'work' ? HOUR : DAY,
-      'max.message.bytes': topic === DEAD_LETTERS ? 2 * MAX_RECORD_BYTES : MAX_RECORD_BYTES,
-      // The broker unpacks whatever a platform's producer compressed, so that every client can read it.
-      'compression.type': 'uncompressed',
-      'min.insync.replicas': replicas === 3 ? 2 : 1,
-      // With too few replicas to stand in for it, only fsync makes an acknowledgement hold.
-      ...(replicas < 3 && { 'flush.messages': 1 }),
-    };
-    return {
-      topic: topic.name,
-      numPartitions: this.partitions,
-      replicationFactor: replicas,
-      configEntries: Object.entries(config).map(([name, value]) => ({ name, value: String(value) })),
-    };
   }
 }
 

@@ -9,8 +9,12 @@ export class Health {
     this.checks.set(part, isUp);
   }
 
+  get parts(): [part: string, isUp: boolean][] {
+    return [...this.checks].map(([part, isUp]) => [part, isUp()]);
+  }
+
   /** The parts that are down. */
   get failing(): string[] {
-    return [...this.checks].filter(([, isUp]) => !isUp()).map(([part]) => part);
+    return this.parts.filter(([, isUp]) => !isUp).map(([part]) => part);
   }
 }

@@ -1,4 +1,5 @@
 import { messageOf, validate } from '@postern/domain';
+import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
 import type { z } from 'zod';
@@ -8,27 +9,64 @@ import { settingsSchema, variableOf } from './settings-table';
 export class SetupError extends Error {}
 
 type Values = z.output<typeof settingsSchema>;
+type Name = keyof Values;
+
+const TOGETHER: Name[][] = [
+  ['smtp_tls_cert', 'smtp_tls_key'],
+  ['grpc_tls_cert', 'grpc_tls_key'],
+  ['kafka_tls_cert', 'kafka_tls_key'],
+  ['kafka_sasl_mechanism', 'kafka_sasl_username', 'kafka_sasl_password'],
+  ['s3_access_key_id', 's3_secret_access_key'],
+];
+/** The local stack and the command line read these, often from the same shell as a service. */
+const READ_ELSEWHERE = ['home', 'url', 'api_key', 'tenant'];
 
 export class Settings {
   readonly values: Values;
+  /** What is set but has no effect, a sentence each. */
+  readonly warnings: string[];
+  private readonly given: Partial<Record<Name, string>>;
 
   constructor(env: NodeJS.ProcessEnv) {
-    const given = Object.keys(settingsSchema.shape).map((name) => [name, env[variableOf(name)]?.trim()]);
+    const names = Object.keys(settingsSchema.shape);
+    const texts = names.map((name) => [name, env[variableOf(name)]?.trim()] as const);
+    this.given = Object.fromEntries(texts.filter(([, text]) => text));
     try {
-      this.values = validate(settingsSchema, Object.fromEntries(given.filter(([, value]) => value)));
+      this.values = validate(settingsSchema, this.given);
     } catch (error) {
       throw new SetupError(messageOf(error).replace(/(?<=^|; )\w+(?=: )/g, variableOf));
     }
-    this.together('smtp_tls_cert', 'smtp_tls_key');
-    this.together('grpc_tls_cert', 'grpc_tls_key');
-    this.together('s3_access_key_id', 's3_secret_access_key');
+    for (const group of TOGETHER) {
+      const given = group.find((name) => this.isGiven(name));
+      if (given) for (const name of group) this.require(name, `with ${variableOf(given)}`);
+    }
+    this.checkDatabaseFiles();
+
+    const known = [...names, ...READ_ELSEWHERE].map(variableOf);
+    this.warnings = Object.keys(env)
+      .filter((variable) => /^postern_/i.test(variable) && !known.includes(variable))
+      .map((variable) => `${variable} is not a setting, and is ignored. docs/settings.md lists the settings.`);
+    if (this.values.s3_local_dir && this.values.s3_public_url) {
+      this.warnings.push("POSTERN_S3_PUBLIC_URL is ignored: a local S3 server's downloads go by POSTERN_PUBLIC_URL.");
+    }
+  }
+
+  /** False where the value is only the default. */
+  isGiven(name: Name): boolean {
+    return name in this.given;
   }
 
   /** For a setting that only some services need. */
-  require<Name extends keyof Values>(name: Name, when = 'by this service'): NonNullable<Values[Name]> {
+  require<N extends Name>(name: N, when = 'by this service'): NonNullable<Values[N]> {
     const value = this.values[name];
     if (value === undefined) throw new SetupError(`${variableOf(name)} is required ${when}.`);
     return value;
+  }
+
+  /** The text of the PEM file that a setting names. */
+  pem(name: Extract<Name, `${string}_tls_${string}`>): string | undefined {
+    const file = this.values[name];
+    return file && readPem(name, file);
   }
 
   get publicUrl(): string {
@@ -41,8 +79,22 @@ export class Settings {
     return this.values.mail_host ?? hostname();
   }
 
-  private together(first: keyof Values, second: keyof Values): void {
-    if (this.values[first] !== undefined) this.require(second, `with ${variableOf(first)}`);
-    if (this.values[second] !== undefined) this.require(first, `with ${variableOf(second)}`);
+  private checkDatabaseFiles(): void {
+    const url = this.values.database_url;
+    for (const [parameter, file] of url ? new URL(url).searchParams : []) {
+      if (['sslrootcert', 'sslcert', 'sslkey'].includes(parameter)) readPem('database_url', file);
+    }
+  }
+}
+
+function readPem(name: Name, file: string): string {
+  // The error would quote the path, and so put the key in the log.
+  if (file.includes('-----')) throw new SetupError(`${variableOf(name)}: takes a file's path, not its content.`);
+  try {
+    const text = readFileSync(file, 'utf8');
+    if (!text.includes('-----BEGIN ')) throw new Error(`${file} is not a PEM file`);
+    return text;
+  } catch (error) {
+    throw new SetupError(`${variableOf(name)}: ${messageOf(error)}.`);
   }
 }

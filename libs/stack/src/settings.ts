@@ -11,6 +11,9 @@ const ADDRESS_SETTINGS = {
   s3: 'POSTERN_S3_ENDPOINT',
 } as const;
 
+/** What one more replica must share with this start, where it was given. */
+const SHARED = /^POSTERN_(KAFKA_\w+|S3_\w+|PUBLIC_URL|RETENTION_DAYS|RETIRED_ENCRYPTION_KEYS)$/;
+
 function addressesOf({ ports, postgresPassword }: Choices): Record<ServerId, string> {
   return {
     kafka: `${LOOPBACK}:${ports.kafka}`,
@@ -22,9 +25,11 @@ function addressesOf({ ports, postgresPassword }: Choices): Record<ServerId, str
 /** The servers to start. An address that is this home's own comes from a shell that has read stack.env. */
 export function localServers(env: Env, choices: Choices): ServerId[] {
   const own = addressesOf(choices);
-  return (['kafka', 'postgres', 's3'] as const).filter((id) =>
-    [undefined, own[id]].includes(given(env, ADDRESS_SETTINGS[id])),
-  );
+  return (['kafka', 'postgres', 's3'] as const).filter((id) => {
+    const address = given(env, ADDRESS_SETTINGS[id]);
+    // A bucket without an endpoint is one at AWS.
+    return address ? address === own[id] : id !== 's3' || !given(env, 'POSTERN_S3_BUCKET');
+  });
 }
 
 export function listenersOf(env: Env) {
@@ -57,6 +62,7 @@ export function settingsOf(home: string, env: Env, choices: Choices, local: Serv
   };
   const own = addressesOf(choices);
   const settings: Record<string, string | undefined> = listenersOf(env);
+  for (const name of Object.keys(env)) if (SHARED.test(name)) settings[name] = env[name];
   for (const [id, name] of Object.entries(ADDRESS_SETTINGS) as [ServerId, string][]) {
     settings[name] = ifLocal(id, own[id]) ?? given(env, name);
   }

@@ -1,0 +1,31 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+
+const STARTING = {
+  type: 'about:blank',
+  title: 'Service Unavailable',
+  status: 503,
+  detail: 'Postern is starting, or waiting for a service that it depends on. Send it again shortly.',
+};
+const ANSWERS = new Map<string | undefined, [status: number, body: object]>([
+  ['/healthz', [200, { status: 'ok' }]],
+  ['/readyz', [503, { status: 'failing', failing: ['starting'] }]],
+]);
+
+/**
+ * Holds the HTTP port while the service waits for its dependencies, so that an orchestrator does not take it for dead.
+ * Gives the way to free the port again.
+ */
+export async function answerWhileStarting(host: string, port: number): Promise<() => Promise<unknown>> {
+  const server = createServer((request, response) => {
+    const [status, body] = ANSWERS.get(request.url?.split('?')[0]) ?? [503, STARTING];
+    const type = body === STARTING ? 'application/problem+json' : 'application/json';
+    response.writeHead(status, { 'content-type': type, ...(status === 503 && { 'retry-after': '5' }) });
+    response.end(JSON.stringify(body));
+  });
+  await once(server.listen(port, host), 'listening');
+  return () => {
+    server.close().closeAllConnections();
+    return once(server, 'close');
+  };
+}
