@@ -1,0 +1,991 @@
+// Written by `npm run generate` from docs/openapi.json and the schemas of the email and the log. Do not edit.
+
+export interface Calls {
+  /** Whether the process runs */
+  'GET /healthz': { answer: { status: 'ok' } };
+  /** Whether its consumers and dependencies are up */
+  'GET /readyz': { answer: { status: 'ok'; failing: string[] } };
+  /** Prometheus metrics */
+  'GET /metrics': { answer: unknown };
+  /** Publish an event */
+  'POST /v1/events': {
+    headers?: { 'Idempotency-Key'?: string };
+    body: {
+      event_type: string;
+      /** Reaches the receiver exactly as published. */
+      data: Record<string, unknown>;
+      occurred_at?: string | null;
+      /** An ordered webhook gets events with the same key one at a time. */
+      ordering_key?: string | null;
+      /** The same key gives the same event, delivered once. */
+      idempotency_key?: string | null;
+    };
+    answer: { event_id: string };
+  };
+  /** Publish up to 1,000 events */
+  'POST /v1/events/batch': {
+    headers?: { 'Idempotency-Key'?: string };
+    body: {
+      events: {
+        event_type: string;
+        /** Reaches the receiver exactly as published. */
+        data: Record<string, unknown>;
+        occurred_at?: string | null;
+        /** An ordered webhook gets events with the same key one at a time. */
+        ordering_key?: string | null;
+        /** The same key gives the same event, delivered once. */
+        idempotency_key?: string | null;
+      }[];
+    };
+    answer: { event_ids: string[] };
+  };
+  /** Hand in a raw message */
+  'POST /v1/transactional/inbound/emails': {
+    query?: {
+      /** The envelope's sender. Leave it out for the null sender. */
+      from?: string;
+      /** A recipient; repeat it for more. Without it, the header's recipients. */
+      to?: string[] | string;
+      /** The sending server's address, for SPF. */
+      ip?: string;
+      /** The name that the sending server gave. */
+      helo?: string;
+    };
+    body: string | Uint8Array;
+    answer: { id: string };
+  };
+  /** List emails */
+  'GET /v1/transactional/inbound/emails': {
+    query?: {
+      /** The next_cursor of the page before. */
+      cursor?: string;
+      limit?: number;
+    };
+    answer: {
+      data: {
+        id: string;
+        received_at: string;
+        size_bytes: number;
+        envelope: {
+          /** Absent for the null sender. */
+          from?: string;
+          to: string[];
+          tag?: string;
+        };
+        headers: {
+          from?: { address: string; name?: string };
+          to: { address: string; name?: string }[];
+          cc: { address: string; name?: string }[];
+          subject?: string;
+          message_id?: string;
+          in_reply_to?: string;
+          references?: string[];
+          reply_to?: string;
+          date?: string;
+        };
+        body: { text_preview?: string; has_text: boolean; has_html: boolean };
+        attachments: {
+          id: string;
+          file_name: string;
+          content_type: string;
+          size_bytes: number;
+          is_inline: boolean;
+          content_id?: string;
+        }[];
+        authentication: { spf: { result: string }; dkim: { result: string }; dmarc: { result: string } };
+        spam: { score: number; is_spam: boolean; reason?: string };
+        source: { ip?: string; hostname?: string };
+        automatic?: 'auto_reply' | 'bounce' | 'complaint' | 'list' | 'generated';
+        parse_error?: string;
+        arc: { result: string };
+        /** The webhooks that it went to, each with the first route that led there. */
+        matches: { webhook_id: string; route?: { id: string; name: string } }[];
+      }[];
+      next_cursor: string | null;
+    };
+  };
+  /** Create a tenant */
+  'POST /v1/tenants': { body: { name: string }; answer: { id: string; name: string; created_at: string } };
+  /** List tenants */
+  'GET /v1/tenants': {
+    query?: {
+      /** The next_cursor of the page before. */
+      cursor?: string;
+      limit?: number;
+    };
+    answer: { data: { id: string; name: string; created_at: string }[]; next_cursor: string | null };
+  };
+  /** Read one tenant */
+  'GET /v1/tenants/{id}': { params: { id: string }; answer: { id: string; name: string; created_at: string } };
+  /** Rename a tenant */
+  'PATCH /v1/tenants/{id}': {
+    params: { id: string };
+    body: { name: string };
+    answer: { id: string; name: string; created_at: string };
+  };
+  /** Delete a tenant and its configuration */
+  'DELETE /v1/tenants/{id}': { params: { id: string }; answer: unknown };
+  /** Create a key, shown this once */
+  'POST /v1/api-keys': {
+    body: { name: string; scopes?: ('publish' | 'read' | 'manage')[] };
+    answer: {
+      id: string;
+      name: string;
+      scopes: ('publish' | 'read' | 'manage')[];
+      hint: string;
+      created_at: string;
+      key: string;
+    };
+  };
+  /** List API keys */
+  'GET /v1/api-keys': {
+    query?: {
+      /** The next_cursor of the page before. */
+      cursor?: string;
+      limit?: number;
+    };
+    answer: {
+      data: { id: string; name: string; scopes: ('publish' | 'read' | 'manage')[]; hint: string; created_at: string }[];
+      next_cursor: string | null;
+    };
+  };
+  /** Change a key */
+  'PATCH /v1/api-keys/{id}': {
+    params: { id: string };
+    body?: { name?: string; scopes?: ('publish' | 'read' | 'manage')[] };
+    answer: { id: string; name: string; scopes: ('publish' | 'read' | 'manage')[]; hint: string; created_at: string };
+  };
+  /** Read one API key */
+  'GET /v1/api-keys/{id}': {
+    params: { id: string };
+    answer: { id: string; name: string; scopes: ('publish' | 'read' | 'manage')[]; hint: string; created_at: string };
+  };
+  /** Delete one API key */
+  'DELETE /v1/api-keys/{id}': { params: { id: string }; answer: unknown };
+  /** Add a domain */
+  'POST /v1/domains': {
+    body: { name: string };
+    answer: {
+      id: string;
+      name: string;
+      verified: boolean;
+      /** The record that proves the domain to be yours. */
+      verification: {
+        type: 'MX' | 'TXT';
+        name: string;
+        value: string;
+        /** MX only. */
+        priority?: number;
+      };
+      created_at: string;
+    };
+  };
+  /** List domains */
+  'GET /v1/domains': {
+    query?: {
+      /** The next_cursor of the page before. */
+      cursor?: string;
+      limit?: number;
+    };
+    answer: {
+      data: {
+        id: string;
+        name: string;
+        verified: boolean;
+        /** The record that proves the domain to be yours. */
+        verification: {
+          type: 'MX' | 'TXT';
+          name: string;
+          value: string;
+          /** MX only. */
+          priority?: number;
+        };
+        created_at: string;
+      }[];
+      next_cursor: string | null;
+    };
+  };
+  /** Change a domain's name */
+  'PATCH /v1/domains/{id}': {
+    params: { id: string };
+    body: { name: string };
+    answer: {
+      id: string;
+      name: string;
+      verified: boolean;
+      /** The record that proves the domain to be yours. */
+      verification: {
+        type: 'MX' | 'TXT';
+        name: string;
+        value: string;
+        /** MX only. */
+        priority?: number;
+      };
+      created_at: string;
+    };
+  };
+  /** Read one domain */
+  'GET /v1/domains/{id}': {
+    params: { id: string };
+    answer: {
+      id: string;
+      name: string;
+      verified: boolean;
+      /** The record that proves the domain to be yours. */
+      verification: {
+        type: 'MX' | 'TXT';
+        name: string;
+        value: string;
+        /** MX only. */
+        priority?: number;
+      };
+      created_at: string;
+    };
+  };
+  /** Delete one domain */
+  'DELETE /v1/domains/{id}': { params: { id: string }; answer: unknown };
+  /** Look for the TXT proof */
+  'POST /v1/domains/{id}/verify': {
+    params: { id: string };
+    answer: {
+      id: string;
+      name: string;
+      verified: boolean;
+      /** The record that proves the domain to be yours. */
+      verification: {
+        type: 'MX' | 'TXT';
+        name: string;
+        value: string;
+        /** MX only. */
+        priority?: number;
+      };
+      created_at: string;
+    };
+  };
+  /** Check MX, SPF, DKIM and DMARC */
+  'GET /v1/domains/{id}/dns': {
+    params: { id: string };
+    query?: { dkim_selector?: string };
+    answer: {
+      /** Whether mail for the domain comes to Postern. Only this one affects receiving. */
+      mx: {
+        /** `dns_error` means that DNS gave no answer, so the record may well be there. */
+        status: 'ok' | 'warning' | 'wrong' | 'missing' | 'unchecked' | 'dns_error';
+        /** What DNS holds now. */
+        found: string[];
+        /** What that means, and what to do. */
+        detail: string;
+        /** The record to add, or the one to keep. */
+        record: {
+          type: 'MX' | 'TXT';
+          name: string;
+          value: string;
+          /** MX only. */
+          priority?: number;
+        };
+      };
+      /** Which servers may send mail as the domain. Postern sends none. */
+      spf: {
+        /** `dns_error` means that DNS gave no answer, so the record may well be there. */
+        status: 'ok' | 'warning' | 'wrong' | 'missing' | 'unchecked' | 'dns_error';
+        /** What DNS holds now. */
+        found: string[];
+        /** What that means, and what to do. */
+        detail: string;
+        /** The record to add, or the one to keep. */
+        record: {
+          type: 'MX' | 'TXT';
+          name: string;
+          value: string;
+          /** MX only. */
+          priority?: number;
+        };
+      };
+      /** The key of a service that sends mail as the domain. Postern signs none. */
+      dkim: {
+        /** `dns_error` means that DNS gave no answer, so the record may well be there. */
+        status: 'ok' | 'warning' | 'wrong' | 'missing' | 'unchecked' | 'dns_error';
+        /** What DNS holds now. */
+        found: string[];
+        /** What that means, and what to do. */
+        detail: string;
+        /** The record to add, or the one to keep. */
+        record: {
+          type: 'MX' | 'TXT';
+          name: string;
+          value: string;
+          /** MX only. */
+          priority?: number;
+        };
+      };
+      /** What others should do with mail that forges the domain. */
+      dmarc: {
+        /** `dns_error` means that DNS gave no answer, so the record may well be there. */
+        status: 'ok' | 'warning' | 'wrong' | 'missing' | 'unchecked' | 'dns_error';
+        /** What DNS holds now. */
+        found: string[];
+        /** What that means, and what to do. */
+        detail: string;
+        /** The record to add, or the one to keep. */
+        record: {
+          type: 'MX' | 'TXT';
+          name: string;
+          value: string;
+          /** MX only. */
+          priority?: number;
+        };
+      };
+    };
+  };
+  /** Create a webhook */
+  'POST /v1/webhooks': {
+    body: {
+      url: string;
+      name?: string | null;
+      /** Exact names, prefix.* or *. */
+      event_types?: string[];
+      profile?: 'mailland' | 'sendhq' | 'standard';
+      /** Seconds to wait after each failure, in place of the profile's. */
+      retry_schedule?: number[] | null;
+      timeout_seconds?: number;
+      max_concurrency?: number;
+      /** Requests a second. */
+      rate_limit?: number | null;
+      /** Events with the same ordering_key go one at a time, in the order accepted. */
+      ordered?: boolean;
+      circuit_breaker?: boolean;
+      /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
+      loop_guard?: { max_events: number; window_seconds: number } | null;
+      /** Sent with every request. They are encrypted at rest, and only their names are shown again. */
+      headers?: Record<string, string> | null;
+    };
+    answer: {
+      id: string;
+      url: string;
+      name: string | null;
+      /** Exact names, prefix.* or *. */
+      event_types: string[];
+      profile: 'mailland' | 'sendhq' | 'standard';
+      /** Seconds to wait after each failure, in place of the profile's. */
+      retry_schedule: number[] | null;
+      timeout_seconds: number;
+      max_concurrency: number;
+      /** Requests a second. */
+      rate_limit: number | null;
+      /** Events with the same ordering_key go one at a time, in the order accepted. */
+      ordered: boolean;
+      circuit_breaker: boolean;
+      /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
+      loop_guard: { max_events: number; window_seconds: number } | null;
+      header_names: string[];
+      paused: boolean;
+      /** Set while the circuit breaker is open. */
+      unhealthy_since: string | null;
+      created_at: string;
+      updated_at: string;
+      /** Shown this once. */
+      secret: string;
+    };
+  };
+  /** List webhooks */
+  'GET /v1/webhooks': {
+    query?: {
+      /** The next_cursor of the page before. */
+      cursor?: string;
+      limit?: number;
+    };
+    answer: {
+      data: {
+        id: string;
+        url: string;
+        name: string | null;
+        /** Exact names, prefix.* or *. */
+        event_types: string[];
+        profile: 'mailland' | 'sendhq' | 'standard';
+        /** Seconds to wait after each failure, in place of the profile's. */
+        retry_schedule: number[] | null;
+        timeout_seconds: number;
+        max_concurrency: number;
+        /** Requests a second. */
+        rate_limit: number | null;
+        /** Events with the same ordering_key go one at a time, in the order accepted. */
+        ordered: boolean;
+        circuit_breaker: boolean;
+        /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
+        loop_guard: { max_events: number; window_seconds: number } | null;
+        header_names: string[];
+        paused: boolean;
+        /** Set while the circuit breaker is open. */
+        unhealthy_since: string | null;
+        created_at: string;
+        updated_at: string;
+      }[];
+      next_cursor: string | null;
+    };
+  };
+  /** Change a webhook, also for what is waiting */
+  'PATCH /v1/webhooks/{id}': {
+    params: { id: string };
+    body?: {
+      url?: string;
+      name?: string | null;
+      /** Exact names, prefix.* or *. */
+      event_types?: string[];
+      profile?: 'mailland' | 'sendhq' | 'standard';
+      /** Seconds to wait after each failure, in place of the profile's. */
+      retry_schedule?: number[] | null;
+      timeout_seconds?: number;
+      max_concurrency?: number;
+      /** Requests a second. */
+      rate_limit?: number | null;
+      /** Events with the same ordering_key go one at a time, in the order accepted. */
+      ordered?: boolean;
+      circuit_breaker?: boolean;
+      /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
+      loop_guard?: { max_events: number; window_seconds: number } | null;
+      /** Sent with every request. They are encrypted at rest, and only their names are shown again. */
+      headers?: Record<string, string> | null;
+    };
+    answer: {
+      id: string;
+      url: string;
+      name: string | null;
+      /** Exact names, prefix.* or *. */
+      event_types: string[];
+      profile: 'mailland' | 'sendhq' | 'standard';
+      /** Seconds to wait after each failure, in place of the profile's. */
+      retry_schedule: number[] | null;
+      timeout_seconds: number;
+      max_concurrency: number;
+      /** Requests a second. */
+      rate_limit: number | null;
+      /** Events with the same ordering_key go one at a time, in the order accepted. */
+      ordered: boolean;
+      circuit_breaker: boolean;
+      /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
+      loop_guard: { max_events: number; window_seconds: number } | null;
+      header_names: string[];
+      paused: boolean;
+      /** Set while the circuit breaker is open. */
+      unhealthy_since: string | null;
+      created_at: string;
+      updated_at: string;
+    };
+  };
+  /** Read one webhook */
+  'GET /v1/webhooks/{id}': {
+    params: { id: string };
+    answer: {
+      id: string;
+      url: string;
+      name: string | null;
+      /** Exact names, prefix.* or *. */
+      event_types: string[];
+      profile: 'mailland' | 'sendhq' | 'standard';
+      /** Seconds to wait after each failure, in place of the profile's. */
+      retry_schedule: number[] | null;
+      timeout_seconds: number;
+      max_concurrency: number;
+      /** Requests a second. */
+      rate_limit: number | null;
+      /** Events with the same ordering_key go one at a time, in the order accepted. */
+      ordered: boolean;
+      circuit_breaker: boolean;
+      /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
+      loop_guard: { max_events: number; window_seconds: number } | null;
+      header_names: string[];
+      paused: boolean;
+      /** Set while the circuit breaker is open. */
+      unhealthy_since: string | null;
+      created_at: string;
+      updated_at: string;
+    };
+  };
+  /** Delete one webhook */
+  'DELETE /v1/webhooks/{id}': { params: { id: string }; answer: unknown };
+  /** Hold its deliveries */
+  'POST /v1/webhooks/{id}/pause': {
+    params: { id: string };
+    answer: {
+      id: string;
+      url: string;
+      name: string | null;
+      /** Exact names, prefix.* or *. */
+      event_types: string[];
+      profile: 'mailland' | 'sendhq' | 'standard';
+      /** Seconds to wait after each failure, in place of the profile's. */
+      retry_schedule: number[] | null;
+      timeout_seconds: number;
+      max_concurrency: number;
+      /** Requests a second. */
+      rate_limit: number | null;
+      /** Events with the same ordering_key go one at a time, in the order accepted. */
+      ordered: boolean;
+      circuit_breaker: boolean;
+      /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
+      loop_guard: { max_events: number; window_seconds: number } | null;
+      header_names: string[];
+      paused: boolean;
+      /** Set while the circuit breaker is open. */
+      unhealthy_since: string | null;
+      created_at: string;
+      updated_at: string;
+    };
+  };
+  /** Send what was held, and go on */
+  'POST /v1/webhooks/{id}/resume': {
+    params: { id: string };
+    answer: {
+      id: string;
+      url: string;
+      name: string | null;
+      /** Exact names, prefix.* or *. */
+      event_types: string[];
+      profile: 'mailland' | 'sendhq' | 'standard';
+      /** Seconds to wait after each failure, in place of the profile's. */
+      retry_schedule: number[] | null;
+      timeout_seconds: number;
+      max_concurrency: number;
+      /** Requests a second. */
+      rate_limit: number | null;
+      /** Events with the same ordering_key go one at a time, in the order accepted. */
+      ordered: boolean;
+      circuit_breaker: boolean;
+      /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
+      loop_guard: { max_events: number; window_seconds: number } | null;
+      header_names: string[];
+      paused: boolean;
+      /** Set while the circuit breaker is open. */
+      unhealthy_since: string | null;
+      created_at: string;
+      updated_at: string;
+    };
+  };
+  /** Send it a webhook.test event */
+  'POST /v1/webhooks/{id}/test': { params: { id: string }; answer: { event_id: string; delivery_id: string } };
+  /** Make a new secret */
+  'POST /v1/webhooks/{id}/rotate-secret': {
+    params: { id: string };
+    body?: {
+      /** How long the old secret still signs. */
+      overlap_seconds?: number;
+    };
+    answer: {
+      /** Shown this once. */
+      secret: string;
+    };
+  };
+  /** Create a route */
+  'POST /v1/transactional/inbound/routes': {
+    body: {
+      name: string;
+      /** Lower runs first. 100 by default. */
+      priority?: number;
+      match: {
+        /** On the envelope. support@ covers support+tag@ too. */
+        recipient: string | { regex: string };
+        /** The envelope's sender or the From header. */
+        sender?: string | { regex: string };
+        subject?: string | { regex: string };
+        headers?: Record<string, string | { regex: string }>;
+        has_attachments?: boolean;
+        is_spam?: boolean;
+        /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
+        automatic?: boolean | string | { regex: string };
+      };
+      actions: (
+        { type: 'webhook'; webhook_id: string } | { type: 'lifecycle' } | { type: 'store' } | { type: 'stop' }
+      )[];
+    };
+    answer: {
+      id: string;
+      name: string;
+      /** Lower runs first. 100 by default. */
+      priority: number;
+      match: {
+        /** On the envelope. support@ covers support+tag@ too. */
+        recipient: string | { regex: string };
+        /** The envelope's sender or the From header. */
+        sender?: string | { regex: string };
+        subject?: string | { regex: string };
+        headers?: Record<string, string | { regex: string }>;
+        has_attachments?: boolean;
+        is_spam?: boolean;
+        /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
+        automatic?: boolean | string | { regex: string };
+      };
+      actions: (
+        { type: 'webhook'; webhook_id: string } | { type: 'lifecycle' } | { type: 'store' } | { type: 'stop' }
+      )[];
+      created_at: string;
+    };
+  };
+  /** List routes */
+  'GET /v1/transactional/inbound/routes': {
+    query?: {
+      /** The next_cursor of the page before. */
+      cursor?: string;
+      limit?: number;
+    };
+    answer: {
+      data: {
+        id: string;
+        name: string;
+        /** Lower runs first. 100 by default. */
+        priority: number;
+        match: {
+          /** On the envelope. support@ covers support+tag@ too. */
+          recipient: string | { regex: string };
+          /** The envelope's sender or the From header. */
+          sender?: string | { regex: string };
+          subject?: string | { regex: string };
+          headers?: Record<string, string | { regex: string }>;
+          has_attachments?: boolean;
+          is_spam?: boolean;
+          /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
+          automatic?: boolean | string | { regex: string };
+        };
+        actions: (
+          { type: 'webhook'; webhook_id: string } | { type: 'lifecycle' } | { type: 'store' } | { type: 'stop' }
+        )[];
+        created_at: string;
+      }[];
+      next_cursor: string | null;
+    };
+  };
+  /** Change a route */
+  'PATCH /v1/transactional/inbound/routes/{id}': {
+    params: { id: string };
+    body?: {
+      name?: string;
+      /** Lower runs first. 100 by default. */
+      priority?: number;
+      match?: {
+        /** On the envelope. support@ covers support+tag@ too. */
+        recipient: string | { regex: string };
+        /** The envelope's sender or the From header. */
+        sender?: string | { regex: string };
+        subject?: string | { regex: string };
+        headers?: Record<string, string | { regex: string }>;
+        has_attachments?: boolean;
+        is_spam?: boolean;
+        /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
+        automatic?: boolean | string | { regex: string };
+      };
+      actions?: (
+        { type: 'webhook'; webhook_id: string } | { type: 'lifecycle' } | { type: 'store' } | { type: 'stop' }
+      )[];
+    };
+    answer: {
+      id: string;
+      name: string;
+      /** Lower runs first. 100 by default. */
+      priority: number;
+      match: {
+        /** On the envelope. support@ covers support+tag@ too. */
+        recipient: string | { regex: string };
+        /** The envelope's sender or the From header. */
+        sender?: string | { regex: string };
+        subject?: string | { regex: string };
+        headers?: Record<string, string | { regex: string }>;
+        has_attachments?: boolean;
+        is_spam?: boolean;
+        /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
+        automatic?: boolean | string | { regex: string };
+      };
+      actions: (
+        { type: 'webhook'; webhook_id: string } | { type: 'lifecycle' } | { type: 'store' } | { type: 'stop' }
+      )[];
+      created_at: string;
+    };
+  };
+  /** Read one route */
+  'GET /v1/transactional/inbound/routes/{id}': {
+    params: { id: string };
+    answer: {
+      id: string;
+      name: string;
+      /** Lower runs first. 100 by default. */
+      priority: number;
+      match: {
+        /** On the envelope. support@ covers support+tag@ too. */
+        recipient: string | { regex: string };
+        /** The envelope's sender or the From header. */
+        sender?: string | { regex: string };
+        subject?: string | { regex: string };
+        headers?: Record<string, string | { regex: string }>;
+        has_attachments?: boolean;
+        is_spam?: boolean;
+        /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
+        automatic?: boolean | string | { regex: string };
+      };
+      actions: (
+        { type: 'webhook'; webhook_id: string } | { type: 'lifecycle' } | { type: 'store' } | { type: 'stop' }
+      )[];
+      created_at: string;
+    };
+  };
+  /** Delete one route */
+  'DELETE /v1/transactional/inbound/routes/{id}': { params: { id: string }; answer: unknown };
+  /** Say which routes a message would match, and why */
+  'POST /v1/transactional/inbound/routes/dry-run': {
+    body: {
+      /** The envelope's recipients. */
+      to: string[] | string;
+      /** The envelope's sender. */
+      from?: string;
+      /** A whole message, to be read as the router would. The fields below take precedence. */
+      raw?: string;
+      subject?: string;
+      headers?: Record<string, string>;
+      has_attachments?: boolean;
+      is_spam?: boolean;
+      automatic?: 'auto_reply' | 'bounce' | 'complaint' | 'list' | 'generated';
+    };
+    answer: {
+      recipients: { address: string; accepted: boolean; detail: string }[];
+      routes: {
+        id: string;
+        name: string;
+        result: 'matched' | 'not_matched' | 'stopped';
+        /** The fields of match that do not hold. */
+        failed: string[];
+        detail: string;
+      }[];
+      webhooks: { webhook_id: string; route?: { id: string; name: string } }[];
+      lifecycle: boolean;
+    };
+  };
+  /** Read one email, with its full text */
+  'GET /v1/transactional/inbound/emails/{id}': {
+    params: { id: string };
+    answer: {
+      id: string;
+      received_at: string;
+      size_bytes: number;
+      envelope: {
+        /** Absent for the null sender. */
+        from?: string;
+        to: string[];
+        tag?: string;
+      };
+      headers: {
+        from?: { address: string; name?: string };
+        to: { address: string; name?: string }[];
+        cc: { address: string; name?: string }[];
+        subject?: string;
+        message_id?: string;
+        in_reply_to?: string;
+        references?: string[];
+        reply_to?: string;
+        date?: string;
+      };
+      body: {
+        text_preview?: string;
+        has_text: boolean;
+        has_html: boolean;
+        text?: string;
+        html?: string;
+        stripped_reply?: string;
+      };
+      attachments: {
+        id: string;
+        file_name: string;
+        content_type: string;
+        size_bytes: number;
+        is_inline: boolean;
+        content_id?: string;
+        download_url: string;
+      }[];
+      authentication: { spf: { result: string }; dkim: { result: string }; dmarc: { result: string } };
+      spam: { score: number; is_spam: boolean; reason?: string };
+      source: { ip?: string; hostname?: string };
+      automatic?: 'auto_reply' | 'bounce' | 'complaint' | 'list' | 'generated';
+      parse_error?: string;
+      arc: { result: string };
+      /** The webhooks that it went to, each with the first route that led there. */
+      matches: { webhook_id: string; route?: { id: string; name: string } }[];
+    };
+  };
+  /** The message's bytes, as received */
+  'GET /v1/transactional/inbound/emails/{id}/raw': { params: { id: string }; answer: unknown };
+  /** Redirect to a fresh download URL */
+  'GET /v1/transactional/inbound/emails/{id}/attachments/{attachment_id}': {
+    params: { id: string; attachment_id: string };
+    answer: unknown;
+  };
+  /** Deliver an email again */
+  'POST /v1/transactional/inbound/emails/{id}/replay-webhook': {
+    params: { id: string };
+    body?: {
+      /** Without it, every webhook that the email went to. */
+      webhook_id?: string | null;
+    };
+    answer: {
+      emailId: string;
+      queued: true;
+      webhookUrl: string;
+      message: string;
+      deliveries: { event_id: string; delivery_id: string }[];
+    };
+  };
+  /** List deliveries */
+  'GET /v1/deliveries': {
+    query?: {
+      /** The next_cursor of the page before. */
+      cursor?: string;
+      limit?: number;
+      webhook_id?: string;
+      event_id?: string;
+      email_id?: string;
+      status?: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
+      /** Created at or after this time. */
+      since?: string;
+      /** Created before this time. */
+      until?: string;
+    };
+    answer: {
+      data: {
+        id: string;
+        event_id: string;
+        event_type: string;
+        webhook_id: string;
+        email_id: string | null;
+        replay_of: string | null;
+        status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
+        /** Why it is held, failed or cancelled. */
+        reason: string | null;
+        attempt_count: number;
+        next_attempt_at: string | null;
+        created_at: string;
+        updated_at: string;
+      }[];
+      next_cursor: string | null;
+    };
+  };
+  /** Read one delivery, with its attempts */
+  'GET /v1/deliveries/{id}': {
+    params: { id: string };
+    answer: {
+      id: string;
+      event_id: string;
+      event_type: string;
+      webhook_id: string;
+      email_id: string | null;
+      replay_of: string | null;
+      status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
+      /** Why it is held, failed or cancelled. */
+      reason: string | null;
+      attempt_count: number;
+      next_attempt_at: string | null;
+      created_at: string;
+      updated_at: string;
+      attempts: {
+        number: number;
+        started_at: string;
+        duration_ms: number;
+        status_code: number | null;
+        /** dns, refused, tls, timeout, blocked, connection or status; a colon; a sentence. */
+        error: string | null;
+        /** The first 4 KB of the answer. */
+        response_body: string | null;
+      }[];
+    };
+  };
+  /** Deliver its event again */
+  'POST /v1/deliveries/{id}/replay': { params: { id: string }; answer: { event_id: string; delivery_id: string } };
+  /** Send a delivery that the loop guard holds */
+  'POST /v1/deliveries/{id}/release': { params: { id: string }; answer: { count: number } };
+  /** Cancel a delivery that the loop guard holds */
+  'POST /v1/deliveries/{id}/cancel': { params: { id: string }; answer: { count: number } };
+  /** Send all that the loop guard holds */
+  'POST /v1/webhooks/{id}/held/release': {
+    params: { id: string };
+    body?: {
+      /** Only the deliveries for this correspondent. */
+      correspondent?: string;
+    };
+    answer: { count: number };
+  };
+  /** Cancel all that the loop guard holds */
+  'POST /v1/webhooks/{id}/held/cancel': {
+    params: { id: string };
+    body?: {
+      /** Only the deliveries for this correspondent. */
+      correspondent?: string;
+    };
+    answer: { count: number };
+  };
+  /** Say whose key this is, and what it may do */
+  'GET /v1/me': {
+    answer: {
+      /** The tenant that calls with this key act on. */
+      tenant: { id: string; name: string };
+      scopes: ('publish' | 'read' | 'manage')[];
+      operator: boolean;
+    };
+  };
+}
+
+export interface StoredEmail {
+  id: string;
+  received_at: string;
+  size_bytes: number;
+  envelope: {
+    /** Absent for the null sender. */
+    from?: string;
+    to: string[];
+    tag?: string;
+  };
+  headers: {
+    from?: { address: string; name?: string };
+    to: { address: string; name?: string }[];
+    cc: { address: string; name?: string }[];
+    subject?: string;
+    message_id?: string;
+    in_reply_to?: string;
+    references?: string[];
+    reply_to?: string;
+    date?: string;
+  };
+  body: { text_preview?: string; has_text: boolean; has_html: boolean };
+  attachments: {
+    id: string;
+    file_name: string;
+    content_type: string;
+    size_bytes: number;
+    is_inline: boolean;
+    content_id?: string;
+  }[];
+  authentication: { spf: { result: string }; dkim: { result: string }; dmarc: { result: string } };
+  spam: { score: number; is_spam: boolean; reason?: string };
+  source: { ip?: string; hostname?: string };
+  automatic?: 'auto_reply' | 'bounce' | 'complaint' | 'list' | 'generated';
+  parse_error?: string;
+}
+
+export interface LogRecord {
+  id: string;
+  type:
+    | 'delivery.queued'
+    | 'delivery.held'
+    | 'delivery.attempt_failed'
+    | 'delivery.succeeded'
+    | 'delivery.failed'
+    | 'delivery.cancelled';
+  schema_version: 1;
+  at: string;
+  tenant_id: string;
+  webhook_id: string;
+  delivery_id: string;
+  event_id: string;
+  event_type: string;
+  email_id?: string;
+  replay_of?: string;
+  attempt?: number;
+  status_code?: number;
+  duration_ms?: number;
+  error?: string;
+  next_attempt_at?: string;
+  reason?: string;
+}

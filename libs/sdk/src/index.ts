@@ -1,0 +1,14 @@
+// Receivers import this as `postern/sdk`. It may load Node's own modules and nothing else.
+export * from './adapters/express';
+export * from './adapters/fastify';
+export * from './adapters/fetch';
+export * from './adapters/nest';
+export type { Handler, ReceiverOptions } from './adapters/reception';
+export type { Calls, LogRecord } from './client/api.generated';
+export * from './client/client';
+export * from './inbox/inbox';
+export type { Pool, Sql } from './inbox/postgres';
+export type { Job, JobHandler, Worker, WorkerOptions } from './inbox/worker';
+export * from './verify/events';
+export * from './verify/verification-error';
+export * from './verify/verify';

@@ -1,0 +1,74 @@
+import type { StoredEmail } from '../client/api.generated';
+
+export type Profile = 'mailland' | 'sendhq' | 'standard';
+
+export type Attachment = StoredEmail['attachments'][number] & {
+  /** Good for 900 seconds from this attempt. */
+  download_url: string;
+};
+
+export type Email = Omit<StoredEmail, 'attachments'> & { attachments: Attachment[] };
+
+interface Envelope<Type, Data> {
+  event: Type;
+  /** The same at every attempt, and new for a replay. */
+  event_id: string;
+  /** When this attempt was made. */
+  timestamp: string;
+  occurred_at: string;
+  schema_version: 1;
+  data: Data;
+}
+
+export interface InboundData {
+  /** The same for an email and its replays. */
+  idempotency_key: string;
+  email: Email;
+  matched_route?: { id: string; name: string };
+  replay_of?: string;
+}
+
+/** Mail has this shape under every profile. */
+export type InboundEvent = Envelope<'inbound.received', InboundData>;
+
+export interface LifecycleData {
+  message_id?: string;
+  recipient: string;
+  metadata?: { email_id?: string; status?: string; diagnostic?: string; bounce_type?: 'hard' | 'soft' };
+}
+
+/** The `data` of each event type. Add your own with `declare module 'postern/sdk' { interface Events { ... } }`. */
+export interface Events {
+  delivered: LifecycleData;
+  deferred: LifecycleData;
+  bounced: LifecycleData;
+  spam: LifecycleData;
+  'webhook.test': { webhook_id: string };
+  'webhook.unhealthy': { webhook_id: string; name?: string; error?: string };
+  'webhook.recovered': { webhook_id: string; name?: string };
+  'delivery.exhausted': { webhook_id: string; delivery_id: string; event_id: string; event_type: string };
+}
+
+export type PublishedEvent = {
+  [Type in keyof Events]: Envelope<Type, Events[Type]> & { replay_of?: string };
+}[keyof Events];
+
+/** An event other than mail under the `sendhq` profile. */
+export interface SendhqEvent extends Partial<LifecycleData> {
+  event?: undefined;
+  event_id: string;
+  event_type: string;
+  /** When it occurred. */
+  timestamp: string;
+  replay_of?: string;
+  data?: Record<string, unknown>;
+}
+
+export type WebhookEvent<P extends Profile = 'mailland'> =
+  InboundEvent | (P extends 'sendhq' ? SendhqEvent : PublishedEvent);
+
+export const eventTypeOf = (event: WebhookEvent<Profile>): string => event.event ?? event.event_type;
+
+/** The id of the event that this one replays, if it is a replay. */
+export const replayOf = (event: WebhookEvent<Profile>): string | undefined =>
+  event.event === 'inbound.received' ? event.data.replay_of : event.replay_of;

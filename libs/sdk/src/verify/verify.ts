@@ -1,0 +1,94 @@
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import type { Profile, WebhookEvent } from './events';
+import { bytesOf } from './raw-body';
+import { type Claim, type Scheme, SCHEMES } from './schemes';
+import { VerificationError } from './verification-error';
+
+export type RawBody = Uint8Array | ArrayBuffer | string;
+
+/** Node's `request.headers`, a plain object in any case, or Fetch's `Headers`. */
+export type RequestHeaders = Record<string, string | string[] | undefined> | Iterable<[string, string]>;
+
+export interface VerifyOptions<P extends Profile = 'mailland'> {
+  /** The webhook's secret, or several while it is rotated. Unset entries of a list are ignored. */
+  secret: string | undefined | readonly (string | undefined)[];
+  /** The webhook's profile, `mailland` by default. It is never guessed from the request, which is not yet trusted. */
+  profile?: P;
+  /** How far the signed time may be from `now`. 300 by default. `sendhq` signs no time. */
+  toleranceSeconds?: number;
+  now?: Date;
+}
+
+const SHAPES = {
+  hex: { pattern: /^[0-9a-f]{64}$/, words: '64 lower-case hex digits' },
+  base64: { pattern: /^[A-Za-z0-9+/]{43}=$/, words: '44 characters of base64' },
+};
+
+/** Checks that Postern sent this request, and gives its event. Otherwise it throws a `VerificationError`. */
+export function verify<P extends Profile = 'mailland'>(
+  body: RawBody,
+  headers: RequestHeaders,
+  { secret, profile, toleranceSeconds = 300, now = new Date() }: VerifyOptions<P>,
+): WebhookEvent<P> {
+  const scheme = schemeOf(profile ?? 'mailland');
+  const secrets = secretsOf(secret);
+  const bytes = bytesOf(body);
+  const { prefix, seconds, signatures } = claimOf(scheme, headers);
+
+  const isSigned = secrets.some((candidate) => {
+    const expected = createHmac('sha256', scheme.keyOf(candidate)).update(prefix).update(bytes).digest(scheme.encoding);
+    return signatures.some((signature) => timingSafeEqual(Buffer.from(signature), Buffer.from(expected)));
+  });
+  if (!isSigned) {
+    throw new VerificationError(
+      'mismatch',
+      "The signature does not match. Check that the secret is this webhook's, and that the body is the bytes received.",
+    );
+  }
+
+  const drift = seconds === undefined ? 0 : Math.abs(Math.floor(now.getTime() / 1000) - seconds);
+  // Written so that a tolerance that is not a number refuses.
+  if (!(drift <= toleranceSeconds)) {
+    throw new VerificationError(
+      'stale',
+      `The signed time is ${drift} seconds from this clock, and ${toleranceSeconds} are allowed. Check the clock.`,
+    );
+  }
+  try {
+    return JSON.parse(bytes.toString()) as WebhookEvent<P>;
+  } catch {
+    throw new VerificationError('malformed_body', 'The body is signed, but it is not JSON.');
+  }
+}
+
+function schemeOf(profile: Profile): Scheme {
+  if (Object.hasOwn(SCHEMES, profile)) return SCHEMES[profile];
+  throw new TypeError(`profile must be one of ${Object.keys(SCHEMES).join(', ')}.`);
+}
+
+function secretsOf(given: VerifyOptions['secret']): string[] {
+  const secrets = [given].flat().flatMap((secret) => (secret?.trim() ? [secret.trim()] : []));
+  if (secrets.length > 0 && secrets.every((secret) => /^whsec_[A-Za-z0-9+/]{16,}={0,2}$/.test(secret))) return secrets;
+  const fault = secrets.length > 0 ? 'A secret is malformed' : 'No secret is set';
+  throw new VerificationError('bad_secret', `${fault}. Give the webhook's whole secret: whsec_ and base64.`);
+}
+
+function claimOf(scheme: Scheme, headers: RequestHeaders): Claim {
+  const entries = Symbol.iterator in headers ? [...headers] : Object.entries(headers);
+  const values = new Map(entries.map(([name, value]) => [name.toLowerCase(), value?.toString().trim()]));
+  const header = (name: string) => {
+    const value = values.get(name.toLowerCase());
+    if (value) return value;
+    const other = Object.entries(SCHEMES).find(([, it]) => it !== scheme && values.get(it.header.toLowerCase()));
+    const hint = other ? ` The request is signed for the ${other[0]} profile: set the profile option.` : '';
+    throw new VerificationError('missing_header', `The ${name} header is missing.${hint}`);
+  };
+
+  const claim = scheme.read(header(scheme.header), header);
+  const { pattern, words } = SHAPES[scheme.encoding];
+  const signatures = claim.signatures.filter((signature) => pattern.test(signature));
+  if (signatures.length > 0) return { ...claim, signatures };
+  const [first] = claim.signatures;
+  const found = first === undefined ? 'no v1 signature' : `a signature of ${first.length} characters`;
+  throw new VerificationError('malformed_header', `${scheme.header} holds ${found}, where ${words} are expected.`);
+}
