@@ -1,6 +1,8 @@
 import { emailSchema, logRecordSchema } from '@postern/domain';
 import { RuntimeModule, Settings } from '@postern/runtime';
-import { format, resolveConfig } from 'prettier';
+import * as estree from 'prettier/plugins/estree';
+import * as typescript from 'prettier/plugins/typescript';
+import { format } from 'prettier/standalone';
 import { StandaloneModule } from '../../apps/standalone/src/standalone.module';
 import { openApiSchema } from '../../libs/api/src/endpoint';
 import { describeApi } from '../../libs/api/src/openapi';
@@ -93,6 +95,11 @@ export async function generate(): Promise<Record<string, string>> {
     export interface LogRecord ${typeOf(openApiSchema(logRecordSchema, 'output'))}`;
   return {
     [DOCUMENT]: `${JSON.stringify(document, null, 2)}\n`,
-    [TYPES]: await format(types, { ...(await resolveConfig(TYPES)), filepath: TYPES }),
+    [TYPES]: await format(types, {
+      parser: 'typescript',
+      plugins: [typescript, estree],
+      singleQuote: true,
+      printWidth: 120,
+    }),
   };
 }

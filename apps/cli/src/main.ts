@@ -1,8 +1,13 @@
-import { Command } from 'commander';
+import { CommanderError } from 'commander';
+import { linesOf } from './failure';
+import { program } from './program';
+import { note } from './terminal/output';
 
-const program = new Command('postern');
-program
-  .command('start')
-  .description('Run Postern, with its own Kafka, PostgreSQL and S3')
-  .action(async () => void (await import('../../standalone/src/main.js')));
-void program.parseAsync();
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+    return;
+  }
+  note(...linesOf(error));
+  process.exitCode = 1;
+});

@@ -80,7 +80,9 @@ export class Client {
   private async send(call: Call, { params = {}, query = {}, headers, body, json, signal }: Parts): Promise<Response> {
     const { url: base, key, tenantId } = this.options;
     const [method, path = ''] = call.split(' ');
-    const url = new URL(base.replace(/\/+$/, '') + path.replace(/\{(\w+)\}/g, (_, name: string) => segment(params, name)));
+    const url = new URL(
+      base.replace(/\/+$/, '') + path.replace(/\{(\w+)\}/g, (_, name: string) => segment(params, name)),
+    );
     for (const [name, values] of Object.entries(query)) {
       for (const value of [values ?? []].flat()) url.searchParams.append(name, String(value));
     }

@@ -98,7 +98,8 @@ export class Worker<P extends Profile = 'mailland'> {
         [event_id, attempts],
       );
       if (!rowCount) return;
-      if (attempts > this.schedule.length + 1) throw new Error(`The last attempt at ${event_id} ended with its process.`);
+      if (attempts > this.schedule.length + 1)
+        throw new Error(`The last attempt at ${event_id} ended with its process.`);
       await this.handle(JSON.parse(body) as WebhookEvent<P>, { sql, attempt: attempts, body });
       await sql.query(`UPDATE ${this.table} SET status = 'done', error = NULL WHERE event_id = $1`, [event_id]);
     });

@@ -1,0 +1,47 @@
+import { type Email, eventTypeOf, type Profile, replayOf, type WebhookEvent } from '@postern/sdk';
+import { clockOf, columns, counted, say } from '../terminal/output';
+import type { Verdict } from './forward';
+
+const SHOWN = 500;
+
+const cut = (text: string) => (text.length > SHOWN ? `${text.slice(0, SHOWN)}...` : text);
+const oneLine = (text: string) => cut(text.replace(/\s+/g, ' ').trim());
+
+function rowsOf({ id, envelope, headers, body, attachments, authentication, spam, parse_error }: Email): string[][] {
+  const { name, address = envelope.from ?? '' } = headers.from ?? {};
+  const checks = Object.entries(authentication).map(([check, { result }]) => `${check} ${result}`);
+  return [
+    ['Email', id],
+    ['From', name ? `${name} <${address}>` : address],
+    ['To', cut(envelope.to.join(', '))],
+    ['Subject', headers.subject ?? ''],
+    ['Text', oneLine(body.text_preview ?? '')],
+    ['Checks', [...checks, `spam score ${spam.score}`].join(', ')],
+    ['Problem', parse_error ?? ''],
+    ...attachments.flatMap(({ file_name, content_type, size_bytes, download_url }) => [
+      ['File', `${file_name} (${content_type}, ${counted(size_bytes, 'byte')})`],
+      ['', download_url],
+    ]),
+  ];
+}
+
+/** Prints a verified delivery. Its JSON is never rewritten, which would round big integers. */
+export function printArrival(event: WebhookEvent<Profile>, body: Buffer, json?: boolean, verdict?: Verdict): void {
+  // In valid JSON these stand only between tokens.
+  const text = body.toString().replace(/[\t\r\n]+ */g, '');
+  if (json) {
+    const forwarded = verdict ? `"forwarded":${verdict.status},` : '';
+    say(`{"type":"delivery","verified":true,${forwarded}"body":${text}}`);
+    return;
+  }
+  const rows = [
+    ['Replays', replayOf(event) ?? ''],
+    ...(event.event === 'inbound.received' ? rowsOf(event.data.email) : [['Body', cut(text)]]),
+    ['App', verdict ? `${verdict.status} ${oneLine(verdict.text)}` : ''],
+  ];
+  say(
+    '',
+    `${clockOf(Date.now())}  ${eventTypeOf(event)}  ${event.event_id}  signature verified`,
+    ...columns(rows.filter(([, value]) => value)).map((line) => `  ${line}`),
+  );
+}
