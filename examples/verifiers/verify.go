@@ -7,32 +7,33 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
-	"net/http"
 	"strconv"
 	"strings"
 	"time"
 )
 
-func VerifyMailland(secret string, body []byte, header http.Header, now time.Time) bool {
-	parts := strings.Split(header.Get("X-MLND-Signature"), ",")
+// VerifyMailland takes the X-MLND-Signature header.
+func VerifyMailland(secret string, body []byte, signature string, now time.Time) bool {
+	parts := strings.Split(signature, ",")
 	timestamp := strings.TrimPrefix(parts[0], "t=")
 	expected := "v1=" + hex.EncodeToString(sign([]byte(secret), timestamp+".", body))
 	return secret != "" && timestamp != parts[0] && isFresh(timestamp, now) && anyEqual(parts, expected)
 }
 
-func VerifySendhq(secret string, body []byte, header http.Header) bool {
+// VerifySendhq takes the X-SendHQ-Signature header.
+func VerifySendhq(secret string, body []byte, signature string) bool {
 	expected := hex.EncodeToString(sign([]byte(secret), "", body))
-	return secret != "" && anyEqual(header.Values("X-SendHQ-Signature"), expected)
+	return secret != "" && anyEqual([]string{signature}, expected)
 }
 
-func VerifyStandard(secret string, body []byte, header http.Header, now time.Time) bool {
+// VerifyStandard takes the webhook-id, webhook-timestamp and webhook-signature headers.
+func VerifyStandard(secret string, body []byte, id, timestamp, signature string, now time.Time) bool {
 	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_"))
 	if err != nil || len(key) == 0 {
 		return false
 	}
-	timestamp := header.Get("webhook-timestamp")
-	expected := "v1," + base64.StdEncoding.EncodeToString(sign(key, header.Get("webhook-id")+"."+timestamp+".", body))
-	return isFresh(timestamp, now) && anyEqual(strings.Fields(header.Get("webhook-signature")), expected)
+	expected := "v1," + base64.StdEncoding.EncodeToString(sign(key, id+"."+timestamp+".", body))
+	return isFresh(timestamp, now) && anyEqual(strings.Fields(signature), expected)
 }
 
 func sign(key []byte, prefix string, body []byte) []byte {

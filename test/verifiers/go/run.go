@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"encoding/base64"
 	"fmt"
-	"net/http"
 	"os"
 	"postern"
 	"strconv"
@@ -20,12 +19,11 @@ func main() {
 		body, _ := base64.StdEncoding.DecodeString(fields[3])
 		switch fields[0] {
 		case "mailland":
-			fmt.Println(postern.VerifyMailland(secret, body, http.Header{"X-Mlnd-Signature": {signature}}, now))
+			fmt.Println(postern.VerifyMailland(secret, body, signature, now))
 		case "sendhq":
-			fmt.Println(postern.VerifySendhq(secret, body, http.Header{"X-Sendhq-Signature": {signature}}))
+			fmt.Println(postern.VerifySendhq(secret, body, signature))
 		default:
-			header := http.Header{"Webhook-Signature": {signature}, "Webhook-Id": {fields[5]}, "Webhook-Timestamp": {fields[6]}}
-			fmt.Println(postern.VerifyStandard(secret, body, header, now))
+			fmt.Println(postern.VerifyStandard(secret, body, fields[5], fields[6], signature, now))
 		}
 	}
 }
