@@ -1,0 +1,29 @@
+import { Module } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { type KafkaOptions, Transport } from '@nestjs/microservices';
+import { FastifyAdapter } from '@nestjs/platform-fastify';
+import { AnalyticsController } from './analytics.controller';
+
+@Module({ controllers: [AnalyticsController] })
+class AnalyticsModule {}
+
+async function run({ POSTERN_KAFKA_BROKERS: brokers, PORT: port = '8030' }: NodeJS.ProcessEnv): Promise<void> {
+  if (!brokers) throw new Error('Set POSTERN_KAFKA_BROKERS, or run node with --env-file=.postern/stack.env');
+  const app = await NestFactory.create(AnalyticsModule, new FastifyAdapter());
+  app.connectMicroservice<KafkaOptions>({
+    transport: Transport.KAFKA,
+    options: {
+      postfixId: '',
+      client: { clientId: 'analytics-example', brokers: brokers.split(',').map((broker) => broker.trim()) },
+      consumer: { groupId: 'analytics-example', maxWaitTimeInMs: 500 },
+      // The tally is in memory, so nothing is committed and each start reads the log again.
+      subscribe: { fromBeginning: true },
+      run: { autoCommit: false },
+    },
+  });
+  app.enableShutdownHooks();
+  await app.startAllMicroservices();
+  await app.listen(port, '127.0.0.1');
+}
+
+void run(process.env);
