@@ -19,7 +19,7 @@ const TOGETHER: Name[][] = [
   ['s3_access_key_id', 's3_secret_access_key'],
 ];
 /** The local stack and the command line read these, often from the same shell as a service. */
-const READ_ELSEWHERE = ['home', 'url', 'api_key', 'tenant'];
+const READ_ELSEWHERE = ['home', 'url', 'api_key'];
 
 export class Settings {
   readonly values: Values;

@@ -1,0 +1,40 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: postern-dispatcher
+spec:
+  replicas: 3
+  selector:
+    matchLabels: &labels { app.kubernetes.io/name: postern, app.kubernetes.io/component: dispatcher }
+  template:
+    metadata:
+      labels: *labels
+    spec:
+      # Service links would set POSTERN_ variables of their own.
+      enableServiceLinks: false
+      serviceAccountName: postern
+      terminationGracePeriodSeconds: 35
+      securityContext: { runAsNonRoot: true, seccompProfile: { type: RuntimeDefault } }
+      containers:
+        - name: dispatcher
+          image: postern
+          command: [node, dist/apps/dispatcher/src/main.js]
+          envFrom:
+            - configMapRef: { name: postern }
+            - secretRef: { name: postern-servers }
+          env:
+            - name: POSTERN_ENCRYPTION_KEY
+              valueFrom: { secretKeyRef: { name: postern-keys, key: POSTERN_ENCRYPTION_KEY } }
+            - name: POSTERN_RETIRED_ENCRYPTION_KEYS
+              valueFrom: { secretKeyRef: { name: postern-keys, key: POSTERN_RETIRED_ENCRYPTION_KEYS, optional: true } }
+          ports:
+            - { name: http, containerPort: 8025 }
+          livenessProbe: { httpGet: { path: /healthz, port: http }, timeoutSeconds: 5, failureThreshold: 6 }
+          readinessProbe: { httpGet: { path: /readyz, port: http }, timeoutSeconds: 5 }
+          resources:
+            requests: { cpu: 250m, memory: 512Mi }
+            limits: { memory: 2Gi }
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
