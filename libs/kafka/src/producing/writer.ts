@@ -1,8 +1,11 @@
 import { Unavailable } from '@postern/domain';
 import { Batcher, patiently, within } from '@postern/runtime';
-import { type Message, Partitioners, type Producer, type TopicMessages } from 'kafkajs';
+import { Partitioners, type Producer, type TopicMessages } from 'kafkajs';
 import { asUnavailable, type Cluster } from '../cluster';
 import { partitionOf, type Topic } from '../topics';
+import { type Bundle, encodeBundlesHere } from './produce-request';
+
+encodeBundlesHere();
 
 const MAX_BATCH_BYTES = 2 * 1024 * 1024;
 /** About what an item's fields take beside its body. */
@@ -95,9 +98,11 @@ export class Writer {
     }
     return [...byTopic].map(([topic, byPartition]) => ({
       topic: topic.name,
-      messages: byPartition.flatMap((items, partition) =>
-        topic.encode(items).map((record): Message => (record.key ? record : { ...record, partition })),
-      ),
+      messages: byPartition.flatMap((items, partition): Bundle => ({
+        partition,
+        value: null,
+        records: topic.encode(items),
+      })),
     }));
   }
 }

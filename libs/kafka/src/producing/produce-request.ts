@@ -1,0 +1,140 @@
+import { crc32c } from '@node-rs/crc32';
+import type { Message } from 'kafkajs';
+import type { Outgoing } from '../topics';
+
+/**
+ * Writes Produce requests (versions 3 to 7, record format 2) into one buffer. kafkajs's own encoder copies each byte
+ * ten times and takes quadratic time over a batch, which was a quarter of all that Postern did under load. kafkajs
+ * still does the rest: connections, leaders, authentication and errors.
+ */
+
+/** Stands in kafkajs's hands for all the records of one partition. */
+export interface Bundle extends Message {
+  partition: number;
+  records: Outgoing[];
+}
+
+interface Produce {
+  acks: number;
+  timeout: number;
+  topicData: { topic: string; partitions: { partition: number; messages: (Message | Bundle)[] }[] }[];
+}
+
+type Field = Buffer | string | null | undefined;
+
+const BATCH_HEADER_BYTES = 61;
+/** Where the part of a batch that its checksum covers begins. */
+const CHECKED_FROM = 21;
+
+const lengthOf = (field: Field) => (field === null || field === undefined ? -1 : Buffer.byteLength(field));
+const zigzag = (value: number) => ((value << 1) ^ (value >> 31)) >>> 0;
+const varintSize = (value: number) => Math.max(1, Math.ceil((32 - Math.clz32(zigzag(value))) / 7));
+const fieldSize = (length: number) => varintSize(length) + Math.max(length, 0);
+const sum = <T>(items: T[], sizeOf: (item: T, index: number) => number) =>
+  items.reduce((total, item, index) => total + sizeOf(item, index), 0);
+
+/** A record's fields with their lengths, which cost a pass over each string and so are taken once. */
+function measure({ key, value, headers }: Outgoing, index: number) {
+  const fields: Field[] = headers ? [key, value, ...Object.entries(headers).flat()] : [key, value];
+  const lengths = fields.map(lengthOf);
+  // Attributes, the timestamp's delta, the offset's delta and the count of headers come on top of the fields.
+  return { fields, lengths, size: 2 + varintSize(index) + varintSize(fields.length / 2 - 1) + sum(lengths, fieldSize) };
+}
+
+class Output {
+  at = 0;
+
+  constructor(readonly bytes: Buffer) {}
+
+  int(size: number, value: number): this {
+    this.at = this.bytes.writeIntBE(value, this.at, size);
+    return this;
+  }
+
+  long(value: number): this {
+    this.at = this.bytes.writeBigInt64BE(BigInt(value), this.at);
+    return this;
+  }
+
+  varint(value: number): this {
+    let rest = zigzag(value);
+    for (; rest > 0x7f; rest >>>= 7) this.bytes[this.at++] = rest | 0x80;
+    this.bytes[this.at++] = rest;
+    return this;
+  }
+
+  raw(field: Field): this {
+    if (field)
+      this.at += typeof field === 'string' ? this.bytes.write(field, this.at) : field.copy(this.bytes, this.at);
+    return this;
+  }
+}
+
+function writeBatch(out: Output, records: ReturnType<typeof measure>[], size: number, now: number): void {
+  const start = out.at;
+  // First offset, length from here, leader epoch, format, and room for the checksum.
+  out
+    .long(0)
+    .int(4, size - 12)
+    .int(4, -1)
+    .int(1, 2)
+    .int(4, 0);
+  // Attributes, last offset's delta, first and last time, then no producer id, epoch or sequence.
+  out
+    .int(2, 0)
+    .int(4, records.length - 1)
+    .long(now)
+    .long(now)
+    .long(-1)
+    .int(2, -1)
+    .int(4, -1);
+  out.int(4, records.length);
+  records.forEach(({ fields, lengths, size }, index) => {
+    out.varint(size).varint(0).varint(0).varint(index);
+    lengths.forEach((length, place) => {
+      out.varint(length).raw(fields[place]);
+      if (place === 1) out.varint(fields.length / 2 - 1);
+    });
+  });
+  out.bytes.writeUInt32BE(crc32c(out.bytes.subarray(start + CHECKED_FROM, out.at)), start + CHECKED_FROM - 4);
+}
+
+export function encodeProduce({ acks, timeout, topicData }: Produce, now: number): Buffer {
+  const topics = topicData.map(({ topic, partitions }) => ({
+    topic,
+    batches: partitions.map(({ partition, messages }) => {
+      const records = messages.flatMap((message) => (message as Bundle).records).map(measure);
+      return { partition, records, size: BATCH_HEADER_BYTES + sum(records, ({ size }) => fieldSize(size)) };
+    }),
+  }));
+  const total = 12 + sum(topics, ({ topic, batches }) => 6 + topic.length + sum(batches, ({ size }) => 8 + size));
+  // The first field says that there is no transaction.
+  const out = new Output(Buffer.allocUnsafe(total)).int(2, -1).int(2, acks).int(4, timeout).int(4, topics.length);
+  for (const { topic, batches } of topics) {
+    out.int(2, topic.length).raw(topic).int(4, batches.length);
+    for (const { partition, records, size } of batches)
+      writeBatch(out.int(4, partition).int(4, size), records, size, now);
+  }
+  return out.bytes;
+}
+
+interface Definition {
+  protocol: (options: { version: number }) => (produce: Produce) => { request: { encode: () => object } };
+}
+
+/** Has kafkajs use this encoder for requests that hold bundles. Its version is pinned, since this reaches inside it. */
+export function encodeBundlesHere(): void {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  const definition = require('kafkajs/src/protocol/requests/produce') as Definition;
+  const { protocol } = definition;
+  definition.protocol = (options) => (produce) => {
+    const exchange = protocol(options)(produce);
+    if (produce.topicData[0]?.partitions[0]?.messages.some((message) => 'records' in message)) {
+      exchange.request.encode = () => {
+        const buffer = encodeProduce(produce, Date.now());
+        return { buf: buffer, buffer };
+      };
+    }
+    return exchange;
+  };
+}
