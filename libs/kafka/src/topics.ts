@@ -73,18 +73,21 @@ export const ACCEPTED = packed<Accepted>('postern.accepted', 'accepted', 'work',
 
 const publishSchema = eventSchema.extend({ tenant_id: line(100) });
 
+/** So that an event that is rejected becomes a dead letter in the platform's own words. */
+const asPublished = new WeakMap<Event, Buffer>();
+
 /** Platforms write here, one JSON event a record. */
 export const PUBLISH: Topic<Event> = {
   name: 'postern.publish',
   holds: 'work',
-  encode: () => {
-    throw new Error('Postern only reads postern.publish');
-  },
+  encode: (events) => events.map((event) => ({ value: asPublished.get(event) ?? null })),
   decode: ({ value, partition, offset, timestamp }) => {
     const json = parseJson(value);
     const input = validate(publishSchema, json.value);
     const id = derivedEventId('publish', partition, offset, timestamp);
-    return [acceptEvent(input, json.text, { tenantId: input.tenant_id, at: timestamp, id })];
+    const event = acceptEvent(input, json.text, { tenantId: input.tenant_id, at: timestamp, id });
+    asPublished.set(event, value);
+    return [event];
   },
 };
 
@@ -99,10 +102,11 @@ export const RETRIES = Object.fromEntries(
   TIER_NAMES.map((tier) => [tier, packed<Retry>(`postern.retry.${tier}`, 'retries', 'work')]),
 ) as Record<Tier, Topic<Retry>>;
 
-/** The public log: plain JSON, placed by its record key as any Kafka client would place it. */
+/** The public log, in plain JSON. */
 export const LOG: Topic<LogRecord> = {
   name: 'postern.delivery-events',
   holds: 'history',
+  keyOf: (record) => record.delivery_id,
   encode: (records) => records.map((record) => ({ key: record.delivery_id, value: JSON.stringify(record) })),
   decode: ({ value }) => [validate(logRecordSchema, parseJson(value).value)],
 };
