@@ -10,16 +10,23 @@ import {
   isNotice,
   type Outcome,
   raiseEvent,
+  SECOND,
   type Step,
 } from '@postern/domain';
 import { PatientOutbox } from '@postern/kafka';
-import { Counter } from 'prom-client';
+import { Counter, Histogram } from 'prom-client';
 import type { Dismissal } from '../backlog/backlog';
 
 const attempts = new Counter({
   name: 'postern_attempts_total',
   help: 'Requests to endpoints, by the class of their status or the kind of their failure.',
   labelNames: ['result'],
+});
+
+const durations = new Histogram({
+  name: 'postern_attempt_duration_seconds',
+  help: 'How long requests to endpoints took.',
+  buckets: [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60],
 });
 
 /** Makes what happened to a delivery durable, with all that follows from it. */
@@ -49,6 +56,7 @@ export class Journal {
     else if (step.kind === 'retry')
       writes.push(this.outbox.schedule({ ...delivery, attempt: delivery.attempt + 1 }, at + step.waitMs, at));
     attempts.inc({ result: 'status' in outcome ? `${Math.floor(outcome.status / 100)}xx` : outcome.failure });
+    durations.observe(outcome.durationMs / SECOND);
     return Promise.all(writes);
   }
 

@@ -4,6 +4,7 @@ import { PromptOutbox } from '@postern/kafka';
 import { readHead } from '@postern/mail';
 import { ObjectStore, rawKey } from '@postern/storage';
 import type { Readable } from 'node:stream';
+import { acceptedEmails } from '../accepted-count';
 import { Incoming } from './incoming';
 import { Recipients } from './recipients';
 
@@ -77,6 +78,7 @@ export class EmailIntake {
         stored,
         body,
       });
+      acceptedEmails.inc();
       return id;
     };
     const [id] = await Promise.all([acceptFor(first), ...others.map(acceptFor)]);

@@ -11,6 +11,7 @@ import {
 } from '@postern/domain';
 import { PromptOutbox } from '@postern/kafka';
 import { z } from 'zod';
+import { acceptedEvents } from '../accepted-count';
 
 const events = z.array(z.unknown()).max(MAX_BATCH_EVENTS, 'takes at most 1,000 events: send the rest in another batch');
 
@@ -39,6 +40,7 @@ export class EventIntake {
     }
     const event = acceptEvent(input, json.text, { tenantId, at: Date.now() });
     await this.outbox.accept(event);
+    acceptedEvents.inc();
     return event.id;
   }
 
@@ -58,6 +60,7 @@ export class EventIntake {
       }
     });
     await Promise.all(new Set(accepted.map((event) => this.outbox.accept(event))));
+    acceptedEvents.inc(accepted.length);
     return accepted.map(({ id }) => id);
   }
 }

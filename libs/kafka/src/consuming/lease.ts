@@ -27,6 +27,8 @@ export class Lease<T> implements Partition<T> {
   private readonly progress: Progress;
   private readonly worker: Worker<T>;
   private readonly tasks = new Tasks((error) => this.abandon(error));
+  /** The last offset and the first time of each fetch that is not finished yet. */
+  private readonly fetches: { offset: number; timestamp: number }[] = [];
   private paused = false;
   trimmedTo = 0;
 
@@ -56,6 +58,7 @@ export class Lease<T> implements Partition<T> {
       });
       this.progress.pass(offset);
     }
+    this.fetches.push({ offset: Number(messages.at(-1)?.offset), timestamp: Number(messages[0]?.timestamp) });
     if (jobs.length > 0) this.worker.take(jobs);
     if (!this.paused && this.fullness() >= 1) this.setPaused(true);
   }
@@ -75,7 +78,14 @@ export class Lease<T> implements Partition<T> {
   }
 
   checkpoint(): Checkpoint {
-    return this.progress.checkpoint();
+    const checkpoint = this.progress.checkpoint();
+    while (this.fetches[0] && !(this.fetches[0].offset >= checkpoint.offset)) this.fetches.shift();
+    return checkpoint;
+  }
+
+  /** About when the oldest unfinished record was written, as of the last checkpoint. */
+  get oldest(): number {
+    return this.fetches[0]?.timestamp ?? Infinity;
   }
 
   async end(orderly: boolean): Promise<void> {

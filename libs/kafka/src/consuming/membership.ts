@@ -1,6 +1,7 @@
 import { MINUTE, SECOND } from '@postern/domain';
 import { every, logger, Tasks } from '@postern/runtime';
 import type { Consumer, ConsumerGroupJoinEvent, EachBatchPayload } from 'kafkajs';
+import { Gauge } from 'prom-client';
 import type { Cluster } from '../cluster';
 import type { Outgoing } from '../topics';
 import { type Holder, Lease } from './lease';
@@ -15,6 +16,12 @@ const REBALANCE_MS = 30 * SECOND;
 const FETCH_WAIT_MS = 250;
 const TRIM_MS = MINUTE;
 const MIB = 1024 * 1024;
+
+const oldestUnfinished = new Gauge({
+  name: 'postern_oldest_unfinished_seconds',
+  help: 'Age of the oldest record that a consumer has read and not finished.',
+  labelNames: ['group'],
+});
 
 /**
  * One stay in a consumer group, from joining until it is left or fails. This is where the rule is kept: an offset is
@@ -155,6 +162,8 @@ export class Membership<T> implements Holder {
       .filter(
         ({ lease, offset, metadata }) => offset !== lease.committed.offset || metadata !== lease.committed.metadata,
       );
+    const oldest = Math.min(...[...this.leases.values()].map((lease) => lease.oldest));
+    oldestUnfinished.set({ group: this.subscription.group }, Math.max(Date.now() - oldest, 0) / SECOND);
     if (moved.length === 0) return;
     await this.consumer.commitOffsets(
       moved.map(({ lease, offset, metadata }) => ({
