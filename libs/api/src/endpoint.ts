@@ -22,6 +22,7 @@ declare module 'fastify' {
     bodyLimit?: number;
     /** The handler reads the body itself, as a stream. */
     streams?: boolean;
+    takesJson?: boolean;
   }
   interface FastifyRequest {
     caller: Caller;
@@ -41,7 +42,10 @@ export function openApiSchema(schema: z.ZodType, io: 'input' | 'output'): object
   return z.toJSONSchema(schema, { io, target: 'openapi-3.0', unrepresentable: 'any' });
 }
 
-/** Declares a route once, for the router, the gate and OpenAPI. */
+/** The handlers that have a body's schema. */
+const describedBodies = new WeakSet();
+
+/** Declares a route once, for the router, the gate and OpenAPI. It goes above the handler's other decorators. */
 export function Endpoint(
   method: 'GET' | 'POST' | 'PATCH' | 'DELETE',
   path: string,
@@ -51,10 +55,14 @@ export function Endpoint(
   const names = [...path.matchAll(/:(\w+)/g)].map(([, name = '']) => name);
   const forTenant = access !== 'public' && access !== 'operator';
   const needs = access === 'any key' ? 'Any valid key may call it.' : `Needs the \`${access}\` scope.`;
+  const configure: MethodDecorator = (target, key, descriptor) => {
+    const takesJson = describedBodies.has(descriptor.value as object);
+    RouteConfig({ access, bodyLimit, streams, takesJson })(target, key, descriptor);
+  };
   return applyDecorators(
     RequestMapping({ method: RequestMethod[method], path }),
     HttpCode(status),
-    RouteConfig({ access, bodyLimit, streams }),
+    configure,
     ApiOperation({ summary, description: forTenant ? needs : undefined }),
     ...names.map((name) => ApiParam({ name, type: String })),
     ...(access === 'public' ? [] : [ApiBearerAuth()]),
@@ -100,7 +108,14 @@ export function jsonOf({ body }: FastifyRequest): ReturnType<typeof parseJson> {
 }
 
 export function DescribeBody(schema: z.ZodType): MethodDecorator {
-  return ApiBody({ schema: openApiSchema(schema, 'input'), required: !schema.safeParse({}).success });
+  return (target, key, descriptor) => {
+    describedBodies.add(descriptor.value as object);
+    ApiBody({ schema: openApiSchema(schema, 'input'), required: !schema.safeParse({}).success })(
+      target,
+      key,
+      descriptor,
+    );
+  };
 }
 
 export function Body(schema: z.ZodType): ParameterDecorator {

@@ -1,10 +1,13 @@
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { MINUTE, Refusal } from '@postern/domain';
-import type { FastifyReply } from 'fastify';
+import { MINUTE, Refusal, validate } from '@postern/domain';
+import type { FastifyReply, preHandlerHookHandler, preParsingHookHandler } from 'fastify';
+import { z } from 'zod';
+import { jsonOf } from './endpoint';
 import { sendProblem } from './problem';
 
 const DEFAULT_BODY_LIMIT = 256 * 1024;
 const STREAM = 'message/rfc822';
+const NO_FIELDS = z.strictObject({}).nullable();
 
 /** Fastify, set up to hand over bodies as bytes: JSON is parsed once, by the handler, whatever type the client named. */
 export function createHttpServer(): FastifyAdapter {
@@ -25,12 +28,19 @@ export function createHttpServer(): FastifyAdapter {
     if (route.url.startsWith('/v1') && !route.config?.access)
       throw new Error(`${route.url} does not say who may call it`);
     route.bodyLimit = route.config?.bodyLimit;
-    if (!route.config?.streams) return;
-    route.preParsing = (request, _reply, _body, done) => {
-      const isWrapped = /^(application\/json|multipart\/form-data)/i.test(request.headers['content-type'] ?? '');
-      request.headers['content-type'] = STREAM;
-      done(isWrapped ? new Refusal('invalid', `Content-Type: send the raw message itself, as ${STREAM}.`) : null);
-    };
+    if (route.config?.streams) route.preParsing = keepAsStream;
+    else if (route.method === 'POST' && !route.config?.takesJson) route.preHandler = refuseFields;
   });
   return adapter;
 }
+
+const keepAsStream: preParsingHookHandler = (request, _reply, _body, done) => {
+  const isWrapped = /^(application\/json|multipart\/form-data)/i.test(request.headers['content-type'] ?? '');
+  request.headers['content-type'] = STREAM;
+  done(isWrapped ? new Refusal('invalid', `Content-Type: send the raw message itself, as ${STREAM}.`) : null);
+};
+
+const refuseFields: preHandlerHookHandler = (request, _reply, done) => {
+  validate(NO_FIELDS, jsonOf(request).value);
+  done();
+};
