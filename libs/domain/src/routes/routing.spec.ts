@@ -1,0 +1,93 @@
+import { matchSchema } from './route';
+import { Routing } from './routing';
+
+const FACTS = {
+  senders: ['bounce-1@mail.sender.test', 'Ada@sender.test'],
+  subject: 'Re: Invoice (7)?',
+  fields: [['x-env', 'prod']],
+  has_attachments: false,
+  is_spam: false,
+};
+const to = (webhook_id) => ({ type: 'webhook', webhook_id });
+const route = (id, match, actions = [to('w1')], priority = 0) => ({
+  id,
+  name: id,
+  priority,
+  match,
+  actions,
+  created_at: new Date(0),
+});
+const routing = (...routes) =>
+  new Routing(
+    routes,
+    ['w1', 'w2'].map((id) => ({ id, event_types: [] })),
+  );
+
+test.each([
+  ['support@example.test', 'SUPPORT@Example.Test', true],
+  ['support@example.test', 'support+tag@example.test', true],
+  ['support@example.test', '"support"@example.test.', true],
+  ['support+a@example.test', 'support+b@example.test', false],
+  ['support@example.test', 'support@exampleXtest', false],
+  ['*@example.test', 'a@sub.example.test', false],
+  ['*@example.test', 'a@example.test.evil.test', false],
+  ['support@', 'support@any.test', true],
+  ['@example.test', 'a@example.test', true],
+  ['*@bücher.test', 'a@xn--bcher-kva.test', true],
+  ['*@xn--bcher-kva.test', 'a@BÜCHER.test', true],
+  ['ticket-??@*', 'ticket-12@example.test', true],
+  [{ regex: '^ticket-\\d+@' }, 'Ticket-12@example.test', true],
+])('recipient %j and %s: %s', (recipient, address, expected) => {
+  expect(routing(route('r', { recipient })).takes(address)).toBe(expected);
+});
+
+test.each([
+  [{ sender: 'ada@sender.test' }, []],
+  [{ sender: '*@mail.sender.test' }, []],
+  [{ sender: '*@other.test' }, ['sender']],
+  [{ subject: '*invoice (7)*' }, []],
+  [{ subject: 'invoice' }, ['subject']],
+  [{ headers: { 'X-Env': 'PROD' } }, []],
+  [{ headers: { 'X-Missing': '*' } }, ['headers.X-Missing']],
+  [{ has_attachments: true, is_spam: false, automatic: false }, ['has_attachments']],
+  [{ automatic: 'bounce' }, ['automatic']],
+])('%j fails on %j', (match, failed) => {
+  expect(routing(route('r', { recipient: '*', ...match })).decide(['a@b.test'], FACTS).verdicts[0].failed).toEqual(
+    failed,
+  );
+});
+
+test('a webhook is matched once, by the first route that leads to it', () => {
+  const routes = [
+    route('late', { recipient: '*' }, [to('w1'), to('deleted')], 2),
+    route('early', { recipient: '*' }, [to('w1')], 1),
+  ];
+  expect(routing(...routes).decide(['a@b.test', 'c@b.test'], FACTS).matches).toEqual([
+    { webhook_id: 'w1', route: { id: 'early', name: 'early' } },
+  ]);
+});
+
+test("one recipient's stop does not cost another its mail", () => {
+  const rules = routing(
+    route('a', { recipient: 'a@*' }, [{ type: 'stop' }]),
+    route('rest', { recipient: '*' }, [to('w2')], 1),
+  );
+  expect(rules.decide(['a@b.test'], FACTS).matches).toEqual([]);
+  expect(rules.decide(['a@b.test', 'c@b.test'], FACTS).matches).toMatchObject([{ webhook_id: 'w2' }]);
+});
+
+test('a regex that would backtrack for ever still ends', () => {
+  const rules = routing(route('r', { recipient: '*', subject: { regex: '^(a+)+$' } }));
+  expect(rules.decide(['a@b.test'], { ...FACTS, subject: `${'a'.repeat(5000)}!` }).matches).toEqual([]);
+});
+
+test.each([
+  { regex: '(a)\\1' },
+  { regex: '(' },
+  { regex: '(a{1,30}b{1,30}c{1,30}){1,30}' },
+  'example.test',
+  'Ada <a@b.test>',
+  'a@b.test, c@b.test',
+])('recipient %j is refused', (recipient) => {
+  expect(matchSchema.safeParse({ recipient }).success).toBe(false);
+});
