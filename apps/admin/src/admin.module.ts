@@ -2,31 +2,55 @@ import { Module } from '@nestjs/common';
 import { GateModule } from '@postern/api';
 import { CatalogModule, VaultModule } from '@postern/catalog';
 import { DatabaseModule } from '@postern/database';
-import { KafkaModule } from '@postern/kafka';
+import { KafkaModule, ReadingModule } from '@postern/kafka';
 import { StorageModule } from '@postern/storage';
 import { ConsoleModule } from './console/console.module';
 import { Approvals } from './deliveries/approvals';
 import { ApprovalsController } from './deliveries/approvals.controller';
 import { Deliveries } from './deliveries/deliveries';
 import { DeliveriesController } from './deliveries/deliveries.controller';
+import { LiveLog } from './deliveries/live-log';
+import { Payloads } from './deliveries/payloads';
+import { StreamController } from './deliveries/stream.controller';
 import { Domains } from './domains/domains';
 import { DomainsController } from './domains/domains.controller';
 import { DownloadsController } from './downloads/downloads.controller';
 import { Emails } from './emails/emails';
 import { EmailsController } from './emails/emails.controller';
+import { Eraser } from './emails/eraser';
 import { ApiKeys } from './keys/api-keys';
 import { ApiKeysController } from './keys/api-keys.controller';
+import { Originals } from './replay/originals';
+import { ReplayJobs } from './replay/replay-jobs';
+import { ReplayJobsController } from './replay/replay-jobs.controller';
+import { ReplayRunner } from './replay/replay-runner';
 import { Replays } from './replay/replays';
 import { DryRun } from './routes/dry-run';
 import { Routes } from './routes/routes';
 import { RoutesController } from './routes/routes.controller';
+import { Stats } from './stats/stats';
+import { StatsController } from './stats/stats.controller';
+import { DeadLetters } from './system/dead-letters';
+import { Gauges } from './system/gauges';
+import { Rebuilds } from './system/rebuilds';
+import { System } from './system/system';
+import { SystemController } from './system/system.controller';
 import { Tenants } from './tenants/tenants';
 import { TenantsController } from './tenants/tenants.controller';
 import { Webhooks } from './webhooks/webhooks';
 import { WebhooksController } from './webhooks/webhooks.controller';
 
 @Module({
-  imports: [GateModule, CatalogModule, VaultModule, DatabaseModule, KafkaModule, StorageModule, ConsoleModule],
+  imports: [
+    GateModule,
+    CatalogModule,
+    VaultModule,
+    DatabaseModule,
+    KafkaModule,
+    ReadingModule,
+    StorageModule,
+    ConsoleModule,
+  ],
   controllers: [
     TenantsController,
     ApiKeysController,
@@ -37,7 +61,33 @@ import { WebhooksController } from './webhooks/webhooks.controller';
     DeliveriesController,
     ApprovalsController,
     DownloadsController,
+    StreamController,
+    ReplayJobsController,
+    StatsController,
+    SystemController,
   ],
-  providers: [Tenants, ApiKeys, Domains, Webhooks, Routes, DryRun, Emails, Deliveries, Approvals, Replays],
+  providers: [
+    Tenants,
+    ApiKeys,
+    Domains,
+    Webhooks,
+    Routes,
+    DryRun,
+    Emails,
+    Deliveries,
+    Approvals,
+    Replays,
+    Eraser,
+    Payloads,
+    LiveLog,
+    Originals,
+    ReplayJobs,
+    ReplayRunner,
+    Stats,
+    System,
+    Gauges,
+    DeadLetters,
+    Rebuilds,
+  ],
 })
 export class AdminModule {}

@@ -6,8 +6,11 @@ import { DataSource, type EntityManager, QueryFailedError } from 'typeorm';
 import { ApiKeyRow, DomainRow, RouteRow, TenantRow, WebhookRow } from './entities/configuration';
 import { EmailRow } from './entities/email';
 import { AnswerRow, DeliveryRow, EventRow } from './entities/projection';
+import { ReplayJobRow } from './entities/replay-job';
 import { Configuration1798848000000 } from './migrations/1798848000000-configuration';
 import { Traffic1798848000001 } from './migrations/1798848000001-traffic';
+import { Stats1798848000002 } from './migrations/1798848000002-stats';
+import { Jobs1798848000003 } from './migrations/1798848000003-jobs';
 
 /** SQLSTATE classes that blame the data: a bad value, a broken constraint, a limit passed. */
 const BAD_DATA = /^(22|23|54)/;
@@ -15,6 +18,8 @@ const BAD_DATA = /^(22|23|54)/;
 const BAD_SETUP = /^(28|3D)/;
 
 export const sqlStateOf = (error: unknown): string => String((error as { code?: string } | undefined)?.code);
+
+export type Session = Pick<Database, 'query'>;
 
 /** Postgres. A failure that is not the data's fault comes out as Unavailable. */
 @Injectable()
@@ -36,8 +41,19 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
       applicationName: 'postern',
       poolSize: 20,
       installExtensions: false,
-      entities: [TenantRow, ApiKeyRow, DomainRow, WebhookRow, RouteRow, EmailRow, DeliveryRow, EventRow, AnswerRow],
-      migrations: [Configuration1798848000000, Traffic1798848000001],
+      entities: [
+        TenantRow,
+        ApiKeyRow,
+        DomainRow,
+        WebhookRow,
+        RouteRow,
+        EmailRow,
+        DeliveryRow,
+        EventRow,
+        AnswerRow,
+        ReplayJobRow,
+      ],
+      migrations: [Configuration1798848000000, Traffic1798848000001, Stats1798848000002, Jobs1798848000003],
       poolErrorHandler: (error) => warnSparingly(new Unavailable('Postgres', error).message),
       // A frozen process must not keep its locks for ever.
       extra: { ...this.connection, idle_in_transaction_session_timeout: 15 * SECOND },
@@ -80,6 +96,25 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
     const client = new Client(this.connection).on('error', () => void client.end());
     await this.use(() => client.connect());
     return client;
+  }
+
+  /**
+   * Does the work unless another replica is doing the work of that name. The lock lasts as long as the session's
+   * connection, so work that has lost it fails at its next query.
+   */
+  async alone<T>(name: string, work: (session: Session) => Promise<T>): Promise<T | undefined> {
+    const client = await this.connect();
+    const session: Session = {
+      query: <Row>(sql: string, parameters?: unknown[]) =>
+        this.use(async () => (await client.query(sql, parameters)).rows as Row[]),
+    };
+    try {
+      const sql = 'SELECT pg_try_advisory_lock(hashtext($1)) AS held';
+      const [lock] = await session.query<{ held: boolean }>(sql, [`postern.${name}`]);
+      return lock?.held ? await work(session) : undefined;
+    } finally {
+      await client.end();
+    }
   }
 
   /** Replicas that start together take turns, so that the first migrates and the others find nothing to do. */

@@ -18,3 +18,18 @@ export function withBodies<T>(
   });
   return [JSON.stringify(rows), Buffer.concat(bodies)];
 }
+
+/** Numbers the values of a query that is put together from parts. */
+export class Parameters {
+  readonly values: unknown[] = [];
+
+  add(value: unknown): string {
+    return `$${this.values.push(value)}`;
+  }
+}
+
+/** SQL for the deliveries of an event. Their ids start as its does, so the primary key finds them with no other index. */
+export function ofEvent(tenantId: string, eventId: string): string {
+  const prefix = `'dlv_' || substr(${eventId}, 5, 12)`;
+  return `tenant_id = ${tenantId} AND id BETWEEN ${prefix} AND ${prefix} || 'g' AND event_id = ${eventId}`;
+}

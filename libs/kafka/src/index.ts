@@ -5,4 +5,8 @@ export * from './consuming/subscription';
 export * from './kafka.module';
 export { pack, unpack } from './packing';
 export * from './producing/outbox';
+export * from './reading/dead-letter-topic';
+export * from './reading/lag';
+export * from './reading/reading.module';
+export * from './reading/topic-reader';
 export * from './topics';

@@ -1,16 +1,19 @@
-import { Controller } from '@nestjs/common';
+import { Controller, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { type Caller, Endpoint, Id, Query, Who } from '@postern/api';
+import type { FastifyReply } from 'fastify';
 import { queuedView, Replays } from '../replay/replays';
 import { pageOf } from '../resources/paging';
 import { Deliveries } from './deliveries';
-import { type DeliveryQuery, deliveryQuery, deliverySummary, deliveryView } from './delivery-schemas';
+import { type DeliveryQuery, deliveryQuery, deliverySummary, deliveryView, payloadView } from './delivery-schemas';
+import { Payloads } from './payloads';
 
 @ApiTags('Deliveries')
 @Controller('v1/deliveries')
 export class DeliveriesController {
   constructor(
     private readonly deliveries: Deliveries,
+    private readonly payloads: Payloads,
     private readonly replays: Replays,
   ) {}
 
@@ -22,6 +25,12 @@ export class DeliveriesController {
   @Endpoint('GET', ':id', { access: 'read', summary: 'Read one delivery, with its attempts', answer: deliveryView })
   get(@Who() { tenantId }: Caller, @Id() id: string) {
     return this.deliveries.get(tenantId, id);
+  }
+
+  @Endpoint('GET', ':id/payload', { access: 'read', summary: 'Read what it carries', answer: payloadView })
+  async payload(@Who() { tenantId }: Caller, @Id() id: string, @Res() reply: FastifyReply) {
+    const { data_json, ...fields } = await this.payloads.get(tenantId, id);
+    await reply.type('application/json').send(`${JSON.stringify(fields).slice(0, -1)},"data":${data_json}}`);
   }
 
   @Endpoint('POST', ':id/replay', {

@@ -1,28 +1,22 @@
 import { Injectable } from '@nestjs/common';
-import { AnswerRow, Database, DeliveryRow } from '@postern/database';
-import { attemptsOf, deliveryIdPrefix } from '@postern/domain';
-import type { EntityManager, SelectQueryBuilder } from 'typeorm';
-import { type Page, readPage } from '../resources/paging';
+import { AnswerRow, Database, DeliveryRow, Parameters } from '@postern/database';
+import { attemptsOf } from '@postern/domain';
+import { before, type Page, pageFrom } from '../resources/paging';
 import { notFound } from '../resources/resource';
-import {
-  type DeliveryFilter,
-  type DeliveryQuery,
-  type DeliverySummary,
-  deliverySummary,
-  type DeliveryView,
-} from './delivery-schemas';
+import { type DeliveryQuery, type DeliverySummary, deliverySummary, type DeliveryView } from './delivery-schemas';
+import { matching } from './matching';
 
 /** Reads the projection, which follows the log by a moment. */
 @Injectable()
 export class Deliveries {
   constructor(private readonly database: Database) {}
 
-  list(tenantId: string, { cursor, limit, ...filter }: DeliveryQuery): Promise<Page<DeliverySummary>> {
-    return this.database.use((manager) =>
-      readPage(matching(manager, tenantId, filter), 'created_at', { cursor, limit }, (row) =>
-        deliverySummary.parse(row),
-      ),
-    );
+  async list(tenantId: string, { cursor, limit, ...filter }: DeliveryQuery): Promise<Page<DeliverySummary>> {
+    const parameters = new Parameters();
+    const newest = `ORDER BY created_at DESC, id DESC LIMIT ${parameters.add(limit + 1)}`;
+    const sql = matching(tenantId, filter, parameters, `AND ${before(cursor, 'created_at', parameters)} ${newest}`);
+    const rows = await this.database.query<DeliveryRow>(`${sql} ${newest}`, parameters.values);
+    return pageFrom(rows, 'created_at', limit, (row) => deliverySummary.parse(row));
   }
 
   async row(tenantId: string, id: string): Promise<DeliveryRow> {
@@ -51,20 +45,4 @@ export class Deliveries {
     );
     return { ...deliverySummary.parse(row), attempts };
   }
-}
-
-function matching(
-  manager: EntityManager,
-  tenantId: string,
-  { since, until, ...equal }: DeliveryFilter,
-): SelectQueryBuilder<DeliveryRow> {
-  const query = manager.createQueryBuilder(DeliveryRow, 'row').where({ tenant_id: tenantId, ...equal });
-  // A delivery's id starts as its event's does, so the primary key finds it and no other index is kept up.
-  if (equal.event_id) {
-    const prefix = deliveryIdPrefix(equal.event_id);
-    query.andWhere('row.id BETWEEN :first AND :last', { first: prefix, last: `${prefix}g` });
-  }
-  if (since) query.andWhere('row.created_at >= :since', { since });
-  if (until) query.andWhere('row.created_at < :until', { until });
-  return query;
 }

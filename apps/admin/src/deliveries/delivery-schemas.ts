@@ -20,6 +20,14 @@ export const deliveryFilter = z
 
 export const deliveryQuery = pageQuery.extend(deliveryFilter.shape);
 
+export const streamFilter = deliveryFilter.pick({ webhook_id: true, status: true });
+
+export const payloadView = z.object({
+  event_type: z.string(),
+  occurred_at: z.iso.datetime(),
+  data: z.looseObject({}).describe('Exactly as published. For mail, with new download URLs.'),
+});
+
 export const deliverySummary = z.object({
   id: z.string(),
   event_id: z.string(),
@@ -52,6 +60,7 @@ export const deliveryView = deliverySummary.extend({
 });
 
 export type DeliveryFilter = z.output<typeof deliveryFilter>;
+export type StreamFilter = z.output<typeof streamFilter>;
 export type DeliveryQuery = z.output<typeof deliveryQuery>;
 export type DeliverySummary = z.output<typeof deliverySummary>;
 export type DeliveryView = z.output<typeof deliveryView>;

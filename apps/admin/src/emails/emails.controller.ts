@@ -4,8 +4,10 @@ import { Body, type Caller, Endpoint, Id, Query, Who } from '@postern/api';
 import { line } from '@postern/domain';
 import { z } from 'zod';
 import { emailReplayView, Replays } from '../replay/replays';
-import { pageOf, type PageQuery, pageQuery } from '../resources/paging';
+import { pageOf } from '../resources/paging';
 import { Emails, emailSummary, emailView } from './emails';
+import { Eraser } from './eraser';
+import { type EmailQuery, emailQuery } from './search';
 
 const replayInput = z.strictObject({
   webhook_id: line(100).nullish().describe('Without it, every webhook that the email went to.'),
@@ -16,17 +18,23 @@ const replayInput = z.strictObject({
 export class EmailsController {
   constructor(
     private readonly emails: Emails,
+    private readonly eraser: Eraser,
     private readonly replays: Replays,
   ) {}
 
-  @Endpoint('GET', '', { access: 'read', summary: 'List emails', answer: pageOf(emailSummary) })
-  list(@Who() { tenantId }: Caller, @Query(pageQuery) page: PageQuery) {
-    return this.emails.list(tenantId, page);
+  @Endpoint('GET', '', { access: 'read', summary: 'List or search emails', answer: pageOf(emailSummary) })
+  list(@Who() { tenantId }: Caller, @Query(emailQuery) query: EmailQuery) {
+    return this.emails.list(tenantId, query);
   }
 
   @Endpoint('GET', ':id', { access: 'read', summary: 'Read one email, with its full text', answer: emailView })
   get(@Who() { tenantId }: Caller, @Id() id: string) {
     return this.emails.get(tenantId, id);
+  }
+
+  @Endpoint('DELETE', ':id', { access: 'manage', summary: 'Erase its content, and cancel its deliveries that wait' })
+  delete(@Who() { tenantId }: Caller, @Id() id: string) {
+    return this.eraser.erase(tenantId, id);
   }
 
   @Endpoint('GET', ':id/raw', { access: 'read', summary: "The message's bytes, as received" })

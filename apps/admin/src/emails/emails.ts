@@ -3,8 +3,9 @@ import { Database, EmailRow } from '@postern/database';
 import { attachmentSchema, emailMatchSchema, emailSchema, type EmailText, emailTextSchema } from '@postern/domain';
 import { Downloads, ObjectStore, rawKey, textKey } from '@postern/storage';
 import { z } from 'zod';
-import { type Page, type PageQuery, readPage } from '../resources/paging';
+import { type Page, pageFrom } from '../resources/paging';
 import { notFound } from '../resources/resource';
+import { type EmailQuery, searchEmails } from './search';
 
 export const emailSummary = emailSchema.extend({
   arc: z.object({ result: z.string() }),
@@ -31,20 +32,13 @@ export class Emails {
     private readonly downloads: Downloads,
   ) {}
 
-  list(tenantId: string, page: PageQuery): Promise<Page<EmailSummary>> {
-    return this.database.use((manager) =>
-      readPage(
-        manager.createQueryBuilder(EmailRow, 'row').where({ tenant_id: tenantId }),
-        'received_at',
-        page,
-        summaryOf,
-      ),
-    );
+  async list(tenantId: string, query: EmailQuery): Promise<Page<EmailSummary>> {
+    return pageFrom(await searchEmails(this.database, tenantId, query), 'received_at', query.limit, summaryOf);
   }
 
   async row(tenantId: string, id: string): Promise<EmailRow> {
     const row = await this.database.use((manager) => manager.findOneBy(EmailRow, { tenant_id: tenantId, id }));
-    if (!row) throw notFound('email', id);
+    if (!row || row.erasure) throw notFound('email', id);
     return row;
   }
 

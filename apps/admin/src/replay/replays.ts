@@ -1,22 +1,21 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '@postern/catalog';
-import { Database, type DeliveryRow, type EmailRow, EventRow, type WebhookRow } from '@postern/database';
+import { Database, type WebhookRow } from '@postern/database';
 import {
   type Deliverable,
   deliveryId,
-  inboundEvent,
   raiseEvent,
   randomEventId,
   Refusal,
   replayOf,
   TEST_EVENT,
-  Unavailable,
 } from '@postern/domain';
 import { PromptOutbox, type Writes } from '@postern/kafka';
 import { z } from 'zod';
 import { Deliveries } from '../deliveries/deliveries';
 import { Emails } from '../emails/emails';
 import { notFound } from '../resources/resource';
+import { originalOfEmail, Originals, touchEmails } from './originals';
 
 export const queuedView = z.object({ event_id: z.string(), delivery_id: z.string() });
 
@@ -39,9 +38,11 @@ export class Replays {
     private readonly outbox: PromptOutbox,
     private readonly emails: Emails,
     private readonly deliveries: Deliveries,
+    private readonly originals: Originals,
   ) {}
 
   async email(tenantId: string, emailId: string, webhookId?: string): Promise<z.output<typeof emailReplayView>> {
+    await touchEmails(this.database, tenantId, [emailId]);
     const email = await this.emails.row(tenantId, emailId);
     const webhooks = await this.webhooks(
       tenantId,
@@ -51,7 +52,9 @@ export class Replays {
       if (webhookId) throw new Refusal('not_found', `webhook_id: there is no webhook ${webhookId}.`);
       throw new Refusal('invalid', 'webhook_id: is required, since the email went to no webhook that still exists.');
     }
-    const deliveries = await Promise.all(webhooks.map(({ id }) => this.queue(replayOfEmail(email, id), id)));
+    const deliveries = await Promise.all(
+      webhooks.map(({ id }) => this.queue(replayOf(originalOfEmail(email, id), Date.now()), id)),
+    );
     return {
       emailId,
       queued: true,
@@ -65,10 +68,8 @@ export class Replays {
     const delivery = await this.deliveries.row(tenantId, id);
     const [webhook] = await this.webhooks(tenantId, [delivery.webhook_id]);
     if (!webhook) throw new Refusal('conflict', "id: this delivery's webhook has been deleted.");
-    const replay = delivery.email_id
-      ? replayOfEmail(await this.emails.row(tenantId, delivery.email_id), webhook.id)
-      : replayOf(await this.originalOf(delivery), Date.now());
-    return this.queue(replay, webhook.id);
+    if (delivery.email_id) await touchEmails(this.database, tenantId, [delivery.email_id]);
+    return this.queue(replayOf(await this.originals.of(delivery), Date.now()), webhook.id);
   }
 
   async test(tenantId: string, webhookId: string): Promise<Queued> {
@@ -85,35 +86,10 @@ export class Replays {
     return ids.flatMap((id) => this.catalog.webhooks.get(id) ?? []).filter((webhook) => webhook.tenant_id === tenantId);
   }
 
-  private async originalOf({ tenant_id, event_id, replay_of }: DeliveryRow): Promise<Deliverable> {
-    const row = await this.database.use((manager) =>
-      manager.findOneBy(EventRow, { tenant_id, id: replay_of ?? event_id }),
-    );
-    // Payloads come on their own topic, so one can be projected a moment after its delivery.
-    if (!row) throw new Unavailable("The event's payload", 'it is not projected yet');
-    const { id, type, occurred_at, ordering_key, created_at, body } = row;
-    return {
-      id,
-      tenant_id,
-      type,
-      occurred_at,
-      ordering_key: ordering_key ?? undefined,
-      accepted_at: created_at.getTime(),
-      body,
-    };
-  }
-
   private async queue(event: Deliverable, webhookId: string): Promise<Queued> {
     const writes: Writes = new Set();
     this.outbox.fanOut(event, [webhookId], this.catalog.version, writes);
     await Promise.all(writes);
     return { event_id: event.id, delivery_id: deliveryId(event.id, webhookId) };
   }
-}
-
-/** A webhook that the email never went to gets a replay of its first delivery. */
-function replayOfEmail(email: EmailRow, webhookId: string): Deliverable {
-  const match = email.matches.find(({ webhook_id }) => webhook_id === webhookId) ??
-    email.matches[0] ?? { webhook_id: webhookId };
-  return replayOf(inboundEvent(email, match), Date.now());
 }

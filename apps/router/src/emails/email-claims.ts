@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Database, EmailRow } from '@postern/database';
-import type { StoredEmail } from '@postern/domain';
+import { searchTextOf, type StoredEmail } from '@postern/domain';
 import { Batcher } from '@postern/runtime';
 
 const FIND = `SELECT emails.* FROM json_to_recordset($1) AS wanted (tenant_id text, id text) JOIN emails USING (tenant_id, id)`;
@@ -9,9 +9,15 @@ const INSERT = `
   INSERT INTO emails SELECT * FROM json_populate_recordset(NULL::emails, $1) ORDER BY id
   ON CONFLICT DO NOTHING RETURNING tenant_id, id, nonce`;
 
+const rowsOf = (emails: StoredEmail[]) =>
+  JSON.stringify(emails.map((row) => ({ ...row, ...searchTextOf(row.email), touched_at: new Date() })));
+
+/** An erased email still holds its claim, and matches nothing. */
+export type Claim = StoredEmail & Partial<Pick<EmailRow, 'erasure'>>;
+
 interface Request<T> {
   email: T;
-  found?: StoredEmail;
+  found?: Claim;
 }
 
 type Key = Pick<StoredEmail, 'tenant_id' | 'id'>;
@@ -28,7 +34,7 @@ export class EmailClaims {
 
   private readonly inserts = new Batcher<Request<StoredEmail>>({
     write: async (requests) => {
-      const rows = await this.database.query<EmailRow>(INSERT, [JSON.stringify(requests.map(({ email }) => email))]);
+      const rows = await this.database.query<EmailRow>(INSERT, [rowsOf(requests.map(({ email }) => email))]);
       for (const request of requests) {
         if (rows.some(({ id, nonce }) => id === request.email.id && nonce === request.email.nonce))
           request.found = request.email;
@@ -38,17 +44,17 @@ export class EmailClaims {
 
   constructor(private readonly database: Database) {}
 
-  async find({ tenant_id, id }: Key): Promise<StoredEmail | undefined> {
+  async find({ tenant_id, id }: Key): Promise<Claim | undefined> {
     const request: Request<Key> = { email: { tenant_id, id } };
     await this.finds.add(request);
     return request.found;
   }
 
   /** Gives the row that holds the claim: this one, or one that got there first. */
-  async claim(email: StoredEmail): Promise<StoredEmail> {
+  async claim(email: StoredEmail): Promise<Claim> {
     const request: Request<StoredEmail> = { email };
     // A row that Postgres refuses fails its whole batch, so each is then tried alone.
-    await this.inserts.add(request).catch(() => this.database.query(INSERT, [JSON.stringify([email])]));
+    await this.inserts.add(request).catch(() => this.database.query(INSERT, [rowsOf([email])]));
     return request.found ?? (await this.find(email)) ?? this.claim(email);
   }
 }

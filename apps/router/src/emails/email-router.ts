@@ -43,10 +43,13 @@ export class EmailRouter {
   /** Gives the email's row. Its nonce is another's where this acceptance was a repeat, whose objects are then removed. */
   private async settle(accepted: AcceptedEmail): Promise<StoredEmail> {
     const known = await this.claims.find(accepted);
-    const email = known ?? (await this.claims.claim(await this.filer.file(accepted)));
-    if (email.nonce !== accepted.nonce && (accepted.stored || !known)) {
-      await this.store.delete(keysOf(accepted, known ? [] : email.email.attachments));
+    if (known) {
+      if (known.nonce !== accepted.nonce && accepted.stored) await this.store.delete(keysOf(accepted, []));
+      return known;
     }
+    const filed = await this.filer.file(accepted);
+    const email = await this.claims.claim(filed);
+    if (email.nonce !== filed.nonce || email.erasure) await this.store.delete(keysOf(filed, filed.email.attachments));
     return email;
   }
 

@@ -12,4 +12,6 @@ export class EmailRow implements StoredEmail {
   @Column('text') arc!: string;
   @Column('json') matches!: Match[];
   @Column('json') reports!: Report[];
+  /** An erased email keeps its row, with no content, so that it is not taken in again. `begun` until its objects are gone. */
+  @Column('text', { nullable: true }) erasure!: 'begun' | 'done' | null;
 }

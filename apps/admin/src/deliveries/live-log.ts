@@ -1,0 +1,106 @@
+import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
+import { Gate } from '@postern/api';
+import { historyOf, type LogRecord, Refusal, SECOND, Unavailable } from '@postern/domain';
+import { Cluster, itemsOf, LOG, type Span, TopicReader } from '@postern/kafka';
+import { every, patiently, Tasks, warnSparingly, within } from '@postern/runtime';
+import { Readable } from 'node:stream';
+import type { StreamFilter } from './delivery-schemas';
+
+/** More than one fetch can bring. A watcher that has this many records unread is cut off. */
+const MAX_UNREAD = 30_000;
+const MAX_WATCHERS_PER_TENANT = 100;
+const RECHECK_MS = SECOND / 2;
+
+export interface Watch extends StreamFilter {
+  tenantId: string;
+  /** As the caller sent it. The stream ends when it no longer holds. */
+  authorization?: string;
+}
+
+/** Passes the log on as it is written. All watchers of a process share one reader, which stops with the last. */
+@Injectable()
+export class LiveLog implements BeforeApplicationShutdown {
+  private readonly watchers = new Map<string, Map<Readable, Watch>>();
+  private readonly tasks = new Tasks((error) => warnSparingly(String(error)));
+  private reading?: { started: Promise<unknown>; stop: AbortController };
+  private isStopping = false;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly gate: Gate,
+  ) {}
+
+  /** Gives a stream of every fitting record that is logged from now on. Destroy it to stop watching. */
+  async watch(watch: Watch): Promise<Readable & AsyncIterable<LogRecord>> {
+    if (this.isStopping) throw new Unavailable('This replica', 'it is stopping');
+    const own = this.watchers.get(watch.tenantId) ?? new Map<Readable, Watch>();
+    if (own.size >= MAX_WATCHERS_PER_TENANT) {
+      throw new Refusal('conflict', `This tenant has ${MAX_WATCHERS_PER_TENANT} streams open. Close one.`);
+    }
+    const stream = new Readable({ objectMode: true, read: () => undefined });
+    this.watchers.set(watch.tenantId, own.set(stream, watch));
+    stream.once('close', () => this.forget(stream, watch));
+    try {
+      await (this.reading ??= this.start()).started;
+      return stream;
+    } catch (error) {
+      stream.destroy();
+      throw error;
+    }
+  }
+
+  async beforeApplicationShutdown(): Promise<void> {
+    this.isStopping = true;
+    for (const [stream] of this.all()) stream.destroy();
+    await this.tasks.settle();
+  }
+
+  private start() {
+    const reader = new TopicReader(this.cluster);
+    const stop = new AbortController();
+    const started = within(6 * SECOND, 'Kafka', reader.spans(LOG));
+    const following = started.then((spans) => this.follow(reader, spans, stop.signal));
+    this.tasks.add(following.finally(() => reader.onApplicationShutdown()));
+    void every(RECHECK_MS, stop.signal, () => this.recheckKeys());
+    return { started, stop };
+  }
+
+  private forget(stream: Readable, { tenantId }: Watch): void {
+    const own = this.watchers.get(tenantId);
+    own?.delete(stream);
+    if (own?.size === 0) this.watchers.delete(tenantId);
+    if (this.watchers.size > 0) return;
+    this.reading?.stop.abort();
+    this.reading = undefined;
+  }
+
+  private async follow(reader: TopicReader, past: Span[], signal: AbortSignal): Promise<void> {
+    const spans = past.map(({ partition, to }) => ({ partition, from: to, to: Infinity }));
+    for (;;) {
+      const records = await patiently(() => reader.fetch(LOG, spans), signal);
+      if (signal.aborted) return;
+      for (const record of itemsOf(LOG, records)) this.pass(record);
+    }
+  }
+
+  private pass(record: LogRecord): void {
+    for (const [stream, { webhook_id, status }] of this.watchers.get(record.tenant_id) ?? []) {
+      if ((webhook_id && webhook_id !== record.webhook_id) || (status && status !== historyOf(record).status)) continue;
+      if (stream.readableLength >= MAX_UNREAD) stream.destroy();
+      else stream.push(record);
+    }
+  }
+
+  private async recheckKeys(): Promise<void> {
+    await Promise.all(
+      this.all().map(([stream, { authorization, tenantId }]) =>
+        // The key was known, so a look-up that cannot be confirmed also means that it is gone.
+        this.gate.admit('read', authorization, tenantId).catch(() => stream.destroy()),
+      ),
+    );
+  }
+
+  private all(): [Readable, Watch][] {
+    return [...this.watchers.values()].flatMap((own) => [...own]);
+  }
+}

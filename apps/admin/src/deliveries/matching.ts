@@ -1,0 +1,23 @@
+import { ofEvent, type Parameters } from '@postern/database';
+import { STATUSES } from '@postern/domain';
+import type { DeliveryFilter } from './delivery-schemas';
+
+/** SQL for the deliveries that fit a filter. Each status is scanned apart, and `each` ends the query of every scan. */
+export function matching(tenantId: string, filter: DeliveryFilter, parameters: Parameters, each = ''): string {
+  const { webhook_id, event_id, email_id, status, since, until } = filter;
+  const tenant = parameters.add(tenantId);
+  const email = email_id && `email_id = ${parameters.add(email_id)}`;
+  const few = event_id ? ofEvent(tenant, parameters.add(event_id)) : email;
+  // OFFSET keeps the planner from walking all of a tenant's deliveries in order, in the hope of meeting these soon.
+  const source = few ? `(SELECT * FROM deliveries WHERE ${few} OFFSET 0) AS deliveries` : 'deliveries';
+  const conditions = [
+    `tenant_id = ${tenant} AND status = wanted`,
+    webhook_id && `webhook_id = ${parameters.add(webhook_id)}`,
+    email,
+    since && `created_at >= ${parameters.add(since)}`,
+    until && `created_at < ${parameters.add(until)}`,
+  ];
+  return `
+    SELECT found.* FROM unnest(${parameters.add(status ? [status] : STATUSES)}::text[]) AS wanted,
+    LATERAL (SELECT * FROM ${source} WHERE ${conditions.filter(Boolean).join(' AND ')} ${each}) AS found`;
+}

@@ -1,0 +1,32 @@
+import { Controller } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { Body, type Caller, Endpoint, Id, Query, Who } from '@postern/api';
+import { type DeliveryFilter, deliveryFilter } from '../deliveries/delivery-schemas';
+import { pageOf, type PageQuery, pageQuery } from '../resources/paging';
+import { ReplayJobs, replayJobView as answer } from './replay-jobs';
+
+@ApiTags('Replays')
+@Controller('v1/replays')
+export class ReplayJobsController {
+  constructor(private readonly jobs: ReplayJobs) {}
+
+  @Endpoint('POST', '', { access: 'manage', summary: 'Replay every delivery that fits a filter', status: 202, answer })
+  start(@Who() { tenantId }: Caller, @Body(deliveryFilter) filter: DeliveryFilter) {
+    return this.jobs.start(tenantId, filter);
+  }
+
+  @Endpoint('GET', '', { access: 'read', summary: 'List bulk replays', answer: pageOf(answer) })
+  list(@Who() { tenantId }: Caller, @Query(pageQuery) page: PageQuery) {
+    return this.jobs.list(tenantId, page);
+  }
+
+  @Endpoint('GET', ':id', { access: 'read', summary: 'Read how far a bulk replay has come', answer })
+  get(@Who() { tenantId }: Caller, @Id() id: string) {
+    return this.jobs.get(tenantId, id);
+  }
+
+  @Endpoint('POST', ':id/cancel', { access: 'manage', summary: 'Stop it. What it has queued is still sent', answer })
+  cancel(@Who() { tenantId }: Caller, @Id() id: string) {
+    return this.jobs.cancel(tenantId, id);
+  }
+}

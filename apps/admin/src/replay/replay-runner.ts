@@ -1,0 +1,106 @@
+import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Catalog } from '@postern/catalog';
+import { Database } from '@postern/database';
+import { deliveryId, derivedEventId, replayOf, Unavailable } from '@postern/domain';
+import { PromptOutbox, type Writes } from '@postern/kafka';
+import { every, rest, Tasks, warnSparingly } from '@postern/runtime';
+import { Originals, touchEmails } from './originals';
+import { nextStepSize, TAIL } from './pacing';
+import { ReplayStep } from './replay-step';
+
+const IDLE_MS = 500;
+const BUSY_MS = 50;
+/** A step mostly waits for Kafka, so a job over many webhooks gains from a few at once. */
+const STEPS_AT_ONCE = 3;
+
+/**
+ * Queues the deliveries of running jobs, a step at a time. A step is counted only once Kafka has it. After a crash in
+ * between it is taken again, and gives the same ids.
+ */
+@Injectable()
+export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationShutdown {
+  private readonly stopping = new AbortController();
+  private running?: Promise<void>;
+
+  constructor(
+    private readonly database: Database,
+    private readonly catalog: Catalog,
+    private readonly outbox: PromptOutbox,
+    private readonly originals: Originals,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.running = every(IDLE_MS, this.stopping.signal, () => this.runWhileBusy());
+  }
+
+  async beforeApplicationShutdown(): Promise<void> {
+    this.stopping.abort();
+    await this.running;
+  }
+
+  private async runWhileBusy(): Promise<void> {
+    const soon = `SELECT FROM replay_cursors WHERE due_at < now() + interval '${IDLE_MS} ms' LIMIT 1`;
+    while ((await this.database.query(soon)).length > 0) {
+      const workers = new Tasks((error) => warnSparingly(`A bulk replay waits: ${String(error)}`));
+      for (let count = 0; count < STEPS_AT_ONCE; count++) workers.add(this.work());
+      await workers.settle();
+      if (!(await rest(BUSY_MS, this.stopping.signal))) return;
+    }
+  }
+
+  private async work(): Promise<void> {
+    for (let found = true; found && !this.stopping.signal.aborted;) {
+      found = await this.database.transaction(async (manager) => {
+        const step = await ReplayStep.claim(manager);
+        if (step) await this.takeOrPostpone(step);
+        return step !== undefined;
+      });
+    }
+  }
+
+  /** A step that fails goes to the back of the queue, so that it holds up no other. */
+  private async takeOrPostpone(step: ReplayStep): Promise<void> {
+    await step.session.query('SAVEPOINT step');
+    try {
+      await this.take(step);
+    } catch (error) {
+      warnSparingly(error instanceof Unavailable ? error.message : `A step of a bulk replay failed: ${String(error)}`);
+      await step.session.query('ROLLBACK TO step');
+      await step.postpone();
+    }
+  }
+
+  private async take(step: ReplayStep): Promise<void> {
+    const { job_id, tenant_id, webhook_id, total, position } = step.cursor;
+    const webhook = await this.catalog.find(() => this.catalog.webhooks.get(webhook_id));
+    if (!webhook) return step.advance({ queued: 0, skipped: total - position, size: 0, tail: [] });
+    const size = (await step.isBacklogged()) ? 0 : nextStepSize(webhook, await step.last());
+    if (size === 0) return step.postpone();
+
+    const selected = await step.next(size);
+    const wanted = selected.filter(({ is_wanted }) => is_wanted);
+    await touchEmails(
+      step.session,
+      tenant_id,
+      wanted.flatMap(({ email_id }) => email_id ?? []),
+    );
+    const originals = await this.originals.ofAll(step.session, tenant_id, wanted);
+    await this.catalog.demandFresh();
+
+    const writes: Writes = new Set();
+    const ids = wanted.flatMap(({ id }, index) => {
+      const original = originals[index];
+      if (!original) return [];
+      const replay = { ...replayOf(original, Date.now()), id: derivedEventId('replay', job_id, id) };
+      this.outbox.fanOut(replay, [webhook_id], this.catalog.version, writes);
+      return replay.id;
+    });
+    await Promise.all(writes);
+    await step.advance({
+      queued: ids.length,
+      skipped: selected.length - ids.length,
+      size,
+      tail: ids.slice(-TAIL).map((id) => deliveryId(id, webhook_id)),
+    });
+  }
+}

@@ -1,0 +1,15 @@
+import { Controller } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { type Caller, Endpoint, Query, Who } from '@postern/api';
+import { Stats, type StatsQuery, statsQuery, statsView } from './stats';
+
+@ApiTags('Deliveries')
+@Controller('v1/stats')
+export class StatsController {
+  constructor(private readonly stats: Stats) {}
+
+  @Endpoint('GET', '', { access: 'read', summary: 'Counts, failure rate and latency over time', answer: statsView })
+  get(@Who() { tenantId }: Caller, @Query(statsQuery) query: StatsQuery) {
+    return this.stats.get(tenantId, query);
+  }
+}

@@ -1,0 +1,118 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '@postern/database';
+import {
+  ceilTo,
+  cover,
+  DAY,
+  floorTo,
+  HOUR,
+  instant,
+  INTERVALS,
+  metricsOf,
+  Refusal,
+  type Stretch,
+  type Tally,
+} from '@postern/domain';
+import { z } from 'zod';
+import { deliveryFilter } from '../deliveries/delivery-schemas';
+import { timestamp } from '../resources/paging';
+
+const MAX_BUCKETS = 5000;
+
+const interval = z.enum(['minute', 'hour', 'day']);
+
+export const statsQuery = z.strictObject({
+  since: instant.optional().describe('Rounded down to the minute. 24 hours before `until` by default.'),
+  until: instant.optional().describe('Rounded up to the minute. Now by default.'),
+  interval: interval.optional().describe('By default minute up to 3 hours, hour up to 7 days, and day beyond.'),
+  webhook_id: deliveryFilter.shape.webhook_id,
+});
+
+const metrics = z.object({
+  deliveries: z.int().describe('Created in this time.'),
+  delivered: z.int().describe('Those of them that have been delivered since.'),
+  failed: z.int().describe('Those of them that have failed for good.'),
+  attempts: z.int().describe('Started in this time.'),
+  failed_attempts: z.int(),
+  failure_rate: z.number().describe('failed_attempts over attempts, or 0.'),
+  latency_ms: z
+    .object({ p50: z.int(), p95: z.int(), p99: z.int() })
+    .nullable()
+    .describe('How long attempts took, to within 5% or 1 ms.'),
+});
+
+export const statsView = z.object({
+  since: timestamp,
+  until: timestamp,
+  interval,
+  totals: metrics,
+  series: z.array(z.object({ at: timestamp, ...metrics.shape })).describe('Oldest first, in UTC, with none left out.'),
+  webhooks: z.array(z.object({ webhook_id: z.string(), ...metrics.shape })).describe('Busiest first.'),
+});
+
+export type StatsQuery = z.output<typeof statsQuery>;
+
+/** Each row is either a bucket's or a webhook's. */
+const TALLIES = `
+  SELECT bucket, webhook_id, json_agg(json_build_array(measure, count)) AS tallies FROM (
+    SELECT bucket, webhook_id, measure, sum(count) AS count FROM (
+      SELECT date_bin($3::interval, at, 'epoch') AS bucket, webhook_id, unnest(measures) AS measure, unnest(counts) AS count
+      FROM json_to_recordset($2) AS part (span interval, since float8, until float8), LATERAL (
+        SELECT * FROM stats WHERE tenant_id = $1 AND span = part.span AND at >= to_timestamp(since) AND at < to_timestamp(until)
+          AND ($4::text IS NULL OR webhook_id = $4) OFFSET 0
+      ) AS stats
+    ) AS entries GROUP BY GROUPING SETS ((bucket, measure), (webhook_id, measure))
+  ) AS summed WHERE count <> 0 GROUP BY bucket, webhook_id`;
+
+interface Row {
+  bucket: Date | null;
+  webhook_id: string | null;
+  tallies: Tally[];
+}
+
+@Injectable()
+export class Stats {
+  constructor(private readonly database: Database) {}
+
+  async get(tenantId: string, query: StatsQuery): Promise<z.output<typeof statsView>> {
+    const stretch = stretchOf(query);
+    const starts = bucketsOf(stretch);
+    const parts = cover(stretch).map((part) => ({
+      span: `1 ${part.interval}`,
+      since: part.since / 1000,
+      until: part.until / 1000,
+    }));
+    await this.database.query('SELECT sum_stats()');
+    const parameters = [tenantId, JSON.stringify(parts), `1 ${stretch.interval}`, query.webhook_id];
+    const rows = await this.database.query<Row>(TALLIES, parameters);
+    const buckets = new Map(rows.flatMap(({ bucket, tallies }) => (bucket ? [[bucket.getTime(), tallies]] : [])));
+    return {
+      since: new Date(stretch.since),
+      until: new Date(stretch.until),
+      interval: stretch.interval,
+      totals: metricsOf([...buckets.values()].flat()),
+      series: starts.map((at) => ({ at: new Date(at), ...metricsOf(buckets.get(at) ?? []) })),
+      webhooks: rows
+        .flatMap(({ webhook_id, tallies }) => (webhook_id ? { webhook_id, ...metricsOf(tallies) } : []))
+        .sort((a, b) => b.deliveries - a.deliveries || a.webhook_id.localeCompare(b.webhook_id)),
+    };
+  }
+}
+
+function stretchOf(query: StatsQuery): Stretch {
+  const until = ceilTo('minute', query.until?.getTime() ?? Date.now() + 1);
+  const since = floorTo('minute', query.since?.getTime() ?? until - DAY);
+  if (since >= until) throw new Refusal('invalid', 'since: must be before until.');
+  const hours = Math.round((until - since) / HOUR);
+  return { since, until, interval: query.interval ?? (hours <= 3 ? 'minute' : hours <= 7 * 24 ? 'hour' : 'day') };
+}
+
+function bucketsOf({ since, until, interval }: Stretch): number[] {
+  const first = floorTo(interval, since);
+  const length = Math.ceil((until - first) / INTERVALS[interval]);
+  if (length > MAX_BUCKETS) {
+    const fix = 'Choose a longer interval or a later since.';
+    throw new Refusal('invalid', `interval: gives ${length} buckets, over the limit of ${MAX_BUCKETS}. ${fix}`);
+  }
+  return Array.from({ length }, (_, index) => first + index * INTERVALS[interval]);
+}

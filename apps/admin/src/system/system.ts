@@ -1,0 +1,57 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '@postern/database';
+import { Lag } from '@postern/kafka';
+import { z } from 'zod';
+import { timestamp } from '../resources/paging';
+import { DeadLetters } from './dead-letters';
+
+export const systemView = z.object({
+  consumers: z.array(z.object({ group: z.string(), topic: z.string(), lag: z.int().describe('In records.') })),
+  tiers: z.array(z.object({ tier: z.string(), waiting: z.int().describe('In records, each of one or more retries.') })),
+  backlog: z.object({ deliveries: z.int(), webhooks: z.int(), oldest_held_at: timestamp.nullable() }),
+  dead_letters: z.int(),
+});
+
+type SystemView = z.output<typeof systemView>;
+
+const BACKLOG = `
+  SELECT coalesce(sum(count), 0)::int AS deliveries, count(*)::int AS webhooks,
+    CASE WHEN count(*) > 0 THEN least(to_timestamp(min(min) / 1000.0), now()) END AS oldest_held_at
+  FROM (SELECT count(*), min(held_at) FROM backlog GROUP BY webhook_id) AS each`;
+
+/** Counting the backlog reads all of it. A count is reused for this many times as long as it took. */
+const REST_FACTOR = 20;
+
+/** How the whole installation is doing. */
+@Injectable()
+export class System {
+  private counted?: { backlog: Promise<SystemView['backlog']>; staleAt: number };
+
+  constructor(
+    private readonly database: Database,
+    private readonly lag: Lag,
+    private readonly deadLetters: DeadLetters,
+  ) {}
+
+  async get(): Promise<SystemView> {
+    const [consumers, tiers, backlog, dead_letters] = await Promise.all([
+      this.lag.consumers(),
+      this.lag.tiers(),
+      this.backlog(),
+      this.deadLetters.count(),
+    ]);
+    return { consumers, tiers, backlog, dead_letters };
+  }
+
+  backlog(): Promise<SystemView['backlog']> {
+    const started = performance.now();
+    if (this.counted && started < this.counted.staleAt) return this.counted.backlog;
+    const backlog = this.database.query(BACKLOG).then(([row]) => systemView.shape.backlog.parse(row));
+    const counted = (this.counted = { backlog, staleAt: started + 60_000 });
+    backlog.then(
+      () => (counted.staleAt = started + Math.min((performance.now() - started) * REST_FACTOR, 60_000)),
+      () => (counted.staleAt = 0),
+    );
+    return backlog;
+  }
+}

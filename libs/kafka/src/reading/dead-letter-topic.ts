@@ -1,0 +1,69 @@
+import { Injectable } from '@nestjs/common';
+import { Partitioners } from 'kafkajs';
+import { asUnavailable, Cluster } from '../cluster';
+import { DEAD_LETTERS, partitionOf, type Topic, TOPICS } from '../topics';
+import { itemsOf, type StoredRecord } from './topic-reader';
+
+export const originOf = ({ headers }: StoredRecord): Topic<unknown> | undefined =>
+  TOPICS.find((topic) => topic.name === headers.topic && topic !== DEAD_LETTERS);
+
+/** The items of those dead letters that came from the topic and can be read. */
+export function itemsFrom<T>(topic: Topic<T>, letters: StoredRecord[]): T[] {
+  const own = letters.filter((letter) => originOf(letter) === topic);
+  return itemsOf(topic, own);
+}
+
+/** Takes records out of the dead letters. */
+@Injectable()
+export class DeadLetterTopic {
+  constructor(private readonly cluster: Cluster) {}
+
+  /** Writes each record, unchanged, to the topic that it came from. */
+  async sendBack(letters: StoredRecord[]): Promise<void> {
+    const producer = this.cluster.client.producer({
+      allowAutoTopicCreation: false,
+      createPartitioner: Partitioners.DefaultPartitioner,
+    });
+    try {
+      await producer.connect();
+      for (const topic of TOPICS) {
+        const messages = letters
+          .filter((letter) => originOf(letter) === topic)
+          .map((letter) => ({ key: letter.key, value: letter.value, partition: this.placeOf(topic, letter) }));
+        for (const batch of batchesOf(messages)) await producer.send({ topic: topic.name, acks: -1, messages: batch });
+      }
+    } catch (error) {
+      asUnavailable(error);
+    } finally {
+      await producer.disconnect();
+    }
+  }
+
+  async deleteBefore(partition: number, offset: number): Promise<void> {
+    const partitions = [{ partition, offset: String(offset) }];
+    await this.cluster.admin.deleteTopicRecords({ topic: DEAD_LETTERS.name, partitions }).catch(asUnavailable);
+  }
+
+  /** A delivery must reach the dispatcher that owns its webhook, wherever it was before. */
+  private placeOf(topic: Topic<unknown>, letter: StoredRecord): number {
+    const [item] = itemsOf(topic, [letter]);
+    const key = item === undefined ? undefined : topic.keyOf?.(item);
+    const { partitions } = this.cluster;
+    return key ? partitionOf(key, partitions) : (Number(letter.headers.partition) || 0) % partitions;
+  }
+}
+
+/** The broker's limit on a record's size holds for a whole batch. */
+function batchesOf<T extends { value: Buffer }>(messages: T[]): T[][] {
+  let bytes = 0;
+  const batches: T[][] = [];
+  for (const message of messages) {
+    bytes += message.value.length;
+    if (batches.length === 0 || bytes > 1024 * 1024) {
+      batches.push([]);
+      bytes = message.value.length;
+    }
+    batches.at(-1)?.push(message);
+  }
+  return batches;
+}

@@ -1,0 +1,54 @@
+import { Injectable } from '@nestjs/common';
+import { type Tier, TIER_NAMES } from '@postern/domain';
+import { asUnavailable, Cluster } from '../cluster';
+import { ACCEPTED, DELIVERIES, DETAILS, LOG, PUBLISH, RETRIES, type Topic } from '../topics';
+import { sizeOf, type Span, TopicReader } from './topic-reader';
+
+const READERS: [group: string, topic: Topic<unknown>][] = [
+  ['postern.router', ACCEPTED],
+  ['postern.router', PUBLISH],
+  ['postern.dispatcher', DELIVERIES],
+  ['postern.projector', LOG],
+  ['postern.projector', DETAILS],
+];
+
+/** How far Postern's own consumers are behind, in records. */
+@Injectable()
+export class Lag {
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly reader: TopicReader,
+  ) {}
+
+  /** The retry scheduler is left out, since it is behind on purpose. */
+  consumers(): Promise<{ group: string; topic: string; lag: number }[]> {
+    return Promise.all(
+      READERS.map(async ([group, topic]) => ({ group, topic: topic.name, lag: await this.behind(group, topic) })),
+    );
+  }
+
+  tiers(): Promise<{ tier: Tier; waiting: number }[]> {
+    return Promise.all(
+      TIER_NAMES.map(async (tier) => ({ tier, waiting: await this.behind('postern.retry-scheduler', RETRIES[tier]) })),
+    );
+  }
+
+  /** Notes where the topics end now. The function that it gives says whether their consumers have got that far. */
+  async mark(topics: Topic<unknown>[]): Promise<() => Promise<boolean>> {
+    const marks = await Promise.all(
+      READERS.filter(([, topic]) => topics.includes(topic)).map(async ([group, topic]) => {
+        const spans = await this.reader.spans(topic);
+        return () => this.behind(group, topic, spans);
+      }),
+    );
+    return async () => (await Promise.all(marks.map((behind) => behind()))).every((records) => records === 0);
+  }
+
+  private async behind(groupId: string, topic: Topic<unknown>, upTo?: Span[]): Promise<number> {
+    const spans = upTo ?? (await this.reader.spans(topic));
+    if (sizeOf(spans) === 0) return 0;
+    const [commits] = await this.cluster.admin.fetchOffsets({ groupId, topics: [topic.name] }).catch(asUnavailable);
+    const committed = new Map(commits?.partitions.map(({ partition, offset }) => [partition, Number(offset)]));
+    return sizeOf(spans.map((span) => ({ ...span, from: Math.max(span.from, committed.get(span.partition) ?? 0) })));
+  }
+}
