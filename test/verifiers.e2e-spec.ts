@@ -19,7 +19,8 @@ const input = vectors
 let folder: string;
 beforeAll(() => {
   folder = mkdtempSync(join(tmpdir(), 'postern-verifiers-'));
-  for (const source of ['examples/verifiers', 'test/verifiers']) cpSync(join(ROOT, source), folder, { recursive: true });
+  for (const source of ['examples/verifiers', 'test/verifiers'])
+    cpSync(join(ROOT, source), folder, { recursive: true });
 });
 afterAll(() => rmSync(folder, { recursive: true }));
 

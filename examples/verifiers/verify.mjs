@@ -31,5 +31,7 @@ function isFresh(time, now) {
 
 function anyEqual(candidates, expected) {
   const wanted = Buffer.from(expected);
-  return candidates.map((text) => Buffer.from(text)).some((it) => it.length === wanted.length && timingSafeEqual(it, wanted));
+  return candidates
+    .map((text) => Buffer.from(text))
+    .some((it) => it.length === wanted.length && timingSafeEqual(it, wanted));
 }

@@ -1,4 +1,5 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { whole } from './arguments';
 
 /** A command's own code is loaded only when it runs, which keeps every other one quick to start. */
 type Loader = () => Promise<(...parameters: never[]) => Promise<void>>;
@@ -12,3 +13,15 @@ export function define(command: Command, load: Loader, ...examples: string[]): v
       await run(...([...(command.processedArgs as unknown[]), command.optsWithGlobals()] as never[]));
     });
 }
+
+export const profileOption = (): Option =>
+  new Option('--profile <name>', 'how requests are signed')
+    .choices(['mailland', 'sendhq', 'standard'])
+    .default('mailland');
+
+/** The `list` of a group of commands, which also runs when no other is named. */
+export const listOf = (group: Command): Command =>
+  group
+    .command('list', { isDefault: true })
+    .description('List them, newest first')
+    .option('--limit <count>', 'the most to show', whole, 50);

@@ -1,7 +1,10 @@
-import { Command, Option } from 'commander';
+import { Command } from 'commander';
 import { VERSION } from '../../../libs/runtime/src/version';
 import { encoding, list, resumePoint, seconds, whole } from './arguments';
-import { define } from './command';
+import { define, profileOption } from './command';
+import { defineDeliveryCommands } from './deliveries/commands';
+import { defineOperatingCommands } from './operating/commands';
+import { defineResourceCommands } from './resources/commands';
 import { note } from './terminal/output';
 
 export const program = new Command('postern')
@@ -27,11 +30,7 @@ define(
     .argument('[address...]', 'mail to listen for; support@example.test if nothing is named')
     .option('-e, --events <types>', 'event types to listen for: exact, prefix.* or *', list)
     .option('-f, --forward <url>', 'pass each signed request to this app, and its answer back')
-    .addOption(
-      new Option('--profile <name>', 'how requests are signed')
-        .choices(['mailland', 'sendhq', 'standard'])
-        .default('mailland'),
-    )
+    .addOption(profileOption())
     .option('--retry <seconds>', 'waits after each failure, such as 1,5,30; by default nothing is retried', seconds)
     .option('--port <port>', 'the port to listen on; a free one by default', whole)
     .option('--public-url <url>', 'a tunnel to that port, for a Postern on another machine'),
@@ -67,3 +66,7 @@ define(
   'publish events.jsonl',
   'publish invoices.json --type invoice.paid',
 );
+
+defineDeliveryCommands(program);
+defineResourceCommands(program);
+defineOperatingCommands(program);

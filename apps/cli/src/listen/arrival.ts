@@ -1,11 +1,6 @@
 import { type Email, eventTypeOf, type Profile, replayOf, type WebhookEvent } from '@postern/sdk';
-import { clockOf, columns, counted, say } from '../terminal/output';
+import { clockOf, columns, counted, cut, oneLine, say } from '../terminal/output';
 import type { Verdict } from './forward';
-
-const SHOWN = 500;
-
-const cut = (text: string) => (text.length > SHOWN ? `${text.slice(0, SHOWN)}...` : text);
-const oneLine = (text: string) => cut(text.replace(/\s+/g, ' ').trim());
 
 function rowsOf({ id, envelope, headers, body, attachments, authentication, spam, parse_error }: Email): string[][] {
   const { name, address = envelope.from ?? '' } = headers.from ?? {};

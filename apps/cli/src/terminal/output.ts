@@ -31,6 +31,10 @@ export function report({ json }: { json?: boolean }, result: unknown, ...lines: 
 export const counted = (count: number, one: string, many = `${one}s`): string =>
   `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
 
+export const cut = (text: string, most = 500): string => (text.length > most ? `${text.slice(0, most)}...` : text);
+
+export const oneLine = (text: string, most?: number): string => cut(text.replace(/\s+/g, ' ').trim(), most);
+
 export const clockOf = (time: string | number): string => new Date(time).toTimeString().slice(0, 8);
 
 /** Lines up the cells of each column. */

@@ -37,6 +37,8 @@ export class ApiError extends Error {
   constructor(
     readonly status: number,
     detail: string,
+    /** The answer, if it was JSON. */
+    readonly body?: unknown,
   ) {
     super(detail);
   }
@@ -98,7 +100,8 @@ export class Client {
     const response = await fetch(url, { method, headers: all, body: content, signal });
     if (response.ok) return response;
     const problem = (await response.json().catch(() => null)) as { detail?: string } | null;
-    throw new ApiError(response.status, problem?.detail ?? `${url.origin} answered ${response.status} to ${call}.`);
+    const detail = problem?.detail ?? `${url.origin} answered ${response.status} to ${call}.`;
+    throw new ApiError(response.status, detail, problem ?? undefined);
   }
 }
 

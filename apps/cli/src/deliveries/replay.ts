@@ -1,0 +1,48 @@
+import type { Client } from '@postern/sdk';
+import { connect } from '../connection';
+import { Failure, linesOf } from '../failure';
+import { counted, report } from '../terminal/output';
+import { follow } from '../terminal/progress';
+import { untilStopped } from '../terminal/stopping';
+import { filterOf, type FilterOptions } from './filter';
+
+const hasFilter = (options: FilterOptions) => Object.values(filterOf(options)).some((value) => value !== undefined);
+
+export async function replay(typed: string | undefined, options: FilterOptions & { all?: boolean }): Promise<void> {
+  const { client } = connect(options);
+  const id = typed?.trim();
+  if (id === undefined) {
+    if (hasFilter(options) || options.all) return replayAll(client, options);
+    throw new Failure('Say what to replay: an id, a filter such as --status failed --since 2h, or --all.');
+  }
+  if (id.startsWith('evt_')) return replayAll(client, { ...options, event: id });
+
+  const isDelivery = id.startsWith('dlv_');
+  if (hasFilter(isDelivery ? options : { ...options, webhook: undefined })) {
+    throw new Failure("Filters do not go with this id. To filter an email's deliveries, use --email.");
+  }
+  if (isDelivery) {
+    const queued = await client.request('POST /v1/deliveries/{id}/replay', { params: { id } });
+    report(options, queued, `Queued ${queued.delivery_id}`);
+    return;
+  }
+  const input = { params: { id }, body: { webhook_id: options.webhook } };
+  const queued = await client.request('POST /v1/transactional/inbound/emails/{id}/replay-webhook', input);
+  report(options, queued, `Queued email ${id} again`);
+}
+
+async function replayAll(client: Client, options: FilterOptions): Promise<void> {
+  const signal = untilStopped();
+  const started = await client.request('POST /v1/replays', { body: filterOf(options) });
+  const params = { id: started.id };
+  const read = () => client.request('GET /v1/replays/{id}', { params });
+  let job = await follow(started, read, ({ queued, skipped }) => queued + skipped, signal).catch((error: unknown) => {
+    throw new Failure(...linesOf(error), `Replay ${started.id} goes on in Postern. Do not start it again.`);
+  });
+  if (job.status === 'running') job = await client.request('POST /v1/replays/{id}/cancel', { params });
+
+  const skipped = job.skipped > 0 ? `, and skipped ${job.skipped} that were replayed already or are deleted` : '';
+  const summary = `Queued ${job.queued.toLocaleString('en')} of ${counted(job.total, 'delivery', 'deliveries')}${skipped}`;
+  report(options, job, job.total === 0 ? 'No delivery fits' : summary);
+  if (job.status !== 'done') throw new Failure('The replay was cancelled. What it had queued is still sent.');
+}

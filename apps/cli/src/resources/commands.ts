@@ -1,0 +1,78 @@
+import type { Command } from 'commander';
+import { list, seconds, whole } from '../arguments';
+import { define, listOf, profileOption } from '../command';
+
+const load = () => import('./resources.js');
+type Resources = Awaited<ReturnType<typeof load>>;
+
+const ID = 'p2d7x5n9w1k4fs';
+
+export function defineResourceCommands(program: Command): void {
+  /** Adds a group with `list` and `delete`, and gives the group. */
+  function group(name: keyof Resources['PATHS'], description: string, lister: keyof Resources & `list${string}`) {
+    const commands = program.command(name).description(description);
+    define(listOf(commands), async () => (await load())[lister], `${name} list --json`);
+    define(
+      commands.command('delete').description('Delete one').argument('<id>'),
+      async () => (await load()).remover(name),
+      `${name} delete ${ID}`,
+    );
+    return commands;
+  }
+  const createIn = (commands: Command, argument: string) =>
+    commands.command('create').description('Create one').argument(argument);
+
+  const webhooks = group('webhooks', 'List, create, pause, resume, test or delete webhooks', 'listWebhooks');
+  define(
+    createIn(webhooks, '<url>')
+      .option('--name <name>', 'for people')
+      .option('-e, --events <types>', 'event types: exact, prefix.* or *', list)
+      .addOption(profileOption())
+      .option('--retry <seconds>', "waits after each failure, in place of the profile's", seconds)
+      .option('--timeout <seconds>', 'for the whole exchange', whole)
+      .option('--ordered', 'send events with the same ordering_key one at a time'),
+    async () => (await load()).createWebhook,
+    "webhooks create https://app.example.com/webhooks --events 'invoice.*'",
+  );
+  const actions = { pause: 'Hold its deliveries', resume: 'Send what was held', test: 'Send it a webhook.test event' };
+  for (const action of ['pause', 'resume', 'test'] as const) {
+    define(
+      webhooks.command(action).description(actions[action]).argument('<id>'),
+      async () => (await load()).webhookAction(action),
+      `webhooks ${action} ${ID}`,
+    );
+  }
+
+  define(
+    createIn(group('routes', 'List, create or delete routes', 'listRoutes'), '<recipient>')
+      .requiredOption('--webhook <ids>', 'where the mail goes', list)
+      .option('--name <name>', 'for people; the recipient by default')
+      .option('--sender <pattern>', 'only from this sender')
+      .option('--subject <pattern>', 'only with this subject'),
+    async () => (await load()).createRoute,
+    `routes create '*@example.com' --webhook ${ID}`,
+  );
+
+  const domains = group('domains', 'List, create, verify or delete domains', 'listDomains');
+  define(createIn(domains, '<name>'), async () => (await load()).createDomain, 'domains create example.com');
+  define(
+    domains.command('verify').description('Look for its TXT record').argument('<id>'),
+    async () => (await load()).verifyDomain,
+    `domains verify ${ID}`,
+  );
+
+  define(
+    createIn(group('keys', 'List, create or delete API keys', 'listKeys'), '<name>').option(
+      '--scopes <scopes>',
+      'of publish, read and manage; all by default',
+      list,
+    ),
+    async () => (await load()).createKey,
+    'keys create billing --scopes publish',
+  );
+  define(
+    createIn(group('tenants', 'List, create or delete tenants (operator)', 'listTenants'), '<name>'),
+    async () => (await load()).createTenant,
+    'tenants create Acme',
+  );
+}

@@ -1,0 +1,131 @@
+import type { Item, Profile } from '@postern/sdk';
+import { connect, type GlobalOptions, parseUrl } from '../connection';
+import { type ListOptions, printList } from '../terminal/listing';
+import { report } from '../terminal/output';
+
+type Listing = GlobalOptions & ListOptions;
+
+export const PATHS = {
+  webhooks: '/v1/webhooks',
+  routes: '/v1/transactional/inbound/routes',
+  domains: '/v1/domains',
+  keys: '/v1/api-keys',
+  tenants: '/v1/tenants',
+} as const;
+
+const api = (options: GlobalOptions) => connect(options).client;
+const none = (group: string) => `There are no ${group}. See \`postern ${group} create --help\`.`;
+const ID = ({ id }: { id: string }) => id;
+const NAME = ({ name }: { name: string | null }) => name;
+
+export const remover = (group: keyof typeof PATHS) => async (id: string, options: GlobalOptions) => {
+  await api(options).request(`DELETE ${PATHS[group]}/{id}`, { params: { id } });
+  report(options, { id, deleted: true }, `Deleted ${id}`);
+};
+
+export function listWebhooks(options: Listing): Promise<void> {
+  const STATE = ({ paused, unhealthy_since }: Item<'GET /v1/webhooks'>) =>
+    paused ? 'paused' : unhealthy_since ? 'unhealthy' : 'active';
+  return printList(
+    api(options).list('GET /v1/webhooks'),
+    options,
+    { ID, STATE, PROFILE: (it) => it.profile, URL: (it) => it.url, EVENTS: (it) => it.event_types.join(), NAME },
+    none('webhooks'),
+  );
+}
+
+interface WebhookOptions extends GlobalOptions {
+  name?: string;
+  events?: string[];
+  profile: Profile;
+  retry?: number[];
+  timeout?: number;
+  ordered?: boolean;
+}
+
+export async function createWebhook(typed: string, options: WebhookOptions): Promise<void> {
+  const { name, events: event_types, profile, retry: retry_schedule, timeout: timeout_seconds, ordered } = options;
+  const url = parseUrl(typed, 'The address').href;
+  const body = { url, name, event_types, profile, retry_schedule, timeout_seconds, ordered };
+  const webhook = await api(options).request('POST /v1/webhooks', { body });
+  report(options, webhook, `Created webhook ${webhook.id}`, `Its secret, shown this once: ${webhook.secret}`);
+}
+
+export const webhookAction = (action: 'pause' | 'resume' | 'test') => async (id: string, options: GlobalOptions) => {
+  const answer = await api(options).request(`POST /v1/webhooks/{id}/${action}`, { params: { id } });
+  const line =
+    'delivery_id' in answer ? `Queued ${answer.delivery_id}` : `${answer.paused ? 'Paused' : 'Resumed'} ${id}`;
+  report(options, answer, line);
+};
+
+export function listRoutes(options: Listing): Promise<void> {
+  return printList(
+    api(options).list('GET /v1/transactional/inbound/routes'),
+    options,
+    {
+      ID,
+      PRIORITY: (route) => route.priority,
+      RECIPIENT: ({ match: { recipient } }) => (typeof recipient === 'string' ? recipient : `/${recipient.regex}/`),
+      ACTIONS: ({ actions }) => actions.map((action) => Object.values(action).join(' ')).join(', '),
+      NAME,
+    },
+    none('routes'),
+  );
+}
+
+export async function createRoute(
+  recipient: string,
+  options: GlobalOptions & { webhook: string[]; name?: string; sender?: string; subject?: string },
+): Promise<void> {
+  const { name = recipient, sender, subject } = options;
+  const actions = options.webhook.map((webhook_id) => ({ type: 'webhook' as const, webhook_id }));
+  const body = { name, match: { recipient, sender, subject }, actions };
+  const route = await api(options).request('POST /v1/transactional/inbound/routes', { body });
+  report(options, route, `Created route ${route.id}`);
+}
+
+export function listDomains(options: Listing): Promise<void> {
+  const VERIFIED = ({ verified }: Item<'GET /v1/domains'>) => (verified ? 'yes' : 'no');
+  return printList(api(options).list('GET /v1/domains'), options, { ID, VERIFIED, NAME }, none('domains'));
+}
+
+export async function createDomain(name: string, options: GlobalOptions): Promise<void> {
+  const domain = await api(options).request('POST /v1/domains', { body: { name } });
+  const { id, verified, verification } = domain;
+  const proof = [
+    `Prove it with a TXT record ${verification.name} that holds ${verification.value}`,
+    `Then run: postern domains verify ${id}`,
+  ];
+  report(options, domain, `Created domain ${id}`, ...(verified ? [] : proof));
+}
+
+export async function verifyDomain(id: string, options: GlobalOptions): Promise<void> {
+  const domain = await api(options).request('POST /v1/domains/{id}/verify', { params: { id } });
+  report(options, domain, `${domain.name} is verified`);
+}
+
+export function listKeys(options: Listing): Promise<void> {
+  return printList(
+    api(options).list('GET /v1/api-keys'),
+    options,
+    { ID, KEY: (key) => `...${key.hint}`, SCOPES: (key) => key.scopes.join(), NAME },
+    none('keys'),
+  );
+}
+
+export async function createKey(
+  name: string,
+  options: GlobalOptions & { scopes?: Item<'GET /v1/api-keys'>['scopes'] },
+): Promise<void> {
+  const key = await api(options).request('POST /v1/api-keys', { body: { name, scopes: options.scopes } });
+  report(options, key, `Created key ${key.id}`, `The key, shown this once: ${key.key}`);
+}
+
+export function listTenants(options: Listing): Promise<void> {
+  return printList(api(options).list('GET /v1/tenants'), options, { ID, NAME }, none('tenants'));
+}
+
+export async function createTenant(name: string, options: GlobalOptions): Promise<void> {
+  const tenant = await api(options).request('POST /v1/tenants', { body: { name } });
+  report(options, tenant, `Created tenant ${tenant.id}`);
+}
