@@ -1,0 +1,66 @@
+import { PROFILE_NAMES, PROFILES } from '@postern/domain';
+import fc from 'fast-check';
+import { Webhook } from 'standardwebhooks';
+import vectors from '../../../../examples/verifiers/vectors.json';
+import { verify } from './verify';
+
+function codeOf(attempt: () => unknown) {
+  try {
+    attempt();
+    return 'accepted';
+  } catch (error) {
+    return error.name === 'VerificationError' ? error.code : error;
+  }
+}
+
+const CODES = { rotated: /mismatch/, tampered: /mismatch/, stale: /stale/, malformed: /_header|bad_secret/ };
+const { secret, headers, body, now: seconds } = vectors[0];
+const now = new Date(seconds * 1000);
+
+test.each(vectors)('$profile: $name', ({ body, headers, secret, profile, now, valid, kind }) => {
+  const code = codeOf(() => verify(body, headers, { secret, profile, now: new Date(now * 1000) }));
+  expect(code).toMatch(valid ? /accepted/ : CODES[kind]);
+});
+
+test('takes the body and the headers in each form that a framework gives them', () => {
+  const bytes = new TextEncoder().encode(body);
+  const inLargerBuffer = Buffer.from(`..${body}..`).subarray(2, -2);
+  const lists = { 'x-mlnd-signature': [headers['X-MLND-Signature']] };
+  for (const raw of [body, bytes, bytes.buffer, inLargerBuffer]) {
+    for (const fields of [headers, new Headers(headers), lists]) {
+      expect(verify(raw, fields, { secret, now })).toEqual(JSON.parse(body));
+    }
+  }
+});
+
+test('any of several secrets will do, and unset ones and a pasted line break do no harm', () => {
+  const other = `whsec_${Buffer.alloc(32).toString('base64')}`;
+  expect(codeOf(() => verify(body, headers, { secret: [other, undefined, '', `${secret}\n`], now }))).toBe('accepted');
+  expect(codeOf(() => verify(body, headers, { secret: [undefined], now }))).toBe('bad_secret');
+});
+
+test('names the cause of each mistake', () => {
+  const short = { 'X-MLND-Signature': `t=${seconds},v1=abc` };
+  expect(() => verify(JSON.parse(body), headers, { secret, now })).toThrow(/already parsed.*before express\.json/);
+  expect(() => verify(body, short, { secret, now })).toThrow('3 characters, where 64 lower-case hex digits');
+  expect(() => verify(body, headers, { secret, now, profile: 'standard' })).toThrow('signed for the mailland profile');
+  expect(() => verify(body, headers, { secret: secret.slice(6), now })).toThrow('whole secret');
+  expect(() => verify(body, headers, { secret, now, toleranceSeconds: NaN })).toThrow('NaN are allowed');
+});
+
+test("accepts what Standard Webhooks' own library signs", () => {
+  const signature = new Webhook(secret).sign('evt_1', now, body);
+  const signed = { 'webhook-id': 'evt_1', 'webhook-timestamp': String(seconds), 'webhook-signature': signature };
+  expect(codeOf(() => verify(body, signed, { secret, now, profile: 'standard' }))).toBe('accepted');
+});
+
+test('accepts any JSON that Postern signs, and none with a bit changed', () => {
+  const property = fc.property(fc.constantFrom(...PROFILE_NAMES), fc.json(), fc.nat(), (profile, json, bit) => {
+    const bytes = Buffer.from(json);
+    const signed = PROFILES[profile].sign({ eventId: 'evt_1', seconds, body: bytes, secrets: [secret] });
+    expect(verify(bytes, signed, { secret, profile, now })).toEqual(JSON.parse(json));
+    bytes[(bit >> 3) % bytes.length] ^= 1 << bit % 8;
+    expect(codeOf(() => verify(bytes, signed, { secret, profile, now }))).toBe('mismatch');
+  });
+  fc.assert(property, { seed: 1 });
+});
