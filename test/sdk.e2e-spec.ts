@@ -1,0 +1,297 @@
+import { PROFILES } from '@postern/domain';
+import { ApiError, Client, expressWebhook, fetchWebhook, Inbox } from '@postern/sdk';
+import { reservePort } from '@postern/stack';
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import express from 'express';
+import { Pool } from 'pg';
+import { codeIn } from './system/manual';
+import { message } from './system/message';
+import { usePostern } from './system/postern';
+import { Run } from './system/run';
+import { ROOT } from './system/service-process';
+import { until } from './system/until';
+
+const postern = usePostern();
+const SECRET = `whsec_${Buffer.alloc(32, 7).toString('base64')}`;
+
+let pool: Pool, DATABASE_URL: string;
+beforeAll(async () => {
+  await postern.sql('CREATE DATABASE receiver');
+  DATABASE_URL = postern.env.POSTERN_DATABASE_URL.replace(/\w+$/, 'receiver');
+  pool = new Pool({ connectionString: DATABASE_URL }).on('error', () => undefined);
+});
+afterAll(() => pool.end());
+
+const rows = async (sql: string) => (await pool.query(sql)).rows;
+
+function signed(event: object, secret = SECRET) {
+  const body = Buffer.from(JSON.stringify(event));
+  const signature = PROFILES.mailland.sign({ eventId: '', seconds: Math.floor(Date.now() / 1000), body, secrets: [secret] });
+  return { method: 'POST', body, headers: { 'content-type': 'application/json', ...signature } };
+}
+
+async function freePort() {
+  const { port, release } = await reservePort();
+  releases.push(release);
+  return String(port);
+}
+const releases: (() => void)[] = [];
+afterAll(() => releases.forEach((release) => release()));
+
+describe("the manual's examples, with the SDK installed from a pack", () => {
+  const MISTAKES = `// mistakes.cts
+    import { Client, verify } from 'postern/sdk';
+    const event = verify('', {}, { secret: '' });
+    // @ts-expect-error Only mail has an email.
+    event.data.email;
+    // @ts-expect-error A webhook needs a url.
+    new Client({ url: '' }).request('POST /v1/webhooks', { body: {} });`;
+  let project: string;
+  const node = (parameters: string[], env = {}) => new Run([process.execPath, ...parameters], { cwd: project, env });
+
+  beforeAll(async () => {
+    project = mkdtempSync(join(tmpdir(), 'postern-sdk-'));
+    const installed = join(project, 'node_modules/postern');
+    mkdirSync(installed, { recursive: true });
+    const pack = execFileSync('npm', ['pack', '--silent', '--pack-destination', project], { cwd: ROOT, encoding: 'utf8' });
+    execFileSync('tar', ['-xf', join(project, pack.trim().split('\n').at(-1)!), '--strip-components=1', '-C', installed]);
+    for (const own of ['@nestjs', '@types', 'express', 'fastify', 'pg']) {
+      symlinkSync(join(ROOT, 'node_modules', own), join(project, 'node_modules', own));
+    }
+    const files = [...codeIn('docs/sdk.md', 'ts'), MISTAKES].map((code) => {
+      const name = /^\/\/ (\S+)/.exec(code)![1];
+      writeFileSync(join(project, name), code);
+      return name;
+    });
+    const options = '--strict --skipLibCheck --module node16 --target es2023 --lib es2023 --types node --experimentalDecorators';
+    const tsc = node([join(ROOT, 'node_modules/typescript/bin/tsc'), ...options.split(' '), ...files]);
+    expect(await tsc.ended).toMatchObject({ stdout: '', code: 0 });
+  }, 300_000);
+  afterAll(() => rmSync(project, { recursive: true, force: true }));
+
+  test('it loads its own files alone, and has the same names from CommonJS and ES modules', async () => {
+    const script = `const required = Object.keys(require('postern/sdk'));
+      import('postern/sdk').then((imported) => console.log(JSON.stringify(
+        { required, imported: Object.keys(imported), files: Object.keys(require.cache) })))`;
+    const { required, imported, files } = JSON.parse((await node(['-e', script]).ended).stdout);
+    expect(required).toEqual(expect.arrayContaining(['verify', 'Inbox', 'Client', 'expressWebhook']));
+    expect(imported).toEqual(expect.arrayContaining(required));
+    expect(files.length).toBeGreaterThan(5);
+    expect(files.filter((file) => !file.includes('/node_modules/postern/dist/libs/sdk/'))).toEqual([]);
+  });
+
+  test.each(['express', 'fastify', 'nest', 'inbox'])('%s takes real mail, and refuses a forgery', async (name) => {
+    const [tenant, PORT] = [await postern.tenant(), await freePort()];
+    const url = `http://localhost:${PORT}/webhooks`;
+    const { id, secret } = await tenant.mailbox(undefined, { url });
+    const app = node([`${name}.mjs`], { PORT, WEBHOOK_SECRET: secret, DATABASE_URL });
+
+    const forged = await until(() => fetch(url, signed({ event: 'inbound.received' })));
+    expect([forged.status, await forged.text()]).toEqual([401, expect.stringContaining('does not match')]);
+    expect((await fetch(url, { method: 'POST' })).status).toBe(400);
+    const largest = signed({ event: 'big', event_id: 'evt_1', data: { text: 'x'.repeat(1 << 20) } }, secret);
+    expect((await fetch(url, largest)).ok).toBe(true);
+
+    await postern.sendMail(`support@${tenant.domain}`, message({ subject: `Grüße to ${name}` }));
+    await app.printed(`Grüße to ${name}`);
+    expect(await tenant.delivery(`webhook_id=${id}&status=delivered`)).toMatchObject({ attempt_count: 1 });
+    await app.stop();
+  });
+
+  test('the Fetch handler and the typed one act on a signed request', async () => {
+    const mail = signed(JSON.parse(codeIn('docs/receiving.md', 'json')[0]));
+    const paid = signed({ event: 'invoice.paid', data: { amount: 120 } });
+    const script = `import { POST } from './route.mjs'; import { amountPaid } from './typed.mjs';
+      const [mail, paid] = JSON.parse(process.argv[1]).map((it) => ({ ...it, body: Buffer.from(it.body) }));
+      console.log((await POST(new Request('http://localhost/', mail))).status);
+      console.log(amountPaid(paid.body, new Headers(paid.headers)));`;
+    const run = node(['--input-type=module', '-e', script, JSON.stringify([mail, paid])], { WEBHOOK_SECRET: SECRET });
+    expect(await run.ended).toMatchObject({ stdout: 'Invoice question\n200\n120\n', code: 0 });
+  });
+
+  test('the client publishes, and replays what failed', async () => {
+    const tenant = await postern.tenant();
+    const { receiver } = await tenant.webhook({ retry_schedule: [] }, () => 500);
+    const failed = await tenant.publish();
+    await tenant.deliveries('status=failed');
+    receiver.handle = () => 200;
+
+    const { stdout } = await node(['client.mjs'], { POSTERN_URL: postern.process().url, POSTERN_API_KEY: tenant.key }).ended;
+    const later = (await receiver.received(3)).slice(1).map(({ json }) => json.replay_of ?? json.event_id);
+    expect(later.sort()).toEqual([failed, stdout.trim()].sort());
+  });
+});
+
+describe('the client', () => {
+  test('is generated from the document that Postern serves', async () => {
+    const committed = JSON.parse(readFileSync(join(ROOT, 'docs/openapi.json'), 'utf8'));
+    expect(await postern.operator.get('/openapi.json')).toEqual(committed);
+  });
+
+  test('pages through a list, passes raw mail both ways, and throws the problem', async () => {
+    const { id: tenantId, domain, ...tenant } = await postern.tenant();
+    const client = new Client({ url: `${postern.process().url}/`, key: postern.env.POSTERN_ADMIN_KEY, tenantId });
+    for (const name of ['b', 'c']) await client.request('POST /v1/api-keys', { body: { name } });
+    const names = [];
+    for await (const { name } of client.list('GET /v1/api-keys', { query: { limit: 1 } })) names.push(name);
+    expect(names).toEqual(['c', 'b', 'Test']);
+
+    const route = { name: 'All', match: { recipient: `*@${domain}` }, actions: [{ type: 'store' }] };
+    await tenant.operator.post('/v1/transactional/inbound/routes', route);
+    const [body, query] = [message(), { to: [`a+1@${domain}`, `b@${domain}`] }];
+    const params = await client.request('POST /v1/transactional/inbound/emails', { query, body });
+    const raw = await until(() => client.open('GET /v1/transactional/inbound/emails/{id}/raw', { params }));
+    expect(await raw.text()).toBe(body);
+
+    const refusal = await client.request('POST /v1/domains', { body: { name: '?' } }).catch((error) => error);
+    expect(refusal).toBeInstanceOf(ApiError);
+    expect(refusal).toMatchObject({ status: 422, message: expect.stringMatching(/^name: /) });
+    await expect(client.request('GET /v1/domains/{id}', { params: { id: '..' } })).rejects.toThrow('not an id');
+  });
+});
+
+describe('the adapters', () => {
+  test('Express gets a 500 that says why for a parsed body, and a 413 past the limit', async () => {
+    const [onError, handle] = [jest.fn(), jest.fn()];
+    const webhook = expressWebhook({ secret: SECRET, onError }, handle);
+    const app = express()
+      .post('/parsed', express.json(), webhook)
+      .post('/raw', express.raw({ type: '*/*' }), webhook)
+      .post('/', webhook);
+    const server = createServer(app).listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    const post = (path, event) => fetch(`http://127.0.0.1:${server.address().port}${path}`, signed(event));
+    try {
+      expect((await post('/parsed', {})).status).toBe(500);
+      expect(onError.mock.calls).toEqual([[expect.objectContaining({ code: 'parsed_body' })]]);
+      expect((await post('/', { text: 'x'.repeat(9 << 20) })).status).toBe(413);
+      expect(handle).not.toHaveBeenCalled();
+      expect((await post('/raw', {})).status).toBe(200);
+    } finally {
+      server.close().closeAllConnections();
+    }
+  });
+});
+
+describe('the inbox', () => {
+  const event = (event_id: string, fields = {}) => ({ event: 'order.paid', event_id, data: {}, ...fields });
+  const quick = { pollMs: 20, onError: () => undefined };
+
+  async function inboxOf(table: string, options = {}) {
+    const inbox = new Inbox(pool, { table, ...options });
+    await Promise.all([inbox.migrate(), inbox.migrate(), inbox.migrate()]);
+    return inbox;
+  }
+
+  test('answers 200 to new and repeated alike, and 500 when it cannot record', async () => {
+    const inbox = await inboxOf('answers');
+    const receive = fetchWebhook({ secret: SECRET, onError: () => undefined }, inbox.record);
+    const post = async (id) => (await receive(new Request('http://localhost/', signed(event(id))))).status;
+    expect([await post('evt_1'), await post('evt_1')]).toEqual([200, 200]);
+    expect(await rows('SELECT event_id FROM answers')).toEqual([{ event_id: 'evt_1' }]);
+    await rows('DROP TABLE answers');
+    expect(await post('evt_2')).toBe(500);
+  });
+
+  test('runs replays, or on request skips them whichever comes first', async () => {
+    const events = [
+      event('evt_2', { replay_of: 'evt_1' }),
+      event('evt_1'),
+      event('evt_3', { event: 'inbound.received' }),
+      event('evt_4', { event: 'inbound.received', data: { replay_of: 'evt_3' } }),
+      event('evt_5', { data: { replay_of: 'evt_3' } }),
+    ];
+    const [keeping, skipping] = [await inboxOf('keeping'), await inboxOf('skipping', { skipReplays: true })];
+    const verdicts = [];
+    for (const it of events) verdicts.push([await keeping.record(it), await skipping.record(it)].join());
+    expect(verdicts).toEqual(['true,true', 'true,false', 'true,true', 'true,false', 'true,true']);
+  });
+
+  test('rolls a failed job back, retries it, keeps it as failed, and prunes only what is done', async () => {
+    const inbox = await inboxOf('retried');
+    await rows('CREATE TABLE effects (event_id text, attempt int)');
+    let isMended = false;
+    const worker = inbox.work(
+      async ({ event_id }, { sql, attempt }) => {
+        await sql.query('INSERT INTO effects VALUES ($1, $2)', [event_id, attempt]);
+        if (event_id === 'cut' && attempt === 1) await sql.query('SELECT pg_terminate_backend(pg_backend_pid())');
+        if (event_id === 'broken' && !isMended) throw new Error('No\0 luck');
+      },
+      { ...quick, retrySchedule: [0, 0] },
+    );
+    for (const id of ['cut', 'broken']) await inbox.record(event(id));
+    const settled = () => until(async () => (await rows(`SELECT FROM retried WHERE status = 'queued'`)).length === 0);
+    await settled();
+    expect(await rows('SELECT * FROM effects')).toEqual([{ event_id: 'cut', attempt: 2 }]);
+
+    expect([await inbox.prune(), await inbox.prune(0)]).toEqual([0, 1]);
+    expect(await rows('SELECT * FROM retried')).toMatchObject([{ status: 'failed', attempts: 3, error: 'Error: No luck' }]);
+    isMended = true;
+    expect(await inbox.retryFailed()).toBe(1);
+    await settled();
+    await worker.stop();
+    expect(await rows('SELECT * FROM effects')).toContainEqual({ event_id: 'broken', attempt: 1 });
+  });
+
+  test('several workers run each job once, and give up one whose attempts all ended with their process', async () => {
+    const inbox = await inboxOf('shared');
+    const ids = Array.from({ length: 60 }, (_, n) => `evt_${n}`);
+    for (const id of [...ids, 'deadly']) await inbox.record(event(id));
+    await rows(`UPDATE shared SET attempts = 1 WHERE event_id = 'deadly'`);
+    const ran: string[] = [];
+    const workers = [1, 2].map(() => inbox.work(({ event_id }) => ran.push(event_id), { ...quick, retrySchedule: [] }));
+    await until(async () => (await rows(`SELECT FROM shared WHERE status = 'queued'`)).length === 0);
+    await Promise.all(workers.map((worker) => worker.stop()));
+    expect(ran.sort()).toEqual(ids.sort());
+  });
+});
+
+test('the example receiver does each job once, though killed before answering and sent everything three times', async () => {
+  const [tenant, PORT] = [await postern.tenant(), await freePort()];
+  const answers: Record<string, number[]> = {};
+  const options = { retry_schedule: Array(50).fill(1), circuit_breaker: false };
+  const { secret } = await tenant.mailbox(undefined, options, async ({ text, json, headers }) => {
+    const request = { method: 'POST', body: text, headers: { 'x-mlnd-signature': String(headers['x-mlnd-signature']) } };
+    const post = () => fetch(`http://127.0.0.1:${PORT}`, request).then(({ status }) => status, () => 502);
+    const statuses = await Promise.all([post(), post(), post()]);
+    (answers[json.data.email.headers.subject] ??= []).push(...statuses);
+    return Math.max(...statuses);
+  });
+  await rows('DROP TABLE IF EXISTS postern_inbox');
+  const env = { PORT, DATABASE_URL, WEBHOOK_SECRET: secret };
+  const start = () => new Run([process.execPath, join(ROOT, 'dist/examples/receiver/main.js')], { env }).printed('Listening');
+  const mail = (subject: string) => postern.sendMail(`support@${tenant.domain}`, message({ subject }));
+  const waitingOn = (table: string, count: number) =>
+    until(async () => (await rows(`SELECT FROM pg_locks WHERE relation = '${table}'::regclass AND NOT granted`)).length >= count);
+  const first = await start();
+
+  // Locks hold one job in the middle of its work, and the next event in the middle of being recorded.
+  const [jobGate, recordGate] = [await pool.connect(), await pool.connect()];
+  await jobGate.query('BEGIN; LOCK tickets');
+  await mail('mid-job');
+  await waitingOn('tickets', 1);
+  await recordGate.query('BEGIN; LOCK postern_inbox IN SHARE MODE');
+  await mail('unanswered');
+  await until(async () => (await rows(`SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE 'INSERT INTO "postern_inbox"%'`)).length === 3);
+  first.child.kill('SIGSTOP');
+  await recordGate.query('COMMIT').finally(() => recordGate.release());
+  await until(async () => (await rows('SELECT FROM postern_inbox')).length === 2);
+  await first.stop('SIGKILL');
+  await jobGate.query('COMMIT').finally(() => jobGate.release());
+  expect((await until(() => answers.unanswered)).slice(0, 3)).toEqual([502, 502, 502]);
+  expect(await rows('SELECT FROM tickets')).toEqual([]);
+
+  const second = await start();
+  const others = Array.from({ length: 10 }, (_, n) => `other ${n}`);
+  await Promise.all(others.map(mail));
+  await tenant.deliveries('status=delivered', 12);
+  await until(async () => (await rows(`SELECT FROM postern_inbox WHERE status = 'done'`)).length === 12);
+  expect(await second.stop()).toMatchObject({ code: 0 });
+  const subjects = (await rows('SELECT subject FROM tickets')).map(({ subject }) => subject);
+  expect(subjects.sort()).toEqual(['mid-job', 'unanswered', ...others].sort());
+});
