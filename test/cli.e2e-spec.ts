@@ -61,7 +61,10 @@ describe('listen', () => {
     await cli(/npx postern (replay .*)/.exec(third.stderr)![1]);
     await third.printed('Missed');
     expect(new Set([first, second, third].map(secretOf)).size).toBe(1);
-    expect([await listed('/v1/webhooks'), await listed(ROUTES)]).toMatchObject([[{ id }], [{ match: { recipient: address } }]]);
+    expect([await listed('/v1/webhooks'), await listed(ROUTES)]).toMatchObject([
+      [{ id }],
+      [{ match: { recipient: address } }],
+    ]);
     await third.stop();
   });
 
@@ -112,10 +115,16 @@ describe('send', () => {
   test('a file arrives byte for byte however it was saved, once unless --again, and its text stays inert', async () => {
     const run = await listen(`*@${tenant.domain}`);
     const subject = `=?utf-8?B?${Buffer.from(HOSTILE).toString('base64')}?=`;
-    const raw = message({ subject, text: `.${HOSTILE}`, file: { name: `${HOSTILE}.pdf`, content: Buffer.from('PDF') } });
+    const raw = message({
+      subject,
+      text: `.${HOSTILE}`,
+      file: { name: `${HOSTILE}.pdf`, content: Buffer.from('PDF') },
+    });
     save('clean.eml', raw);
     save('saved.eml', `\ufeff\nFrom ada@sender.test Mon Jan  4 09:14:58 2027\n${raw.replaceAll('\r\n', '\n')}`);
-    const [[clean], [saved], [again]] = await Promise.all(['clean.eml', 'saved.eml', 'clean.eml --again'].map((it) => json(`send ${it}`)));
+    const [[clean], [saved], [again]] = await Promise.all(
+      ['clean.eml', 'saved.eml', 'clean.eml --again'].map((it) => json(`send ${it}`)),
+    );
     expect(saved).toEqual({ id: clean.id, accepted: [`test@${tenant.domain}`], refused: [] });
     expect(again.id).not.toBe(clean.id);
 
@@ -130,14 +139,22 @@ describe('send', () => {
   test('fails if any recipient is refused, or the file is no message', async () => {
     await tenant.mailbox(`yes@${tenant.domain}`);
     save('scan.pdf', '%PDF-1.7');
-    const [partly, wrong] = await Promise.all([cli(`send --to yes@${tenant.domain},no@${tenant.domain}`), cli('send scan.pdf')]);
-    expect(partly).toMatchObject({ code: 1, stdout: expect.stringMatching(/^Sent to yes@/), stderr: expect.stringMatching(/no@.*550/) });
+    const [partly, wrong] = await Promise.all([
+      cli(`send --to yes@${tenant.domain},no@${tenant.domain}`),
+      cli('send scan.pdf'),
+    ]);
+    expect(partly).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/^Sent to yes@/),
+      stderr: expect.stringMatching(/no@.*550/),
+    });
     expect(wrong).toMatchObject({ code: 1, stderr: expect.stringContaining('not a message') });
   });
 });
 
 describe('publish', () => {
-  const lines = (count: number) => Array.from({ length: count }, (_, n) => `{"event_type":"order.paid","data":{"n":${n}}}`);
+  const lines = (count: number) =>
+    Array.from({ length: count }, (_, n) => `{"event_type":"order.paid","data":{"n":${n}}}`);
 
   test('keeps data byte for byte', async () => {
     const { receiver } = await tenant.webhook();
@@ -155,7 +172,9 @@ describe('publish', () => {
     save('events.jsonl', ['', ...lines(1005).with(1002, '{"event_type":"not one","data":{}}')].join('\n'));
     const { code, stderr } = await cli('publish events.jsonl');
     expect(code).toBe(1);
-    expect(stderr).toMatch(/^Line 1004: event_type: .*\nPublished: events 1 to 1000\.\nNot published: any from event 1001 on/);
+    expect(stderr).toMatch(
+      /^Line 1004: event_type: .*\nPublished: events 1 to 1000\.\nNot published: any from event 1001 on/,
+    );
 
     save('events.jsonl', lines(1005).join('\n'));
     expect(await cli(`publish events.jsonl ${/--resume \S+/.exec(stderr)![0]}`)).toMatchObject({ code: 0 });
@@ -198,14 +217,23 @@ test('tail shows failures, doctor names their cause, and replay delivers them', 
     stdout: 'Queued 3 of 3 deliveries\n',
     stderr: expect.stringContaining('#] 100%  3 of 3'),
   });
-  expect((await receiver.received(6)).slice(3).map(({ json }) => json.replay_of).sort()).toEqual(events.sort());
+  expect(
+    (await receiver.received(6))
+      .slice(3)
+      .map(({ json }) => json.replay_of)
+      .sort(),
+  ).toEqual(events.sort());
   const [{ delivery_id }] = await json(`replay ${failed.id}`);
   expect(await tenant.deliveries('status=delivered', 4)).toContainEqual(expect.objectContaining({ id: delivery_id }));
   expect(await cli('doctor')).toMatchObject({ code: 0, stdout: expect.stringContaining('1 webhook is in order') });
 });
 
 test("works from elsewhere with a URL and a tenant's key, and its exit codes are honest", async () => {
-  const env = { POSTERN_HOME: join(folder, 'none'), POSTERN_URL: ` ${postern.process().url}/`, POSTERN_API_KEY: `${tenant.key}\n` };
+  const env = {
+    POSTERN_HOME: join(folder, 'none'),
+    POSTERN_URL: ` ${postern.process().url}/`,
+    POSTERN_API_KEY: `${tenant.key}\n`,
+  };
   const gone = await postern.receiver((_, response) => void response.destroy());
   const [domains, wrongKey, forbidden, unknown, lost, down] = await Promise.all([
     json('domains', env),
@@ -216,7 +244,9 @@ test("works from elsewhere with a URL and a tenant's key, and its exit codes are
     cli(`tenants create Acme --url ${gone.url}`, env),
   ]);
   expect(domains).toMatchObject([{ name: tenant.domain }]);
-  expect([wrongKey, forbidden, unknown, lost, down].map(({ code, stdout }) => [code, stdout])).toEqual([1, 1, 2, 1, 1].map((code) => [code, '']));
+  expect([wrongKey, forbidden, unknown, lost, down].map(({ code, stdout }) => [code, stdout])).toEqual(
+    [1, 1, 2, 1, 1].map((code) => [code, '']),
+  );
   expect(wrongKey.stderr).toContain('POSTERN_API_KEY');
   expect(unknown.stderr).not.toMatch(ACTIVE);
   expect(lost.stderr).toContain('No local Postern');
@@ -240,10 +270,13 @@ test("the manual's commands run as written", async () => {
   const app = await postern.receiver();
   const blocks = codeIn('docs/cli.md', 'sh').map((block) => block.replaceAll('localhost:3000/webhooks', app.url));
   const shell = (script: string) =>
-    new Run(['bash', '-eo', 'pipefail', '-c', `npx() { shift; $E "$NODE" "$MAIN" --tenant ${tenant.id} "$@"; }\n${script}`], {
-      cwd: folder,
-      env: { NODE: process.execPath, MAIN },
-    });
+    new Run(
+      ['bash', '-eo', 'pipefail', '-c', `npx() { shift; $E "$NODE" "$MAIN" --tenant ${tenant.id} "$@"; }\n${script}`],
+      {
+        cwd: folder,
+        env: { NODE: process.execPath, MAIN },
+      },
+    );
   const endless = blocks.filter((block) => block.includes('postern listen'));
   const listeners = endless.slice(1).join('').replace('*@shop.test', '*@other.test').trim().split('\n');
   const runs = await Promise.all(listeners.map((line) => shell(`E=exec; ${line}`).printed('Next,')));

@@ -31,7 +31,12 @@ const rows = async (sql: string) => (await pool.query(sql)).rows;
 
 function signed(event: object, secret = SECRET) {
   const body = Buffer.from(JSON.stringify(event));
-  const signature = PROFILES.mailland.sign({ eventId: '', seconds: Math.floor(Date.now() / 1000), body, secrets: [secret] });
+  const signature = PROFILES.mailland.sign({
+    eventId: '',
+    seconds: Math.floor(Date.now() / 1000),
+    body,
+    secrets: [secret],
+  });
   return { method: 'POST', body, headers: { 'content-type': 'application/json', ...signature } };
 }
 
@@ -58,8 +63,17 @@ describe("the manual's examples, with the SDK installed from a pack", () => {
     project = mkdtempSync(join(tmpdir(), 'postern-sdk-'));
     const installed = join(project, 'node_modules/postern');
     mkdirSync(installed, { recursive: true });
-    const pack = execFileSync('npm', ['pack', '--silent', '--pack-destination', project], { cwd: ROOT, encoding: 'utf8' });
-    execFileSync('tar', ['-xf', join(project, pack.trim().split('\n').at(-1)!), '--strip-components=1', '-C', installed]);
+    const pack = execFileSync('npm', ['pack', '--silent', '--pack-destination', project], {
+      cwd: ROOT,
+      encoding: 'utf8',
+    });
+    execFileSync('tar', [
+      '-xf',
+      join(project, pack.trim().split('\n').at(-1)!),
+      '--strip-components=1',
+      '-C',
+      installed,
+    ]);
     for (const own of ['@nestjs', '@types', 'express', 'fastify', 'pg']) {
       symlinkSync(join(ROOT, 'node_modules', own), join(project, 'node_modules', own));
     }
@@ -68,7 +82,8 @@ describe("the manual's examples, with the SDK installed from a pack", () => {
       writeFileSync(join(project, name), code);
       return name;
     });
-    const options = '--strict --skipLibCheck --module node16 --target es2023 --lib es2023 --types node --experimentalDecorators';
+    const options =
+      '--strict --skipLibCheck --module node16 --target es2023 --lib es2023 --types node --experimentalDecorators';
     const tsc = node([join(ROOT, 'node_modules/typescript/bin/tsc'), ...options.split(' '), ...files]);
     expect(await tsc.ended).toMatchObject({ stdout: '', code: 0 });
   }, 300_000);
@@ -121,7 +136,8 @@ describe("the manual's examples, with the SDK installed from a pack", () => {
     await tenant.deliveries('status=failed');
     receiver.handle = () => 200;
 
-    const { stdout } = await node(['client.mjs'], { POSTERN_URL: postern.process().url, POSTERN_API_KEY: tenant.key }).ended;
+    const { stdout } = await node(['client.mjs'], { POSTERN_URL: postern.process().url, POSTERN_API_KEY: tenant.key })
+      .ended;
     const later = (await receiver.received(3)).slice(1).map(({ json }) => json.replay_of ?? json.event_id);
     expect(later.sort()).toEqual([failed, stdout.trim()].sort());
   });
@@ -230,7 +246,9 @@ describe('the inbox', () => {
     expect(await rows('SELECT * FROM effects')).toEqual([{ event_id: 'cut', attempt: 2 }]);
 
     expect([await inbox.prune(), await inbox.prune(0)]).toEqual([0, 1]);
-    expect(await rows('SELECT * FROM retried')).toMatchObject([{ status: 'failed', attempts: 3, error: 'Error: No luck' }]);
+    expect(await rows('SELECT * FROM retried')).toMatchObject([
+      { status: 'failed', attempts: 3, error: 'Error: No luck' },
+    ]);
     isMended = true;
     expect(await inbox.retryFailed()).toBe(1);
     await settled();
@@ -256,18 +274,30 @@ test('the example receiver does each job once, though killed before answering an
   const answers: Record<string, number[]> = {};
   const options = { retry_schedule: Array(50).fill(1), circuit_breaker: false };
   const { secret } = await tenant.mailbox(undefined, options, async ({ text, json, headers }) => {
-    const request = { method: 'POST', body: text, headers: { 'x-mlnd-signature': String(headers['x-mlnd-signature']) } };
-    const post = () => fetch(`http://127.0.0.1:${PORT}`, request).then(({ status }) => status, () => 502);
+    const request = {
+      method: 'POST',
+      body: text,
+      headers: { 'x-mlnd-signature': String(headers['x-mlnd-signature']) },
+    };
+    const post = () =>
+      fetch(`http://127.0.0.1:${PORT}`, request).then(
+        ({ status }) => status,
+        () => 502,
+      );
     const statuses = await Promise.all([post(), post(), post()]);
     (answers[json.data.email.headers.subject] ??= []).push(...statuses);
     return Math.max(...statuses);
   });
   await rows('DROP TABLE IF EXISTS postern_inbox');
   const env = { PORT, DATABASE_URL, WEBHOOK_SECRET: secret };
-  const start = () => new Run([process.execPath, join(ROOT, 'dist/examples/receiver/main.js')], { env }).printed('Listening');
+  const start = () =>
+    new Run([process.execPath, join(ROOT, 'dist/examples/receiver/main.js')], { env }).printed('Listening');
   const mail = (subject: string) => postern.sendMail(`support@${tenant.domain}`, message({ subject }));
   const waitingOn = (table: string, count: number) =>
-    until(async () => (await rows(`SELECT FROM pg_locks WHERE relation = '${table}'::regclass AND NOT granted`)).length >= count);
+    until(
+      async () =>
+        (await rows(`SELECT FROM pg_locks WHERE relation = '${table}'::regclass AND NOT granted`)).length >= count,
+    );
   const first = await start();
 
   // Locks hold one job in the middle of its work, and the next event in the middle of being recorded.
@@ -277,7 +307,14 @@ test('the example receiver does each job once, though killed before answering an
   await waitingOn('tickets', 1);
   await recordGate.query('BEGIN; LOCK postern_inbox IN SHARE MODE');
   await mail('unanswered');
-  await until(async () => (await rows(`SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE 'INSERT INTO "postern_inbox"%'`)).length === 3);
+  await until(
+    async () =>
+      (
+        await rows(
+          `SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE 'INSERT INTO "postern_inbox"%'`,
+        )
+      ).length === 3,
+  );
   first.child.kill('SIGSTOP');
   await recordGate.query('COMMIT').finally(() => recordGate.release());
   await until(async () => (await rows('SELECT FROM postern_inbox')).length === 2);

@@ -20,7 +20,11 @@ const type = (line: string) => new Run(line.split(' '), { cwd: ROOT, env });
 
 function descendantsOf(pid: number): { pid: number; command: string }[] {
   const rows = execFileSync(program('ps', 'procps'), ['-e', '-o', 'pid=,ppid=,args='], { encoding: 'utf8' });
-  const all = [...rows.matchAll(/^ *(\d+) +(\d+) (.*)$/gm)].map(([, own, parent, command]) => ({ pid: +own, parent: +parent, command }));
+  const all = [...rows.matchAll(/^ *(\d+) +(\d+) (.*)$/gm)].map(([, own, parent, command]) => ({
+    pid: +own,
+    parent: +parent,
+    command,
+  }));
   const below = (root: number) => all.filter(({ parent }) => parent === root).flatMap((it) => [it, ...below(it.pid)]);
   return below(pid);
 }

@@ -54,12 +54,26 @@ export interface Calls {
     body: string | Uint8Array;
     answer: { id: string };
   };
-  /** List emails */
+  /** List or search emails */
   'GET /v1/transactional/inbound/emails': {
     query?: {
       /** The next_cursor of the page before. */
       cursor?: string;
       limit?: number;
+      /** Part of the envelope's sender, or of the From header. */
+      from?: string;
+      /** Part of one of the envelope's recipients, or of the To or Cc header. */
+      to?: string;
+      /** Part of the subject. */
+      subject?: string;
+      /** The whole Message-ID, with or without its angle brackets. */
+      message_id?: string;
+      /** Part of any of these. */
+      q?: string;
+      /** Received at or after this time. */
+      since?: string;
+      /** Received before this time. */
+      until?: string;
     };
     answer: {
       data: {
@@ -807,6 +821,8 @@ export interface Calls {
       matches: { webhook_id: string; route?: { id: string; name: string } }[];
     };
   };
+  /** Erase its content, and cancel its deliveries that wait */
+  'DELETE /v1/transactional/inbound/emails/{id}': { params: { id: string }; answer: unknown };
   /** The message's bytes, as received */
   'GET /v1/transactional/inbound/emails/{id}/raw': { params: { id: string }; answer: unknown };
   /** Redirect to a fresh download URL */
@@ -892,6 +908,16 @@ export interface Calls {
       }[];
     };
   };
+  /** Read what it carries */
+  'GET /v1/deliveries/{id}/payload': {
+    params: { id: string };
+    answer: {
+      event_type: string;
+      occurred_at: string;
+      /** Exactly as published. For mail, with new download URLs. */
+      data: Record<string, unknown>;
+    };
+  };
   /** Deliver its event again */
   'POST /v1/deliveries/{id}/replay': { params: { id: string }; answer: { event_id: string; delivery_id: string } };
   /** Send a delivery that the loop guard holds */
@@ -915,6 +941,232 @@ export interface Calls {
       correspondent?: string;
     };
     answer: { count: number };
+  };
+  /** Follow the log, as server-sent events */
+  'GET /v1/deliveries/stream': {
+    query?: { webhook_id?: string; status?: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled' };
+    answer: unknown;
+  };
+  /** Replay every delivery that fits a filter */
+  'POST /v1/replays': {
+    body?: {
+      webhook_id?: string;
+      event_id?: string;
+      email_id?: string;
+      status?: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
+      /** Created at or after this time. */
+      since?: string;
+      /** Created before this time. */
+      until?: string;
+    };
+    answer: {
+      id: string;
+      status: 'running' | 'done' | 'cancelled';
+      /** The deliveries that fitted the filter when the job started. */
+      total: number;
+      queued: number;
+      /** Delivered by a replay since, selected twice, or with a deleted webhook or email. */
+      skipped: number;
+      filter: Record<string, string>;
+      created_at: string;
+      finished_at: string | null;
+    };
+  };
+  /** List bulk replays */
+  'GET /v1/replays': {
+    query?: {
+      /** The next_cursor of the page before. */
+      cursor?: string;
+      limit?: number;
+    };
+    answer: {
+      data: {
+        id: string;
+        status: 'running' | 'done' | 'cancelled';
+        /** The deliveries that fitted the filter when the job started. */
+        total: number;
+        queued: number;
+        /** Delivered by a replay since, selected twice, or with a deleted webhook or email. */
+        skipped: number;
+        filter: Record<string, string>;
+        created_at: string;
+        finished_at: string | null;
+      }[];
+      next_cursor: string | null;
+    };
+  };
+  /** Read how far a bulk replay has come */
+  'GET /v1/replays/{id}': {
+    params: { id: string };
+    answer: {
+      id: string;
+      status: 'running' | 'done' | 'cancelled';
+      /** The deliveries that fitted the filter when the job started. */
+      total: number;
+      queued: number;
+      /** Delivered by a replay since, selected twice, or with a deleted webhook or email. */
+      skipped: number;
+      filter: Record<string, string>;
+      created_at: string;
+      finished_at: string | null;
+    };
+  };
+  /** Stop it. What it has queued is still sent */
+  'POST /v1/replays/{id}/cancel': {
+    params: { id: string };
+    answer: {
+      id: string;
+      status: 'running' | 'done' | 'cancelled';
+      /** The deliveries that fitted the filter when the job started. */
+      total: number;
+      queued: number;
+      /** Delivered by a replay since, selected twice, or with a deleted webhook or email. */
+      skipped: number;
+      filter: Record<string, string>;
+      created_at: string;
+      finished_at: string | null;
+    };
+  };
+  /** Counts, failure rate and latency over time */
+  'GET /v1/stats': {
+    query?: {
+      /** Rounded down to the minute. 24 hours before `until` by default. */
+      since?: string;
+      /** Rounded up to the minute. Now by default. */
+      until?: string;
+      /** By default minute up to 3 hours, hour up to 7 days, and day beyond. */
+      interval?: 'minute' | 'hour' | 'day';
+      webhook_id?: string;
+    };
+    answer: {
+      since: string;
+      until: string;
+      interval: 'minute' | 'hour' | 'day';
+      totals: {
+        /** Created in this time. */
+        deliveries: number;
+        /** Those of them that have been delivered since. */
+        delivered: number;
+        /** Those of them that have failed for good. */
+        failed: number;
+        /** Started in this time. */
+        attempts: number;
+        failed_attempts: number;
+        /** failed_attempts over attempts, or 0. */
+        failure_rate: number;
+        /** How long attempts took, to within 5% or 1 ms. */
+        latency_ms: { p50: number; p95: number; p99: number } | null;
+      };
+      /** Oldest first, in UTC, with none left out. */
+      series: {
+        at: string;
+        /** Created in this time. */
+        deliveries: number;
+        /** Those of them that have been delivered since. */
+        delivered: number;
+        /** Those of them that have failed for good. */
+        failed: number;
+        /** Started in this time. */
+        attempts: number;
+        failed_attempts: number;
+        /** failed_attempts over attempts, or 0. */
+        failure_rate: number;
+        /** How long attempts took, to within 5% or 1 ms. */
+        latency_ms: { p50: number; p95: number; p99: number } | null;
+      }[];
+      /** Busiest first. */
+      webhooks: {
+        webhook_id: string;
+        /** Created in this time. */
+        deliveries: number;
+        /** Those of them that have been delivered since. */
+        delivered: number;
+        /** Those of them that have failed for good. */
+        failed: number;
+        /** Started in this time. */
+        attempts: number;
+        failed_attempts: number;
+        /** failed_attempts over attempts, or 0. */
+        failure_rate: number;
+        /** How long attempts took, to within 5% or 1 ms. */
+        latency_ms: { p50: number; p95: number; p99: number } | null;
+      }[];
+    };
+  };
+  /** Lag, retry tiers, backlog and dead letters */
+  'GET /v1/system': {
+    answer: {
+      consumers: {
+        group: string;
+        topic: string;
+        /** In records. */
+        lag: number;
+      }[];
+      tiers: {
+        tier: string;
+        /** In records, each of one or more retries. */
+        waiting: number;
+      }[];
+      backlog: { deliveries: number; webhooks: number; oldest_held_at: string | null };
+      dead_letters: number;
+    };
+  };
+  /** List dead letters */
+  'GET /v1/dead-letters': {
+    query?: {
+      /** The next_cursor of the page before. */
+      cursor?: string;
+      limit?: number;
+    };
+    answer: {
+      data: {
+        id: string;
+        /** Where it came from. */
+        topic: string;
+        cause: string;
+        at: string;
+        size_bytes: number;
+        /** The start of the record. */
+        preview: string;
+      }[];
+      next_cursor: string | null;
+    };
+  };
+  /** Send dead letters back to be handled again */
+  'POST /v1/dead-letters/redrive': {
+    body?: {
+      /** Without it, all that wait. One that no longer waits is passed over. */
+      ids?: string[];
+    };
+    answer: { count: number };
+  };
+  /** Give dead letters up for good */
+  'POST /v1/dead-letters/discard': {
+    body?: {
+      /** Without it, all that wait. One that no longer waits is passed over. */
+      ids?: string[];
+    };
+    answer: { count: number };
+  };
+  /** Rebuild the delivery history from Kafka */
+  'POST /v1/projection/rebuild': {
+    answer: {
+      status: 'idle' | 'running' | 'done';
+      /** Kafka records read so far. */
+      read: number;
+      /** 0 until a projector has taken the rebuild up. */
+      total: number;
+    };
+  };
+  /** Read how far the rebuild has come */
+  'GET /v1/projection/rebuild': {
+    answer: {
+      status: 'idle' | 'running' | 'done';
+      /** Kafka records read so far. */
+      read: number;
+      /** 0 until a projector has taken the rebuild up. */
+      total: number;
+    };
   };
   /** Say whose key this is, and what it may do */
   'GET /v1/me': {

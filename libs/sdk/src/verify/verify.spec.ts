@@ -59,7 +59,7 @@ test('accepts any JSON that Postern signs, and none with a bit changed', () => {
     const bytes = Buffer.from(json);
     const signed = PROFILES[profile].sign({ eventId: 'evt_1', seconds, body: bytes, secrets: [secret] });
     expect(verify(bytes, signed, { secret, profile, now })).toEqual(JSON.parse(json));
-    bytes[(bit >> 3) % bytes.length] ^= 1 << bit % 8;
+    bytes[(bit >> 3) % bytes.length] ^= 1 << (bit % 8);
     expect(codeOf(() => verify(bytes, signed, { secret, profile, now }))).toBe('mismatch');
   });
   fc.assert(property, { seed: 1 });
