@@ -1,46 +1,66 @@
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { MINUTE, Refusal, validate } from '@postern/domain';
-import type { FastifyReply, preHandlerHookHandler, preParsingHookHandler } from 'fastify';
+import type { FastifyReply, preHandlerHookHandler } from 'fastify';
 import { z } from 'zod';
 import { jsonOf } from './endpoint';
 import { sendProblem } from './problem';
 
 const DEFAULT_BODY_LIMIT = 256 * 1024;
-const STREAM = 'message/rfc822';
 const NO_FIELDS = z.strictObject({}).nullable();
 
-/** Fastify, set up to hand over bodies as bytes: JSON is parsed once, by the handler, whatever type the client named. */
+/** Fastify, with its own reading of bodies off: a call takes one kind of body, whatever type the client named. */
 export function createHttpServer(): FastifyAdapter {
   const adapter = new FastifyAdapter({
     skipMiddie: true,
-    bodyLimit: DEFAULT_BODY_LIMIT,
     requestTimeout: 5 * MINUTE,
     routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true },
     frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendProblem(reply, error),
   });
   const fastify = adapter.getInstance();
   fastify.decorateRequest('caller');
-  fastify.removeAllContentTypeParsers();
-  fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
-  fastify.addContentTypeParser(STREAM, (_request, body, done) => done(null, body));
+  for (const method of ['POST', 'PATCH', 'PUT', 'DELETE'])
+    fastify.addHttpMethod(method, { hasBody: false, overrideExisting: true });
 
   fastify.addHook('onRoute', (route) => {
-    if (route.url.startsWith('/v1') && !route.config?.access)
-      throw new Error(`${route.url} does not say who may call it`);
-    route.bodyLimit = route.config?.bodyLimit;
-    if (route.config?.streams) route.preParsing = keepAsStream;
-    else if (route.method === 'POST' && !route.config?.takesJson) route.preHandler = refuseFields;
+    const { access, streams, takesJson, bodyLimit = DEFAULT_BODY_LIMIT } = route.config ?? {};
+    if (route.url.startsWith('/v1') && !access) throw new Error(`${route.url} does not say who may call it`);
+    if (streams) route.preHandler = refuseWrapping;
+    else if (takesJson) route.preHandler = readBody(bodyLimit);
+    else if (route.method === 'POST') route.preHandler = [readBody(bodyLimit), refuseFields];
   });
   return adapter;
 }
 
-const keepAsStream: preParsingHookHandler = (request, _reply, _body, done) => {
-  const isWrapped = /^(application\/json|multipart\/form-data)/i.test(request.headers['content-type'] ?? '');
-  request.headers['content-type'] = STREAM;
-  done(isWrapped ? new Refusal('invalid', `Content-Type: send the raw message itself, as ${STREAM}.`) : null);
+function readBody(limit: number): preHandlerHookHandler {
+  const tooLarge = () => new Refusal('too_large', `The body is over this call's limit of ${limit} bytes.`);
+  return (request, _reply, done) => {
+    if (Number(request.headers['content-length']) > limit) return done(tooLarge());
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const onEnd = () => {
+      request.body = chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
+      done();
+    };
+    const onData = (chunk: Buffer) => {
+      chunks.push(chunk);
+      if ((size += chunk.length) <= limit) return;
+      request.raw.off('data', onData).off('end', onEnd);
+      done(tooLarge());
+    };
+    request.raw.on('data', onData).on('end', onEnd);
+  };
+}
+
+const refuseWrapping: preHandlerHookHandler = ({ headers }, _reply, done) => {
+  const isWrapped = /^(application\/json|multipart\/form-data)/i.test(headers['content-type'] ?? '');
+  done(isWrapped ? new Refusal('invalid', 'Content-Type: send the raw message itself, as message/rfc822.') : undefined);
 };
 
 const refuseFields: preHandlerHookHandler = (request, _reply, done) => {
-  validate(NO_FIELDS, jsonOf(request).value);
+  try {
+    validate(NO_FIELDS, jsonOf(request).value);
+  } catch (error) {
+    return done(error as Error);
+  }
   done();
 };

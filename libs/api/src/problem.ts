@@ -2,10 +2,12 @@ import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '
 import { messageOf, Refusal, Unavailable } from '@postern/domain';
 import { logger, warnSparingly } from '@postern/runtime';
 import type { FastifyReply } from 'fastify';
-import { STATUS_CODES } from 'node:http';
+import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import { z } from 'zod';
 
 export const problemSchema = z.object({ type: z.string(), title: z.string(), status: z.int(), detail: z.string() });
+
+const DROP_MS = 5000;
 
 const STATUSES: Record<Refusal['kind'], number> = {
   malformed: 400,
@@ -22,12 +24,16 @@ export function sendProblem(reply: FastifyReply, error: unknown): void {
   const [status, detail] = describe(error, reply);
   if (status === 401) reply.header('www-authenticate', 'Bearer');
   if (status === 503) reply.header('retry-after', '5');
-  // The rest of the body is read and dropped, so that a client that is still sending sees the answer.
-  if (reply.request.routeOptions.config.streams) reply.request.raw.resume();
+  dropRest(reply.request.raw);
   void reply
     .status(status)
     .type('application/problem+json')
     .send(JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, detail }));
+}
+
+/** A client that is still sending sees the answer only if its body is read. One that never ends is cut off. */
+function dropRest(request: IncomingMessage): void {
+  if (!request.resume().complete) setTimeout(() => request.complete || request.destroy(), DROP_MS).unref();
 }
 
 function describe(error: unknown, { request }: FastifyReply): [status: number, detail: string] {
@@ -40,7 +46,6 @@ function describe(error: unknown, { request }: FastifyReply): [status: number, d
     ];
   }
   const status = error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
-  if (status === 413) return [413, `The body is over this call's limit of ${request.routeOptions.bodyLimit} bytes.`];
   if (status === 404) return [404, `${messageOf(error)}. The calls are listed at /docs.`];
   if (status && status < 500) return [status, messageOf(error)];
   logger.error({ err: error, route: request.routeOptions.url }, 'A request failed');

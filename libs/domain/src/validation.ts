@@ -3,6 +3,7 @@ import { messageOf, Refusal } from './errors';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 const SHOWN_ISSUES = 5;
+const compiled = new WeakMap<z.ZodType, z.ZodType>();
 
 /** Gives the text too, for callers that must pass part of it on untouched. */
 export function parseJson(bytes: Uint8Array): { text: string; value: unknown } {
@@ -16,7 +17,8 @@ export function parseJson(bytes: Uint8Array): { text: string; value: unknown } {
 
 /** Checks a value, or refuses it with a sentence for each field at fault. */
 export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-  const quick = schema.safeParse(value);
+  if (!compiled.has(schema)) compiled.set(schema, z.compile(schema));
+  const quick = (compiled.get(schema) as Schema).safeParse(value);
   if (quick.success) return quick.data;
   const { issues } = schema.safeParse(value, { error: explain }).error ?? quick.error;
   const sentences = issues.slice(0, SHOWN_ISSUES).map(({ path, message }) => {

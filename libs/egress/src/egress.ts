@@ -25,7 +25,9 @@ export class Egress {
   // Apart, so that a connection opened under the wider rule never serves a webhook under the narrower one.
   private readonly guarded = new Connections();
   private readonly withLoopback = new Connections();
-  private readonly inFlight = new Set<Exchange>();
+  // Slots that are used again, since a Set that churns keeps what was deleted from it alive for longer.
+  private readonly inFlight: (Exchange | undefined)[] = [];
+  private readonly freeSlots: number[] = [];
   private closed = false;
 
   constructor({ allowedNetworks, lookup, ca }: EgressOptions) {
@@ -47,14 +49,16 @@ export class Egress {
 
     return new Promise((resolve, reject) => {
       const connections = request.loopback ? this.withLoopback : this.guarded;
+      const slot = this.freeSlots.pop() ?? this.inFlight.length;
       const exchange = new Exchange(url, request, connections, this.dialer, (result) => {
-        this.inFlight.delete(exchange);
+        this.inFlight[slot] = undefined;
+        this.freeSlots.push(slot);
         if (result instanceof Unavailable) {
           if (isExhaustion(result.cause)) this.closeIdle();
           reject(result);
         } else resolve(result);
       });
-      this.inFlight.add(exchange);
+      this.inFlight[slot] = exchange;
       exchange.start();
     });
   }
@@ -62,7 +66,7 @@ export class Egress {
   /** Aborts what is in flight. */
   close(): Promise<void> {
     this.closed = true;
-    for (const exchange of this.inFlight) exchange.abort(shuttingDown());
+    for (const exchange of this.inFlight) exchange?.abort(shuttingDown());
     this.closeIdle();
     this.names.close();
     return Promise.resolve();

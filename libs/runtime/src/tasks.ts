@@ -1,15 +1,26 @@
 /** Work that runs in the background and must end before its owner stops. */
 export class Tasks {
-  private readonly running = new Set<Promise<unknown>>();
+  // A count, since a Set that churns keeps what was deleted from it alive until the next full collection.
+  private running = 0;
+  private waiting: (() => void)[] = [];
 
   constructor(private readonly onError: (error: unknown) => void) {}
 
   add(task: Promise<unknown>): void {
-    const tracked: Promise<unknown> = task.catch(this.onError).then(() => this.running.delete(tracked));
-    this.running.add(tracked);
+    this.running++;
+    task.then(this.ended, this.failed);
   }
 
   async settle(): Promise<void> {
-    while (this.running.size > 0) await Promise.all(this.running);
+    while (this.running > 0) await new Promise<void>((resolve) => this.waiting.push(resolve));
   }
+
+  private readonly failed = (error: unknown): void => {
+    this.onError(error);
+    this.ended();
+  };
+
+  private readonly ended = (): void => {
+    if (--this.running === 0) for (const resolve of this.waiting.splice(0)) resolve();
+  };
 }

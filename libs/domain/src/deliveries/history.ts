@@ -1,3 +1,4 @@
+import { isoTime } from '../time';
 import type { LogRecord } from './log';
 
 export const STATUSES = ['pending', 'retrying', 'held', 'delivered', 'failed', 'cancelled'] as const;
@@ -49,7 +50,7 @@ export function historyOf(record: LogRecord): History {
   const at = Date.parse(record.at);
   const attempts: History['attempts'] = {};
   if (duration_ms !== undefined) {
-    const started_at = new Date(at - duration_ms).toISOString();
+    const started_at = isoTime(at - duration_ms);
     attempts[`${attempt}.${at}`] = {
       number: attempt,
       record_id: record.id,

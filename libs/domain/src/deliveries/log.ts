@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isoTime } from '../time';
 import type { Delivery } from './delivery';
 import type { Step } from './next-step';
 import type { Outcome } from './outcome';
@@ -52,7 +53,7 @@ function record(delivery: Delivery, type: LogRecord['type'], what: string, at: n
     id: `${delivery.id}.${what}`,
     type,
     schema_version: 1,
-    at: new Date(at).toISOString(),
+    at: isoTime(at),
     tenant_id: delivery.tenant_id,
     webhook_id: delivery.webhook_id,
     delivery_id: delivery.id,
