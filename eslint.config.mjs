@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
+import hooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
@@ -17,7 +18,7 @@ export default defineConfig(
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: ['{apps,libs,examples,tools}/**/*.ts'],
+    files: ['{apps,libs,examples,tools}/**/*.{ts,tsx}'],
     ignores: ['**/*.spec.ts'],
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
@@ -35,6 +36,22 @@ export default defineConfig(
     },
   },
   { files: ['apps/standalone/**'], rules: forbid(kafkajs) },
+  {
+    files: ['apps/console/src/**/*.{ts,tsx}'],
+    ignores: ['**/*.spec.ts'],
+    plugins: { 'react-hooks': hooks },
+    rules: {
+      'react-hooks/rules-of-hooks': 'error',
+      'react-hooks/exhaustive-deps': 'error',
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'Identifier[name=/^(inner|outer)HTML$/], JSXIdentifier[name=/^(dangerouslySetInnerHTML|srcDoc)$/]',
+          message: "Users' text stays text. Mail HTML goes through MailFrame.",
+        },
+      ],
+    },
+  },
   { files: ['libs/kafka/**'], rules: forbid(otherApps) },
   { files: ['libs/domain/**'], ignores: ['**/*.spec.ts'], rules: forbid(otherApps, kafkajs, io) },
   {

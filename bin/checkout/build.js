@@ -1,10 +1,9 @@
 const { createHash } = require('node:crypto');
 const { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } = require('node:fs');
-const { join } = require('node:path');
+const { join, sep } = require('node:path');
 
 const SOURCE_FOLDERS = ['apps', 'libs', 'examples', 'tools'];
-const SETTINGS = ['nest-cli.json', 'package.json', 'package-lock.json', 'tsconfig.json'];
-const STAMP = 'dist/.stamp';
+const CONSOLE = join('apps', 'console');
 
 function filesIn(root, folder) {
   if (!existsSync(join(root, folder))) return [];
@@ -19,33 +18,54 @@ function hashOf(root, files) {
   return hash.digest('hex');
 }
 
-const sourcesIn = (root) => SOURCE_FOLDERS.flatMap((folder) => filesIn(root, folder));
-const outputsIn = (root) => SOURCE_FOLDERS.flatMap((folder) => filesIn(root, join('dist', folder)));
-const sourceHash = (root) =>
-  hashOf(root, [...SETTINGS, ...sourcesIn(root).filter((file) => !/\.spec\.ts$/.test(file))]);
-// The output counts too: nothing syncs it, so a power cut can leave the stamp whole and a compiled file empty.
-const outputHash = (root) =>
-  hashOf(
-    root,
-    outputsIn(root).filter((file) => file.endsWith('.js')),
-  );
+const sourcesIn = (root, folders) =>
+  folders.flatMap((folder) => filesIn(root, folder)).filter((file) => !/\.spec\.ts$/.test(file));
+const compiledIn = (root) => SOURCE_FOLDERS.flatMap((folder) => filesIn(root, join('dist', folder)));
 
-function buildIsCurrent(root) {
-  const stamp = join(root, STAMP);
-  return existsSync(stamp) && readFileSync(stamp, 'utf8') === `${sourceHash(root)} ${outputHash(root)}`;
+/** Each part has a stamp of its own, and is built only when it has changed. */
+const PARTS = [
+  {
+    name: 'Postern',
+    stamp: 'dist/.stamp',
+    sources: (root) => [
+      ...['nest-cli.json', 'package.json', 'package-lock.json', 'tsconfig.json'],
+      ...sourcesIn(root, SOURCE_FOLDERS).filter((file) => !file.startsWith(CONSOLE + sep)),
+    ],
+    outputs: (root) => compiledIn(root).filter((file) => file.endsWith('.js')),
+    /** Compiles over the old output and then removes what has no source, so a running Postern never finds dist/ empty. */
+    async make(root, node) {
+      await node('node_modules/@nestjs/cli/bin/nest.js', 'build');
+      for (const output of compiledIn(root)) {
+        const stem = /^dist\/(.*)\.js(\.map)?$/.exec(output)?.[1];
+        if (stem && !existsSync(join(root, `${stem}.ts`))) rmSync(join(root, output));
+      }
+    },
+  },
+  {
+    name: 'the console',
+    stamp: 'dist/.console-stamp',
+    sources: (root) => ['package-lock.json', 'libs/sdk/src/client/client.ts', ...sourcesIn(root, [CONSOLE])],
+    outputs: (root) => filesIn(root, 'dist/console'),
+    make: (_root, node) => node('node_modules/vite/bin/vite.js', 'build', CONSOLE, '--logLevel', 'warn'),
+  },
+];
+
+// The output counts too: nothing syncs it, so a power cut can leave the stamp whole and a compiled file empty.
+function isCurrent(root, { stamp, sources, outputs }) {
+  if (!existsSync(join(root, stamp))) return false;
+  return readFileSync(join(root, stamp), 'utf8') === `${hashOf(root, sources(root))} ${hashOf(root, outputs(root))}`;
 }
 
-/** Compiles over the old output and then removes what has no source, so a running Postern never finds dist/ empty. */
+const buildIsCurrent = (root) => PARTS.every((part) => isCurrent(root, part));
+
 async function build(root, run) {
-  console.error('Building Postern');
-  const sources = sourceHash(root);
-  rmSync(join(root, STAMP), { force: true });
-  await run('The build', process.execPath, ['node_modules/@nestjs/cli/bin/nest.js', 'build']);
-  for (const output of outputsIn(root)) {
-    const stem = /^dist\/(.*)\.js(\.map)?$/.exec(output)?.[1];
-    if (stem && !existsSync(join(root, `${stem}.ts`))) rmSync(join(root, output));
+  for (const { name, stamp, sources, outputs, make } of PARTS.filter((part) => !isCurrent(root, part))) {
+    console.error(`Building ${name}`);
+    const before = hashOf(root, sources(root));
+    rmSync(join(root, stamp), { force: true });
+    await make(root, (...args) => run('The build', process.execPath, args));
+    writeFileSync(join(root, stamp), `${before} ${hashOf(root, outputs(root))}`);
   }
-  writeFileSync(join(root, STAMP), `${sources} ${outputHash(root)}`);
 }
 
 module.exports = { buildIsCurrent, build };

@@ -1,0 +1,62 @@
+import { useAll } from '../api/queries';
+import { Field, type Options, Select } from '../ui/fields';
+import { sentence } from '../ui/format';
+import { Segments } from '../ui/segments';
+import { Badge } from '../ui/values';
+import { nameOf } from '../webhooks/names';
+import { TONES } from './status';
+
+export const FILTERS = ['status', 'webhook_id', 'since', 'until', 'event_id', 'email_id'] as const;
+export type Filter = Partial<Record<(typeof FILTERS)[number], string>>;
+
+const STATUSES: Options = ['', ...Object.keys(TONES)].map((status) => [status, sentence(status || 'all')]);
+
+interface FiltersProps {
+  filter: Filter;
+  /** The live tail takes only a status and a webhook. */
+  isLive: boolean;
+  set: (change: Filter) => void;
+}
+
+export function Filters({ filter, isLive, set }: FiltersProps) {
+  const { status = '', webhook_id = '', event_id, email_id } = filter;
+  const webhooks = useAll('GET /v1/webhooks').data ?? [];
+  const choices: Options = [['', 'All'], ...webhooks.map((webhook): Options[0] => [webhook.id, nameOf(webhook)])];
+  if (!choices.some(([id]) => id === webhook_id)) choices.push([webhook_id, webhook_id]);
+  const time = (name: 'since' | 'until', label: string) => (
+    <Field
+      label={label}
+      type="datetime-local"
+      value={localTime(filter[name])}
+      max="9999-12-31T23:59"
+      onChange={({ target }) => set({ [name]: target.value && new Date(target.value).toISOString() })}
+    />
+  );
+  return (
+    <div className="stack">
+      <Segments label="Status" options={STATUSES} value={status} choose={(chosen) => set({ status: chosen })} />
+      <div className="filters">
+        <Select
+          label="Webhook"
+          options={choices}
+          value={webhook_id}
+          onChange={({ target }) => set({ webhook_id: target.value })}
+        />
+        {!isLive && time('since', 'Since')}
+        {!isLive && time('until', 'Until')}
+        {!isLive && event_id && <Badge>Event {event_id}</Badge>}
+        {!isLive && email_id && <Badge>Email {email_id}</Badge>}
+        {Object.keys(filter).length > 0 && (
+          <button onClick={() => set(Object.fromEntries(FILTERS.map((name) => [name, ''])))}>Clear</button>
+        )}
+      </div>
+    </div>
+  );
+}
+
+/** The address holds UTC, so that a link means the same to everyone. The input shows local time. */
+function localTime(utc = ''): string {
+  const time = new Date(utc);
+  if (Number.isNaN(time.getTime())) return '';
+  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}

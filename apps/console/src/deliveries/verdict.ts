@@ -1,0 +1,32 @@
+import type { DeliverySummary } from '../api/types';
+import { counted, sentence, words } from '../ui/format';
+
+const REASONS: Record<string, string> = {
+  paused: 'The webhook is paused. This goes out when it is resumed.',
+  circuit_open: 'The endpoint keeps failing, so deliveries wait. They go out once a probe succeeds.',
+  rate_limit: "It waits for its turn under the webhook's rate limit.",
+  slow: 'The endpoint answers more slowly than events come, so it waits for its turn.',
+  ordered: 'It waits behind an earlier event with the same ordering key.',
+  loop_guard: 'The loop guard saw too many events for one correspondent. It waits to be released or cancelled.',
+  rejected: "The endpoint gave an answer that this webhook's profile does not retry.",
+  expired: 'It was held for too long, and was given up.',
+  webhook_deleted: 'Its webhook was deleted.',
+  cancelled: 'Someone cancelled it while it was held.',
+};
+
+/** Where a delivery is, in a sentence. */
+export function verdictOf({ status, reason, attempt_count }: DeliverySummary): string {
+  if (status === 'delivered') return `The endpoint took it at attempt ${attempt_count}.`;
+  if (status === 'pending') return 'It is on its way.';
+  if (status === 'retrying') return `${counted(attempt_count, 'attempt')} failed so far.`;
+  if (reason === 'exhausted') return `${counted(attempt_count, 'attempt')} failed, and no retry is left.`;
+  return REASONS[reason ?? ''] ?? `${words(reason ?? status)}.`;
+}
+
+/** An attempt's error is a word for programs, a colon, and a sentence for people. */
+export function splitError(error: string): { kind: string; detail: string } {
+  const [kind = '', ...rest] = error.split(': ');
+  return { kind, detail: `${sentence(rest.join(': ')).replace(/\.$/, '')}.` };
+}
+
+export const isOver = ({ status }: DeliverySummary): boolean => ['delivered', 'failed', 'cancelled'].includes(status);

@@ -1,0 +1,13 @@
+import type { EmailSummary } from '../api/types';
+import { words } from '../ui/format';
+import { Badge } from '../ui/values';
+
+export function Flags({ email: { spam, automatic, parse_error } }: { email: EmailSummary }) {
+  return (
+    <>
+      {spam.is_spam && <Badge tone="bad">Spam</Badge>}
+      {automatic && <Badge tone="info">{words(automatic)}</Badge>}
+      {parse_error && <Badge tone="warn">Partly read</Badge>}
+    </>
+  );
+}

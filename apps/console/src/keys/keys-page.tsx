@@ -1,0 +1,120 @@
+import { useState } from 'react';
+import { call } from '../api/client';
+import { useAll } from '../api/queries';
+import type { ApiKey, Scope } from '../api/types';
+import { useMe } from '../session/me';
+import { Opener } from '../ui/actions';
+import { DeleteButton } from '../ui/delete-button';
+import { type Close, FormDialog, SecretDialog } from '../ui/dialog';
+import { Check, Field } from '../ui/fields';
+import { textOf } from '../ui/form-values';
+import { Loaded } from '../ui/loaded';
+import { Empty, Page } from '../ui/page';
+import { type Column, FilteredTable } from '../ui/table';
+import { Line, Time } from '../ui/values';
+
+const SCOPES: Record<Scope, string> = {
+  publish: 'Send in events and mail.',
+  read: 'See deliveries, emails and settings.',
+  manage: 'Change settings, replay, and make keys.',
+};
+
+const COLUMNS: Column<ApiKey>[] = [
+  { head: 'Name', look: 'grow', cell: ({ name }) => <Line>{name}</Line> },
+  { head: 'Key', cell: ({ hint }) => <code>…{hint}</code> },
+  { head: 'Scopes', look: 'wide', cell: ({ scopes }) => scopes.join(', ') },
+  { head: 'Created', look: 'muted wide', cell: ({ created_at }) => <Time at={created_at} /> },
+  {
+    head: '',
+    look: 'end',
+    cell: (key) => (
+      <div className="row">
+        <Opener label="Edit">{(close) => <EditKey apiKey={key} close={close} />}</Opener>
+        <DeleteButton label="Revoke" deletion="DELETE /v1/api-keys/{id}" id={key.id} name={key.name}>
+          Whatever uses the key that ends in {key.hint} stops working at once, this console included.
+        </DeleteButton>
+      </div>
+    ),
+  },
+];
+
+export function KeysPage() {
+  return (
+    <Page
+      title="API keys"
+      about="Each sees this tenant alone. To rotate one, make a new key, switch to it, and revoke the old."
+      actions={
+        <Opener label="New key" look="primary">
+          {(close) => <CreateKey close={close} />}
+        </Opener>
+      }
+    >
+      <Loaded query={useAll('GET /v1/api-keys')}>
+        {(rows) =>
+          rows.length > 0 ? (
+            <FilteredTable rows={rows} columns={COLUMNS} wordsOf={({ name, hint }) => `${name} ${hint}`} />
+          ) : (
+            <Empty title="No keys yet">
+              Give each program a key with only the scopes that it needs. One that can read also signs in to this
+              console.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function bodyOf(form: FormData) {
+  const scopes = (Object.keys(SCOPES) as Scope[]).filter((scope) => form.has(scope));
+  if (scopes.length === 0) throw new Error('Choose at least one scope.');
+  return { name: textOf(form, 'name'), scopes };
+}
+
+function CreateKey({ close }: { close: Close }) {
+  const [made, setMade] = useState<{ key: string }>();
+  const submit = (form: FormData) => call('POST /v1/api-keys', { body: bodyOf(form) });
+  return made ? (
+    <SecretDialog title="The new key" secret={made.key} close={close}>
+      Send it as a bearer token.
+    </SecretDialog>
+  ) : (
+    <FormDialog title="New key" verb="Create" submit={submit} done={setMade} close={close}>
+      <Fields />
+    </FormDialog>
+  );
+}
+
+function EditKey({ apiKey, close }: { apiKey: ApiKey; close: Close }) {
+  const submit = (form: FormData) => call('PATCH /v1/api-keys/{id}', { id: apiKey.id, body: bodyOf(form) });
+  return (
+    <FormDialog title="Edit the key" verb="Save" submit={submit} close={close}>
+      <Fields apiKey={apiKey} />
+    </FormDialog>
+  );
+}
+
+function Fields({ apiKey }: { apiKey?: ApiKey }) {
+  const own = useMe().scopes;
+  // A key cannot grant a scope that it lacks.
+  const offered = (Object.keys(SCOPES) as Scope[]).filter(
+    (scope) => own.includes(scope) || apiKey?.scopes.includes(scope),
+  );
+  return (
+    <>
+      <Field label="Name" name="name" required defaultValue={apiKey?.name} />
+      <fieldset>
+        <legend>Scopes</legend>
+        {offered.map((scope) => (
+          <Check
+            key={scope}
+            name={scope}
+            label={scope}
+            hint={SCOPES[scope]}
+            defaultChecked={apiKey?.scopes.includes(scope) ?? true}
+          />
+        ))}
+      </fieldset>
+    </>
+  );
+}

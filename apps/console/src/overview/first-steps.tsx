@@ -1,0 +1,44 @@
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { useAll } from '../api/queries';
+import { PublishExample } from '../deliveries/publish-example';
+import { MailExample } from '../emails/mail-example';
+import { Section } from '../ui/page';
+
+export function FirstSteps({ hasWebhook }: { hasWebhook: boolean }) {
+  const hasDomain = useAll('GET /v1/domains').data?.some(({ verified }) => verified);
+  const hasRoute = Boolean(useAll('GET /v1/transactional/inbound/routes').data?.length);
+  return (
+    <Section title="Get your first delivery">
+      <ol className="card steps">
+        <Step title={<Link to="/webhooks">Create a webhook</Link>} isDone={hasWebhook}>
+          <p className="muted">The URL that Postern posts to, and the event types that it wants.</p>
+        </Step>
+        <Step title={<Link to="/domains">For mail, add a domain</Link>} isDone={hasDomain}>
+          <p className="muted">Postern takes mail only for domains that are verified.</p>
+        </Step>
+        <Step title={<Link to="/routes">For mail, add a route</Link>} isDone={hasRoute}>
+          <p className="muted">It leads the mail for an address to a webhook.</p>
+        </Step>
+        <Step title="Publish an event, or send mail">
+          <p className="muted">
+            Set <code>KEY</code> to one of this tenant's <Link to="/keys">API keys</Link>.
+          </p>
+          <PublishExample />
+          <MailExample />
+        </Step>
+      </ol>
+    </Section>
+  );
+}
+
+function Step({ title, isDone, children }: { title: ReactNode; isDone?: boolean; children: ReactNode }) {
+  return (
+    <li className={isDone ? 'good' : 'plain'}>
+      <div className="stack">
+        <h3>{title}</h3>
+        {children}
+      </div>
+    </li>
+  );
+}

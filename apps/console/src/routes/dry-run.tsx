@@ -1,0 +1,95 @@
+import { useMutation } from '@tanstack/react-query';
+import type { SyntheticEvent } from 'react';
+import { call } from '../api/client';
+import type { Answer } from '../api/types';
+import { Check, Field, TextArea } from '../ui/fields';
+import { listOf, optionalOf } from '../ui/form-values';
+import { words } from '../ui/format';
+import { Alert } from '../ui/loaded';
+import { Section } from '../ui/page';
+import { Badge, type Tone } from '../ui/values';
+import { useWebhookName } from '../webhooks/names';
+
+const CALL = 'POST /v1/transactional/inbound/routes/dry-run';
+type Result = Answer<typeof CALL>;
+
+const TONES: Record<Result['routes'][number]['result'], Tone> = {
+  matched: 'good',
+  stopped: 'warn',
+  not_matched: 'plain',
+};
+
+const run = (form: FormData) =>
+  call(CALL, {
+    body: {
+      to: listOf(form, 'to'),
+      from: optionalOf(form, 'from'),
+      subject: optionalOf(form, 'subject'),
+      raw: optionalOf(form, 'raw'),
+      has_attachments: form.has('has_attachments') || undefined,
+      is_spam: form.has('is_spam') || undefined,
+    },
+  });
+
+export function DryRun() {
+  const dryRun = useMutation({ mutationFn: run });
+  const onSubmit = (event: SyntheticEvent<HTMLFormElement>) => {
+    event.preventDefault();
+    dryRun.mutate(new FormData(event.currentTarget));
+  };
+  return (
+    <Section title="Dry run">
+      <div className="stack">
+        <form className="card padded stack" onSubmit={onSubmit}>
+          <p className="muted">See what would happen to a message. Nothing is stored or sent.</p>
+          <div className="fields">
+            <Field label="To" name="to" required />
+            <Field label="From" name="from" placeholder="Optional" />
+            <Field label="Subject" name="subject" placeholder="Optional" />
+          </div>
+          <details>
+            <summary>More about the message</summary>
+            <div className="stack">
+              <Check label="It has attachments" name="has_attachments" />
+              <Check label="It is spam" name="is_spam" />
+              <TextArea label="Its headers, or all of it" name="raw" rows={6} />
+            </div>
+          </details>
+          <div>
+            <button disabled={dryRun.isPending}>Try it</button>
+          </div>
+        </form>
+        {dryRun.error && <Alert>{dryRun.error.message}</Alert>}
+        {dryRun.data && <Verdicts result={dryRun.data} />}
+      </div>
+    </Section>
+  );
+}
+
+function Verdicts({ result: { recipients, routes, webhooks, lifecycle } }: { result: Result }) {
+  const nameOf = useWebhookName();
+  const targets = webhooks.map(({ webhook_id }) => `\u2068${nameOf(webhook_id)}\u2069`).join(', ');
+  const line = (key: string, tone: Tone, word: string, name: string, detail: string) => (
+    <div className="outcome" key={key}>
+      <Badge tone={tone}>{word}</Badge>
+      <p>
+        <strong>
+          <bdi>{name}</bdi>
+        </strong>{' '}
+        · {detail}
+      </p>
+    </div>
+  );
+  return (
+    <div className="card result" role="status">
+      <header>
+        <strong>{targets ? `It would go to ${targets}.` : 'It would go to no webhook.'}</strong>
+        {lifecycle && ' A bounce or a complaint would raise lifecycle events.'}
+      </header>
+      {recipients.map(({ address, accepted, detail }, index) =>
+        line(String(index), accepted ? 'good' : 'bad', accepted ? 'Accepted' : 'Refused', address, detail),
+      )}
+      {routes.map(({ id, name, result, detail }) => line(id, TONES[result], words(result), name, detail))}
+    </div>
+  );
+}

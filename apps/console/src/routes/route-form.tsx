@@ -1,0 +1,152 @@
+import { useState } from 'react';
+import { call } from '../api/client';
+import { useAll } from '../api/queries';
+import type { Route } from '../api/types';
+import { type Close, FormDialog } from '../ui/dialog';
+import { Check, Field, type Options, Select } from '../ui/fields';
+import { Loaded } from '../ui/loaded';
+import { nameOf } from '../webhooks/names';
+import { conditionsOf, type Pattern, patternText, routeOf, showPattern } from './route-values';
+
+const FLAG: Options = [
+  ['', 'Either'],
+  ['true', 'Yes'],
+  ['false', 'No'],
+];
+
+const OTHER_ACTIONS = [
+  ['lifecycle', 'Raise lifecycle events', 'From bounces and complaints.'],
+  ['store', 'Store', 'Keeps the mail even with no webhook.'],
+  ['stop', 'Stop', 'No later route runs.'],
+] as const;
+
+export function RouteForm({ route, close }: { route?: Route; close: Close }) {
+  const webhooks = useAll('GET /v1/webhooks');
+  const domain = useAll('GET /v1/domains').data?.find(({ verified }) => verified)?.name ?? 'example.com';
+  const submit = async (form: FormData) => {
+    // Saving without the list would drop the route's webhooks.
+    if (!webhooks.data) throw new Error('The webhooks have not loaded yet.');
+    const body = routeOf(form);
+    return route
+      ? call('PATCH /v1/transactional/inbound/routes/{id}', { id: route.id, body })
+      : call('POST /v1/transactional/inbound/routes', { body });
+  };
+  const actions = route?.actions ?? [];
+  const chosen = actions.flatMap((action) => (action.type === 'webhook' ? action.webhook_id : []));
+  return (
+    <FormDialog
+      title={route ? 'Edit the route' : 'New route'}
+      verb={route ? 'Save' : 'Create'}
+      submit={submit}
+      close={close}
+    >
+      <div className="fields">
+        <Field label="Name" name="name" required defaultValue={route?.name} />
+        <Field
+          label="Priority"
+          name="priority"
+          type="number"
+          placeholder="Lower runs first"
+          defaultValue={route?.priority}
+        />
+      </div>
+      <PatternField
+        label="Recipient"
+        name="match.recipient"
+        required
+        pattern={route?.match.recipient}
+        hint={`Such as support@${domain} or *@${domain}.`}
+      />
+      <Conditions match={route?.match} />
+      <fieldset>
+        <legend>Send it to</legend>
+        <Loaded query={webhooks}>
+          {(all) => (
+            <div className="choices">
+              {all.length === 0 && (
+                <p className="muted">There is no webhook yet. You can add one to the route later.</p>
+              )}
+              {all.map((webhook) => (
+                <Check
+                  key={webhook.id}
+                  label={nameOf(webhook)}
+                  name="webhook_id"
+                  value={webhook.id}
+                  defaultChecked={chosen.includes(webhook.id)}
+                />
+              ))}
+            </div>
+          )}
+        </Loaded>
+      </fieldset>
+      <fieldset>
+        <legend>Other actions</legend>
+        {OTHER_ACTIONS.map(([name, label, hint]) => (
+          <Check
+            key={name}
+            name={name}
+            label={label}
+            hint={hint}
+            defaultChecked={actions.some(({ type }) => type === name)}
+          />
+        ))}
+      </fieldset>
+    </FormDialog>
+  );
+}
+
+function Conditions({ match }: { match?: Route['match'] }) {
+  const [headers, setHeaders] = useState<[string, Pattern][]>(Object.entries(match?.headers ?? {}));
+  const { automatic } = match ?? {};
+  const kind: Options = automatic && automatic !== true ? [[JSON.stringify(automatic), showPattern(automatic)]] : [];
+  const flag = (label: string, name: 'has_attachments' | 'is_spam' | 'automatic', options = FLAG) => (
+    <Select label={label} name={name} options={options} defaultValue={JSON.stringify(match?.[name])} />
+  );
+  return (
+    <details open={match && conditionsOf(match).length > 0}>
+      <summary>More conditions</summary>
+      <div className="stack">
+        <PatternField label="Sender" name="match.sender" pattern={match?.sender} />
+        <PatternField
+          label="Subject"
+          name="match.subject"
+          pattern={match?.subject}
+          hint="A glob covers all of it: *invoice*."
+        />
+        <div className="fields">
+          {flag('Has attachments', 'has_attachments')}
+          {flag('Is spam', 'is_spam')}
+          {flag('Is automatic', 'automatic', [...FLAG, ...kind])}
+        </div>
+        {headers.map(([name, pattern], index) => (
+          <div className="fields" key={index}>
+            <Field label="Header" name="header" defaultValue={name} />
+            <PatternField label="Matches" name={`header.${index}`} pattern={pattern} />
+          </div>
+        ))}
+        <div>
+          <button type="button" onClick={() => setHeaders([...headers, ['', '']])}>
+            Add a header
+          </button>
+        </div>
+      </div>
+    </details>
+  );
+}
+
+interface PatternProps {
+  label: string;
+  name: string;
+  pattern?: Pattern;
+  hint?: string;
+  required?: boolean;
+}
+
+function PatternField({ pattern, ...field }: PatternProps) {
+  return (
+    <div className="pattern">
+      <Field {...field} defaultValue={patternText(pattern)} />
+      <Check label="Regex" name={`${field.name}:regex`} defaultChecked={typeof pattern === 'object'} />
+    </div>
+  );
+}

@@ -1,0 +1,72 @@
+import type { Route } from '../api/types';
+import { numberOf, textOf, textsOf } from '../ui/form-values';
+
+export type Pattern = Route['match']['recipient'];
+
+export const patternText = (pattern?: Pattern): string =>
+  typeof pattern === 'object' ? pattern.regex : (pattern ?? '');
+
+function patternOf(form: FormData, name: string): Pattern | undefined {
+  const text = form.get(name);
+  if (typeof text !== 'string' || text.trim() === '') return undefined;
+  // A space at either end of a regex means something.
+  return form.has(`${name}:regex`) ? { regex: text } : text.trim();
+}
+
+/** A select whose options are JSON, so that it can hold any value that the API may have given. */
+function choiceOf(form: FormData, name: string): unknown {
+  return textOf(form, name) ? JSON.parse(textOf(form, name)) : undefined;
+}
+
+export function routeOf(form: FormData): Pick<Route, 'name' | 'match' | 'actions'> & { priority?: number } {
+  const headers = textsOf(form, 'header').flatMap((name, index): [string, Pattern][] => {
+    const pattern = patternOf(form, `header.${index}`);
+    if (!name !== !pattern) throw new Error('match.headers: give each header a name and a pattern, or neither.');
+    return pattern ? [[name, pattern]] : [];
+  });
+  const actions: Route['actions'] = [
+    ...textsOf(form, 'webhook_id').map((webhook_id) => ({ type: 'webhook' as const, webhook_id })),
+    ...(['lifecycle', 'store', 'stop'] as const).filter((type) => form.has(type)).map((type) => ({ type })),
+  ];
+  if (actions.length === 0) throw new Error('Choose what happens to the mail: a webhook, or another action.');
+  return {
+    name: textOf(form, 'name'),
+    priority: numberOf(form, 'priority'),
+    match: {
+      recipient: patternOf(form, 'match.recipient') ?? '',
+      sender: patternOf(form, 'match.sender'),
+      subject: patternOf(form, 'match.subject'),
+      headers: headers.length > 0 ? Object.fromEntries(headers) : undefined,
+      has_attachments: choiceOf(form, 'has_attachments') as boolean | undefined,
+      is_spam: choiceOf(form, 'is_spam') as boolean | undefined,
+      automatic: choiceOf(form, 'automatic') as Route['match']['automatic'],
+    },
+    actions,
+  };
+}
+
+/** A route's conditions other than the recipient, in words. */
+export function conditionsOf({
+  sender,
+  subject,
+  headers,
+  has_attachments,
+  is_spam,
+  automatic,
+}: Route['match']): string[] {
+  const flag = (value: unknown, yes: string, no: string) => (typeof value === 'boolean' ? [value ? yes : no] : []);
+  const patterns: [string, Pattern | undefined][] = [
+    ['from', sender],
+    ['subject', subject],
+    ['automatic', typeof automatic === 'boolean' ? undefined : automatic],
+    ...Object.entries(headers ?? {}),
+  ];
+  return [
+    ...patterns.flatMap(([name, pattern]) => (pattern ? `${name} ${showPattern(pattern)}` : [])),
+    ...flag(has_attachments, 'with attachments', 'no attachments'),
+    ...flag(is_spam, 'spam', 'not spam'),
+    ...flag(automatic, 'automatic', 'not automatic'),
+  ];
+}
+
+export const showPattern = (pattern: Pattern): string => (typeof pattern === 'string' ? pattern : `/${pattern.regex}/`);

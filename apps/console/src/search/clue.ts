@@ -1,0 +1,22 @@
+export type Clue =
+  | { kind: 'event' | 'delivery' | 'message_id' | 'text'; value: string }
+  /** It looks like an email's or a webhook's id, and may still be a word of 14 letters. */
+  | { kind: 'id'; value: string };
+
+/** Works out what was pasted. It often comes with more around it: a header's name, quotes, a display name. */
+export function clueOf(pasted: string): Clue {
+  const text = pasted.trim().replace(/^["'`“](.*)["'`”],?$/, '$1');
+  const lower = text.toLowerCase();
+  const find = (pattern: RegExp, within = text) => pattern.exec(within)?.[1];
+
+  const delivery = find(/\b(dlv_[0-9a-f]{32})\b/, lower);
+  if (delivery) return { kind: 'delivery', value: delivery };
+  const event = find(/\b(evt_[0-9a-f]{32})\b/, lower);
+  if (event) return { kind: 'event', value: event };
+  // An idempotency key starts with the email's id.
+  const id = find(/^(?:x-mlnd-inbound-email-id:\s*)?([a-z0-9]{14})(?:_[a-z0-9]{14})?$/, lower);
+  if (id) return { kind: 'id', value: id };
+  const messageId = find(/^message-id:\s*(\S+)$/i);
+  if (messageId) return { kind: 'message_id', value: messageId };
+  return { kind: 'text', value: find(/(?:<|^mailto:)([^\s<>@]+@[^\s<>@]+)>?$/i) ?? text };
+}

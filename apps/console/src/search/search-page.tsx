@@ -1,0 +1,103 @@
+import { Link, Navigate } from 'react-router';
+import { isMissing, type Query } from '../api/client';
+import { REFRESH_MS, useGet, usePages } from '../api/queries';
+import type { EmailSummary } from '../api/types';
+import { Outcome } from '../deliveries/outcomes';
+import { EmailOutcomes } from '../emails/email-outcomes';
+import { senderOf, subjectOf } from '../emails/wording';
+import { Loaded, Loading, Paged } from '../ui/loaded';
+import { Empty, Page } from '../ui/page';
+import { useUrlState } from '../ui/url-state';
+import { Line, Time } from '../ui/values';
+import { type Clue, clueOf } from './clue';
+
+/** Each email that is found costs one more call, for its deliveries. */
+const EMAILS_AT_A_TIME = 10;
+
+export function SearchPage() {
+  const [{ q = '' }] = useUrlState('q');
+  const clue = clueOf(q);
+  return (
+    <Page
+      title="Search"
+      about={
+        <>
+          What became of “<bdi>{clue.value}</bdi>”
+        </>
+      }
+    >
+      <Results clue={clue} />
+    </Page>
+  );
+}
+
+function Results({ clue: { kind, value } }: { clue: Clue }) {
+  if (kind === 'delivery') return <Navigate replace to={`/deliveries/${value}`} />;
+  if (kind === 'event') return <ByEvent id={value} />;
+  if (kind === 'id') return <ById id={value} />;
+  return <ByMail query={kind === 'text' ? { q: value } : { message_id: value }} />;
+}
+
+function ByEvent({ id }: { id: string }) {
+  const empty = (
+    <Empty title="This event has no delivery">
+      Either no <Link to="/webhooks">webhook</Link> subscribed to its type when it was published, or it belongs to
+      another tenant, or its history has been deleted with age. One that is only seconds old will show here by itself.
+    </Empty>
+  );
+  return (
+    <Paged query={usePages('GET /v1/deliveries', { event_id: id })} empty={empty}>
+      {(deliveries) => (
+        <div className="card result">
+          <header>
+            Event <code>{deliveries[0]?.event_type}</code>
+          </header>
+          {deliveries.map((delivery) => (
+            <Outcome key={delivery.id} delivery={delivery} />
+          ))}
+        </div>
+      )}
+    </Paged>
+  );
+}
+
+function ById({ id }: { id: string }) {
+  const email = useGet('GET /v1/transactional/inbound/emails/{id}', { id });
+  const webhook = useGet('GET /v1/webhooks/{id}', { id }, { enabled: isMissing(email.error) });
+  if (!isMissing(email.error)) return <Loaded query={email}>{(found) => <Found email={found} />}</Loaded>;
+  if (webhook.data) return <Navigate replace to={`/webhooks/${id}`} />;
+  return webhook.error ? <ByMail query={{ q: id }} /> : <Loading />;
+}
+
+function ByMail({ query }: { query: Query }) {
+  const emails = usePages('GET /v1/transactional/inbound/emails', { ...query, limit: EMAILS_AT_A_TIME });
+  const empty = (
+    <Empty title="No email matches">
+      Mail for an address that no route covers is refused, and leaves no trace here. The{' '}
+      <Link to="/routes">dry run</Link> says whether an address is taken. To find a published event, search for its id.
+    </Empty>
+  );
+  return (
+    <Paged query={emails} empty={empty}>
+      {(found) => found.map((email) => <Found key={email.id} email={email} />)}
+    </Paged>
+  );
+}
+
+function Found({ email }: { email: EmailSummary }) {
+  return (
+    <article className="card result">
+      <header>
+        <Link to={`/emails/${email.id}`} data-row>
+          <Line>{subjectOf(email)}</Line>
+        </Link>
+        <p className="muted">
+          <bdi>{senderOf(email)}</bdi> to <bdi>{email.envelope.to[0]}</bdi>
+          {email.envelope.to.length > 1 && ` and ${email.envelope.to.length - 1} more`} ·{' '}
+          <Time at={email.received_at} />
+        </p>
+      </header>
+      <EmailOutcomes email={email} refreshMs={REFRESH_MS} />
+    </article>
+  );
+}

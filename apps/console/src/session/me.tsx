@@ -1,0 +1,33 @@
+import { createContext, type ReactNode, use, useEffect } from 'react';
+import { isMissing } from '../api/client';
+import { useGet } from '../api/queries';
+import type { Me, Scope } from '../api/types';
+import { Loaded } from '../ui/loaded';
+import { actOn } from './session';
+
+const MeContext = createContext<Me | undefined>(undefined);
+
+/** Shows its children once it is known what the key may do. */
+export function Identified({ children }: { children: ReactNode }) {
+  const me = useGet('GET /v1/me');
+  const tenantIsGone = isMissing(me.error);
+  useEffect(() => {
+    if (tenantIsGone) actOn(undefined);
+  }, [tenantIsGone]);
+
+  if (me.data) return <MeContext value={me.data}>{children}</MeContext>;
+  return (
+    <main className="gate">
+      <title>Postern</title>
+      <Loaded query={me}>{() => null}</Loaded>
+    </main>
+  );
+}
+
+export function useMe(): Me {
+  const me = use(MeContext);
+  if (!me) throw new Error('useMe works only inside Identified');
+  return me;
+}
+
+export const useCan = (scope: Scope): boolean => useMe().scopes.includes(scope);

@@ -1,0 +1,73 @@
+import { type ReactNode, useEffect } from 'react';
+import { Link, NavLink, useLocation } from 'react-router';
+import { SearchBox } from '../search/search-box';
+import { useCan, useMe } from '../session/me';
+import { signOut } from '../session/session';
+import { Toasts } from '../ui/toasts';
+import { Brand } from './brand';
+import { CrashGuard } from './crash-guard';
+import { useShortcuts } from './shortcuts';
+import { ThemeButton } from './theme';
+
+const TRAFFIC = { Overview: '/', Deliveries: '/deliveries', Emails: '/emails', Replays: '/replays' };
+const SETUP = { Webhooks: '/webhooks', Routes: '/routes', Domains: '/domains', 'API keys': '/keys' };
+const OPERATOR = { Tenants: '/tenants', System: '/system' };
+
+export function Shell({ children }: { children: ReactNode }) {
+  const { tenant, operator } = useMe();
+  const canRead = useCan('read');
+  const canManage = useCan('manage');
+  const { pathname } = useLocation();
+  useShortcuts();
+  useEffect(() => {
+    scrollTo(0, 0);
+  }, [pathname]);
+
+  return (
+    <div className="shell">
+      <a className="skip" href="#content">
+        Skip to the content
+      </a>
+      <aside>
+        <Brand />
+        <div className="tenant">
+          <bdi title={tenant.name}>{tenant.name}</bdi>
+          {operator && <Link to="/tenants">Switch</Link>}
+          {canRead && !canManage && <span className="muted">Read only</span>}
+        </div>
+        <nav aria-label="Pages">
+          {canRead && <Links pages={TRAFFIC} />}
+          {canRead && <Links heading="Setup" pages={SETUP} />}
+          {operator && <Links heading="Operator" pages={OPERATOR} />}
+        </nav>
+        <footer>
+          <a className="wide" href="/docs" target="_blank">
+            API reference
+          </a>
+          <ThemeButton />
+          <button onClick={() => signOut()}>Sign out</button>
+        </footer>
+      </aside>
+      <div>
+        {canRead && <SearchBox />}
+        <main id="content" tabIndex={-1}>
+          <CrashGuard key={pathname}>{children}</CrashGuard>
+        </main>
+      </div>
+      <Toasts />
+    </div>
+  );
+}
+
+function Links({ heading, pages }: { heading?: string; pages: Record<string, string> }) {
+  return (
+    <>
+      {heading && <span className="wide">{heading}</span>}
+      {Object.entries(pages).map(([name, path]) => (
+        <NavLink key={path} to={path}>
+          {name}
+        </NavLink>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,29 @@
+import type { ReactNode } from 'react';
+import { useNavigate } from 'react-router';
+import { call } from '../api/client';
+import type { Call } from '../api/types';
+import { Confirm } from './actions';
+
+interface DeleteProps {
+  deletion: Extract<Call, `DELETE ${string}`>;
+  id: string;
+  name: string;
+  label?: string;
+  /** Where to go once it is gone. */
+  then?: string;
+  children: ReactNode;
+}
+
+export function DeleteButton({ deletion, id, name, label = 'Delete', then, children }: DeleteProps) {
+  const navigate = useNavigate();
+  return (
+    <Confirm
+      label={label}
+      title={`${label} \u2068${name}\u2069?`}
+      run={() => call(deletion, { id })}
+      done={() => then && void navigate(then, { replace: true })}
+    >
+      {children}
+    </Confirm>
+  );
+}

@@ -1,0 +1,13 @@
+import { useAll } from '../api/queries';
+import type { Webhook } from '../api/types';
+
+export const nameOf = ({ name, url }: Webhook): string => name ?? url;
+
+/** Gives a webhook's name, or its id if it has been deleted. */
+export function useWebhookName(): (id: string) => string {
+  const webhooks = useAll('GET /v1/webhooks').data;
+  return (id) => {
+    const webhook = webhooks?.find((candidate) => candidate.id === id);
+    return webhook ? nameOf(webhook) : id;
+  };
+}

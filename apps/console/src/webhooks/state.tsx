@@ -1,0 +1,7 @@
+import type { Webhook } from '../api/types';
+import { Badge } from '../ui/values';
+
+export function StateBadge({ webhook: { paused, unhealthy_since } }: { webhook: Webhook }) {
+  if (paused) return <Badge tone="info">Paused</Badge>;
+  return unhealthy_since ? <Badge tone="bad">Unhealthy</Badge> : <Badge tone="good">Active</Badge>;
+}

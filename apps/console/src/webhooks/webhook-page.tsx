@@ -1,0 +1,104 @@
+import { Link, useParams } from 'react-router';
+import { REFRESH_MS, useAll, useGet } from '../api/queries';
+import type { Webhook } from '../api/types';
+import { DeliveryTable } from '../deliveries/delivery-table';
+import { Activity, RangePicker, useRange } from '../overview/activity';
+import { ReplayMatching } from '../replays/replay-matching';
+import { counted } from '../ui/format';
+import { Loaded } from '../ui/loaded';
+import { Empty, Facts, Page, Section } from '../ui/page';
+import { Copyable, Time } from '../ui/values';
+import { BacklogNotice } from './backlog-notice';
+import { nameOf } from './names';
+import { writeSchedule } from './schedule';
+import { StateBadge } from './state';
+import { WebhookActions } from './webhook-actions';
+
+export function WebhookPage() {
+  const { id } = useParams();
+  const webhook = useGet('GET /v1/webhooks/{id}', { id }, { refetchInterval: REFRESH_MS });
+  return <Loaded query={webhook}>{(found) => <WebhookView webhook={found} />}</Loaded>;
+}
+
+function WebhookView({ webhook }: { webhook: Webhook }) {
+  const { id } = webhook;
+  const [range] = useRange();
+  const recent = useGet(
+    'GET /v1/deliveries',
+    { query: { webhook_id: id, limit: 10 } },
+    { refetchInterval: REFRESH_MS },
+  );
+  const hasDeliveries = Boolean(recent.data?.data.length);
+  return (
+    <Page
+      title={nameOf(webhook)}
+      parent="Webhooks"
+      badge={<StateBadge webhook={webhook} />}
+      actions={<WebhookActions webhook={webhook} />}
+    >
+      <BacklogNotice webhook={webhook} />
+      <div className="columns">
+        <Section
+          title="Latest deliveries"
+          actions={
+            hasDeliveries && (
+              <>
+                <ReplayMatching label="Replay the failed" filter={{ webhook_id: id, status: 'failed' }} />
+                <Link className="button" to={`/deliveries?webhook_id=${id}`}>
+                  See all
+                </Link>
+              </>
+            )
+          }
+        >
+          <Loaded query={recent}>
+            {({ data }) =>
+              hasDeliveries ? (
+                <DeliveryTable deliveries={data} without="Webhook" />
+              ) : (
+                <Empty title="Nothing has been sent to it yet">
+                  Send it a test, publish an event of one of its types, or lead mail to it with a{' '}
+                  <Link to="/routes">route</Link>.
+                </Empty>
+              )
+            }
+          </Loaded>
+        </Section>
+        <Settings webhook={webhook} />
+      </div>
+      {hasDeliveries && (
+        <Section title="Activity" actions={<RangePicker />}>
+          <Activity range={range} webhookId={id} />
+        </Section>
+      )}
+    </Page>
+  );
+}
+
+function Settings({ webhook }: { webhook: Webhook }) {
+  const { id, event_types, rate_limit, loop_guard } = webhook;
+  const routes = useAll('GET /v1/transactional/inbound/routes').data?.filter(({ actions }) =>
+    actions.some((action) => action.type === 'webhook' && action.webhook_id === id),
+  );
+  return (
+    <Section title="Settings">
+      <Facts
+        facts={{
+          URL: <Copyable>{webhook.url}</Copyable>,
+          'Event types': event_types.length > 0 ? <code>{event_types.join(', ')}</code> : 'None',
+          Routes: routes?.map(({ name }) => name).join(', '),
+          Profile: webhook.profile,
+          Retries: writeSchedule(webhook.retry_schedule) || "The profile's",
+          Timeout: `${webhook.timeout_seconds} s`,
+          Pace: `${webhook.max_concurrency} at once${rate_limit ? `, ${rate_limit} a second` : ''}`,
+          Order: webhook.ordered && 'Kept for each ordering key',
+          Breaker: webhook.circuit_breaker ? 'On' : 'Off',
+          'Loop guard': loop_guard && `${counted(loop_guard.max_events, 'event')} in ${loop_guard.window_seconds} s`,
+          Headers: webhook.header_names.join(', '),
+          'Webhook id': <Copyable>{id}</Copyable>,
+          Created: <Time at={webhook.created_at} />,
+        }}
+      />
+    </Section>
+  );
+}

@@ -1,0 +1,99 @@
+import { useState } from 'react';
+import { useNavigate } from 'react-router';
+import { useAll } from '../api/queries';
+import type { Webhook } from '../api/types';
+import { useStats } from '../overview/stats';
+import { Opener } from '../ui/actions';
+import { SecretDialog } from '../ui/dialog';
+import { count, percent } from '../ui/format';
+import { Loaded } from '../ui/loaded';
+import { Empty, Page } from '../ui/page';
+import { type Column, FilteredTable } from '../ui/table';
+import { Line } from '../ui/values';
+import { StateBadge } from './state';
+import { CreateWebhook } from './webhook-form';
+
+export function WebhooksPage() {
+  const webhooks = useAll('GET /v1/webhooks');
+  const [made, setMade] = useState<{ id: string; secret: string }>();
+  const navigate = useNavigate();
+  const create = (
+    <Opener label="New webhook" look="primary">
+      {(close) => (
+        <CreateWebhook
+          close={close}
+          done={(webhook) => {
+            close();
+            setMade(webhook);
+          }}
+        />
+      )}
+    </Opener>
+  );
+  return (
+    <Page title="Webhooks" about="The endpoints that get your events and mail." actions={create}>
+      <Loaded query={webhooks}>
+        {(rows) =>
+          rows.length > 0 ? (
+            <WebhookTable webhooks={rows} />
+          ) : (
+            <Empty title="No webhooks yet">
+              A webhook is a URL of yours. Postern posts to it, signs each request, and retries until it answers 2xx.
+            </Empty>
+          )
+        }
+      </Loaded>
+      {made && (
+        <SecretDialog
+          title="The signing secret"
+          secret={made.secret}
+          close={() => void navigate(`/webhooks/${made.id}`)}
+        >
+          Your endpoint checks each request's signature with it.
+        </SecretDialog>
+      )}
+    </Page>
+  );
+}
+
+function WebhookTable({ webhooks }: { webhooks: Webhook[] }) {
+  const { data: stats } = useStats('24h');
+  const measuresOf = (id: string) => stats?.webhooks.find(({ webhook_id }) => webhook_id === id);
+  const columns: Column<Webhook>[] = [
+    {
+      head: 'Webhook',
+      look: 'grow',
+      cell: ({ name, url }) => (
+        <>
+          <Line>{name ?? url}</Line>
+          {name && <small className="line">{url}</small>}
+        </>
+      ),
+    },
+    { head: 'State', cell: (webhook) => <StateBadge webhook={webhook} /> },
+    {
+      head: 'Event types',
+      look: 'grow wide',
+      cell: ({ event_types }) =>
+        event_types.length > 0 ? (
+          <code>{event_types.join(', ')}</code>
+        ) : (
+          <span className="muted">Routed mail only</span>
+        ),
+    },
+    { head: 'Deliveries, 24 h', look: 'end wide', cell: ({ id }) => stats && count(measuresOf(id)?.deliveries ?? 0) },
+    {
+      head: 'Failure rate',
+      look: 'end wide',
+      cell: ({ id }) => (measuresOf(id)?.attempts ? percent(measuresOf(id)?.failure_rate ?? 0) : '–'),
+    },
+  ];
+  return (
+    <FilteredTable
+      rows={webhooks}
+      columns={columns}
+      linkOf={({ id }) => `/webhooks/${id}`}
+      wordsOf={({ name, url, event_types }) => [name, url, ...event_types].join(' ')}
+    />
+  );
+}
