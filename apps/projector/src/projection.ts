@@ -6,13 +6,14 @@ const fromWinner = (column: string) =>
   `${column} = CASE WHEN excluded.precedence > old.precedence THEN excluded.${column} ELSE old.${column} END`;
 
 /** Merges with the stored row as `mergeHistories` merges within a batch. */
-const FOLD = `
-  INSERT INTO deliveries AS old SELECT * FROM json_populate_recordset(NULL::deliveries, $1)
+export const MERGE = `
   ON CONFLICT (tenant_id, id) DO UPDATE SET
     ${['status', 'reason', 'next_attempt_at', 'updated_at', 'precedence'].map(fromWinner).join(', ')},
     created_at = least(old.created_at, excluded.created_at),
     attempt_count = greatest(old.attempt_count, excluded.attempt_count),
     attempts = old.attempts || excluded.attempts`;
+
+const FOLD = `INSERT INTO deliveries AS old SELECT * FROM json_populate_recordset(NULL::deliveries, $1) ${MERGE}`;
 
 const KEEP_EVENTS = `
   INSERT INTO events
@@ -28,18 +29,22 @@ const KEEP_ANSWERS = `
 
 const bodyOf = ({ body }: Event | Answer) => body;
 
+export function historiesOf(records: LogRecord[]): History[] {
+  const histories = new Map<string, History>();
+  for (const record of records) {
+    const [known, next] = [histories.get(record.delivery_id), historyOf(record)];
+    histories.set(next.id, known ? mergeHistories(known, next) : next);
+  }
+  return [...histories.values()];
+}
+
 /** Writes the log and its details to Postgres. Each write is one statement, and harmless to repeat. */
 @Injectable()
 export class Projection {
   constructor(private readonly database: Database) {}
 
   async fold(records: LogRecord[]): Promise<void> {
-    const histories = new Map<string, History>();
-    for (const record of records) {
-      const [known, next] = [histories.get(record.delivery_id), historyOf(record)];
-      histories.set(next.id, known ? mergeHistories(known, next) : next);
-    }
-    if (histories.size > 0) await this.database.query(FOLD, [JSON.stringify([...histories.values()])]);
+    if (records.length > 0) await this.database.query(FOLD, [JSON.stringify(historiesOf(records))]);
   }
 
   async keepEvents(events: Event[]): Promise<void> {

@@ -1,10 +1,19 @@
 import { Module } from '@nestjs/common';
 import { CatalogModule } from '@postern/catalog';
 import { DatabaseModule } from '@postern/database';
-import { KafkaModule } from '@postern/kafka';
+import { KafkaModule, ReadingModule } from '@postern/kafka';
+import { StorageModule } from '@postern/storage';
+import { Cancellations } from './cancellations';
+import { Chores } from './chores';
 import { Projection } from './projection';
 import { ProjectorConsumer } from './projector.consumer';
+import { Rebuilder } from './rebuild/rebuilder';
+import { MailExpiry } from './retention/mail-expiry';
+import { Retention } from './retention/retention';
 
 // The catalog's polling is what tells readiness whether Postgres is up.
-@Module({ imports: [CatalogModule, DatabaseModule, KafkaModule], providers: [Projection, ProjectorConsumer] })
+@Module({
+  imports: [CatalogModule, DatabaseModule, KafkaModule, ReadingModule, StorageModule],
+  providers: [Projection, ProjectorConsumer, Chores, Cancellations, Rebuilder, Retention, MailExpiry],
+})
 export class ProjectorModule {}

@@ -28,8 +28,7 @@ export class Parameters {
   }
 }
 
-/** SQL for the deliveries of an event. Their ids start as its does, so the primary key finds them with no other index. */
-export function ofEvent(tenantId: string, eventId: string): string {
-  const prefix = `'dlv_' || substr(${eventId}, 5, 12)`;
-  return `tenant_id = ${tenantId} AND id BETWEEN ${prefix} AND ${prefix} || 'g' AND event_id = ${eventId}`;
-}
+/** In SQL, how the ids of an event's deliveries start. So the primary key finds them, and no other index is kept up. */
+export const idPrefixOf = (eventId: string): string => `('dlv_' || substr(${eventId}, 5, 12))`;
+
+export const idStartsWith = (prefix: string): string => `id BETWEEN ${prefix} AND ${prefix} || 'g'`;

@@ -13,3 +13,9 @@ export const attachmentKey = (owner: Owner, attachmentId: string): string => `${
 export function keysOf(owner: Owner, attachments: { id: string }[]): string[] {
   return [rawKey(owner), textKey(owner), ...attachments.map(({ id }) => attachmentKey(owner, id))];
 }
+
+/** Gives nothing for a key that is not of Postern's making. */
+export function ownerOfKey(key: string): Owner | undefined {
+  const [, tenant_id, nonce] = /^(\w+)\/[a-z0-9]{2}\/([a-z0-9]{14})\.(?:eml|json|[a-z0-9]{14})$/.exec(key) ?? [];
+  return tenant_id && nonce && key.startsWith(prefixOf({ tenant_id, nonce })) ? { tenant_id, nonce } : undefined;
+}

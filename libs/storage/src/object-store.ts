@@ -1,10 +1,13 @@
 import {
+  AbortMultipartUploadCommand,
   type BucketLocationConstraint,
   CopyObjectCommand,
   CreateBucketCommand,
   DeleteObjectCommand,
   GetObjectCommand,
   HeadBucketCommand,
+  ListMultipartUploadsCommand,
+  ListObjectsV2Command,
   NoSuchKey,
   NotFound,
   PutObjectCommand,
@@ -16,10 +19,13 @@ import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nest
 import { Refusal, SECOND, Unavailable } from '@postern/domain';
 import { every, Health, patiently, Settings, SetupError, within } from '@postern/runtime';
 import type { Readable } from 'node:stream';
+import pLimit from 'p-limit';
+import { ownerOfKey } from './keys';
 import { syncObject } from './local-sync';
 
 /** Slow uploads must not leave the probe waiting for a socket. */
 const AGENT = { maxSockets: Infinity };
+const DELETES_AT_ONCE = 8;
 
 /** S3. A write is durable when it resolves, and any failure but a missing object comes out as Unavailable. */
 @Injectable()
@@ -114,7 +120,29 @@ export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
   }
 
   async delete(keys: string[]): Promise<void> {
-    for (const key of keys) await this.attempt(() => this.client.send(new DeleteObjectCommand(this.at(key))));
+    // DeleteObjects needs a checksum, on which S3 servers do not agree.
+    const limit = pLimit(DELETES_AT_ONCE);
+    await Promise.all(
+      keys.map((key) => limit(() => this.attempt(() => this.client.send(new DeleteObjectCommand(this.at(key)))))),
+    );
+  }
+
+  /** The next page of objects in the order of their keys. It is empty at the end. */
+  async list(after: string): Promise<{ key: string; writtenAt: Date }[]> {
+    const command = new ListObjectsV2Command({ Bucket: this.bucket, StartAfter: after || undefined });
+    const { Contents = [] } = await this.attempt(() => this.client.send(command));
+    return Contents.map(({ Key = '', LastModified = new Date() }) => ({ key: Key, writtenAt: LastModified }));
+  }
+
+  /** Frees the parts of Postern's uploads that began before this time and never ended, up to a page of them. */
+  async abortUploads(before: Date): Promise<void> {
+    await this.attempt(async () => {
+      const { Uploads = [] } = await this.client.send(new ListMultipartUploadsCommand({ Bucket: this.bucket }));
+      for (const { Key = '', UploadId, Initiated = before } of Uploads) {
+        if (!ownerOfKey(Key) || Initiated >= before) continue;
+        await this.client.send(new AbortMultipartUploadCommand({ ...this.at(Key), UploadId }));
+      }
+    });
   }
 
   private at(key: string) {

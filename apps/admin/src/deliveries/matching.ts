@@ -1,4 +1,4 @@
-import { ofEvent, type Parameters } from '@postern/database';
+import { idPrefixOf, idStartsWith, type Parameters } from '@postern/database';
 import { STATUSES } from '@postern/domain';
 import type { DeliveryFilter } from './delivery-schemas';
 
@@ -7,7 +7,8 @@ export function matching(tenantId: string, filter: DeliveryFilter, parameters: P
   const { webhook_id, event_id, email_id, status, since, until } = filter;
   const tenant = parameters.add(tenantId);
   const email = email_id && `email_id = ${parameters.add(email_id)}`;
-  const few = event_id ? ofEvent(tenant, parameters.add(event_id)) : email;
+  const event = event_id && parameters.add(event_id);
+  const few = event ? `tenant_id = ${tenant} AND ${idStartsWith(idPrefixOf(event))} AND event_id = ${event}` : email;
   // OFFSET keeps the planner from walking all of a tenant's deliveries in order, in the hope of meeting these soon.
   const source = few ? `(SELECT * FROM deliveries WHERE ${few} OFFSET 0) AS deliveries` : 'deliveries';
   const conditions = [

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Database, EmailRow, finishErasure } from '@postern/database';
+import { Database, EmailRow, eraseCopies, finishErasure } from '@postern/database';
 import { keysOf, ObjectStore } from '@postern/storage';
 import type { EntityManager } from 'typeorm';
 import { notFound } from '../resources/resource';
@@ -8,18 +8,6 @@ const BLANK = `
   UPDATE emails SET erasure = 'begun', email = $3, arc = '', matches = '[]', reports = '[]',
     search_from = '', search_to = '', search_subject = '', search_message_id = ''
   WHERE tenant_id = $1 AND id = $2`;
-
-const DROP_ANSWERS = `
-  DELETE FROM answers WHERE tenant_id = $1 AND delivery_id = ANY(ARRAY(SELECT id FROM deliveries WHERE email_id = $2))`;
-
-/** The dispatcher cancels these as it does for the loop guard. A change to the webhook is what makes it look. */
-const CANCEL_HELD = `
-  WITH cancelled AS (
-    UPDATE backlog SET approval = 'cancelled', ready_at = NULL, body = '', correspondent = NULL,
-      delivery = (delivery::jsonb - 'correspondent')::json
-    WHERE tenant_id = $1 AND delivery->>'email_id' = $2 RETURNING webhook_id
-  )
-  SELECT DISTINCT webhook_id FROM cancelled`;
 
 /** Erases an email's content. Its row stays, blank, so that neither a repeat nor a re-read record brings it back. */
 @Injectable()
@@ -45,10 +33,7 @@ export class Eraser {
   private async blank(manager: EntityManager, { tenant_id, id, email }: EmailRow): Promise<void> {
     const names = { attachments: email.attachments.map((attachment) => ({ id: attachment.id })) };
     await manager.query(BLANK, [tenant_id, id, JSON.stringify(names)]);
-    await manager.query(DROP_ANSWERS, [tenant_id, id]);
     await manager.query('INSERT INTO deletions (tenant_id, email_id) VALUES ($1, $2)', [tenant_id, id]);
-    for (const { webhook_id } of await manager.query<{ webhook_id: string }[]>(CANCEL_HELD, [tenant_id, id])) {
-      await manager.query('UPDATE webhooks SET updated_at = now() WHERE id = $1', [webhook_id]);
-    }
+    await eraseCopies(manager, [id]);
   }
 }

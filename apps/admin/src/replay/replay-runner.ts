@@ -78,7 +78,9 @@ export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationSh
     if (size === 0) return step.postpone();
 
     const selected = await step.next(size);
-    const wanted = selected.filter(({ is_wanted }) => is_wanted);
+    const eventIdOf = (id: string) => derivedEventId('replay', job_id, id);
+    const wanted = selected.filter(({ is_kept, delivered_as }) => is_kept && delivered_as.length === 0);
+    const sentBeforeCrash = selected.filter(({ id, delivered_as }) => delivered_as.includes(eventIdOf(id))).length;
     await touchEmails(
       step.session,
       tenant_id,
@@ -91,14 +93,14 @@ export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationSh
     const ids = wanted.flatMap(({ id }, index) => {
       const original = originals[index];
       if (!original) return [];
-      const replay = { ...replayOf(original, Date.now()), id: derivedEventId('replay', job_id, id) };
+      const replay = { ...replayOf(original, Date.now()), id: eventIdOf(id) };
       this.outbox.fanOut(replay, [webhook_id], this.catalog.version, writes);
       return replay.id;
     });
     await Promise.all(writes);
     await step.advance({
-      queued: ids.length,
-      skipped: selected.length - ids.length,
+      queued: ids.length + sentBeforeCrash,
+      skipped: selected.length - ids.length - sentBeforeCrash,
       size,
       tail: ids.slice(-TAIL).map((id) => deliveryId(id, webhook_id)),
     });

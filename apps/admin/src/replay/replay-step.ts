@@ -20,7 +20,10 @@ export interface Cursor {
 
 export interface Selected extends Source {
   id: string;
-  is_wanted: boolean;
+  /** False once retention has deleted it. */
+  is_kept: boolean;
+  /** In a job for failed deliveries, the event ids of the replays that have delivered it since. */
+  delivered_as: string[];
 }
 
 const CLAIM = `
@@ -36,10 +39,12 @@ const TRIED = `
 const NEXT = `
   SELECT * FROM (
     SELECT place, picked.id, row.webhook_id, event_id, email_id, replay_of, updated_at,
-      row.id IS NOT NULL AND NOT ($7 AND EXISTS (
-        SELECT FROM (SELECT * FROM deliveries WHERE replay_of = coalesce(row.replay_of, row.event_id) OFFSET 0) AS later
-        WHERE (later.webhook_id, later.status) = (row.webhook_id, 'delivered') AND later.created_at >= row.created_at
-      )) AS is_wanted,
+      row.id IS NOT NULL AS is_kept,
+      ARRAY(
+        SELECT later.event_id
+        FROM (SELECT * FROM deliveries WHERE replay_of = coalesce(row.replay_of, row.event_id) OFFSET 0) AS later
+        WHERE $7 AND (later.webhook_id, later.status) = (row.webhook_id, 'delivered') AND later.created_at >= row.created_at
+      ) AS delivered_as,
       sum(coalesce(
         (SELECT octet_length(email::text) FROM emails WHERE (tenant_id, id) = ($3, row.email_id)),
         (SELECT octet_length(body) FROM events WHERE (tenant_id, id) = ($3, coalesce(row.replay_of, row.event_id))), 0

@@ -46,8 +46,8 @@ export class Jobs1798848000003 implements MigrationInterface {
       ALTER TABLE replay_pages ALTER delivery_ids SET STORAGE EXTERNAL;
 
       -- One row. No finished delivery older than the horizon is kept, or brought back.
-      CREATE TABLE retention (due_at timestamptz NOT NULL, horizon timestamptz NOT NULL, last_object text NOT NULL);
-      INSERT INTO retention VALUES (now(), '-infinity', '');
+      CREATE TABLE retention (due_at timestamptz NOT NULL, days int NOT NULL, horizon timestamptz NOT NULL, last_object text NOT NULL);
+      INSERT INTO retention VALUES (now(), 0, '-infinity', '');
 
       -- One row.
       CREATE TABLE rebuild (status text NOT NULL, read bigint NOT NULL, total bigint NOT NULL);

@@ -1,0 +1,62 @@
+import type { Session } from '@postern/database';
+import { rest } from '@postern/runtime';
+
+export const BATCH = 1000;
+
+export interface Scope {
+  tenantId: string;
+  isDeleted: boolean;
+  /** What is older goes. For a deleted tenant, that is everything. */
+  horizon: Date | 'infinity';
+}
+
+/** A place in an index. The time is text, since a Date would drop its microseconds. */
+export interface Place {
+  at: string;
+  id: string;
+}
+
+/** One run of retention, on the connection that holds its lock. */
+export class Pass {
+  constructor(
+    readonly session: Session,
+    readonly horizon: Date,
+    readonly signal: AbortSignal,
+  ) {}
+
+  /** The tenants that have rows in the table. It skips from one to the next through the index. */
+  async scopes(table: string): Promise<Scope[]> {
+    const rows = await this.session.query<{ id: string; is_deleted: boolean }>(`
+      WITH RECURSIVE found (tenant) AS (
+        SELECT min(tenant_id) FROM ${table}
+        UNION ALL SELECT (SELECT min(tenant_id) FROM ${table} WHERE tenant_id > tenant) FROM found WHERE tenant IS NOT NULL
+      )
+      SELECT tenant AS id, id IS NULL AS is_deleted FROM found LEFT JOIN tenants ON id = tenant WHERE tenant IS NOT NULL`);
+    return rows.map(({ id, is_deleted }) => ({
+      tenantId: id,
+      isDeleted: is_deleted,
+      horizon: is_deleted ? 'infinity' : this.horizon,
+    }));
+  }
+
+  /**
+   * Goes through an index, a batch at a time. Each batch starts where the last ended, so neither rows that are kept nor
+   * dead ones are read twice. It rests for as long as it works, which leaves the database to live traffic.
+   */
+  async walk(batch: (after: [at: string, id: string]) => Promise<Place[]>): Promise<void> {
+    for (let last: Place | undefined = { at: '-infinity', id: '' }; last;) {
+      this.signal.throwIfAborted();
+      const started = performance.now();
+      last = (await batch([last.at, last.id]))[BATCH - 1];
+      if (last) await rest(performance.now() - started, this.signal);
+    }
+  }
+
+  /** Deletes all rows that a condition holds for. */
+  clear(table: string, condition: string, order: string, parameters: unknown[]): Promise<void> {
+    const sql = `
+      DELETE FROM ${table} WHERE ctid = ANY(ARRAY(SELECT ctid FROM ${table} WHERE ${condition} ORDER BY ${order} LIMIT ${BATCH}))
+      RETURNING '' AS at, '' AS id`;
+    return this.walk(() => this.session.query(sql, parameters));
+  }
+}

@@ -1,0 +1,223 @@
+import {
+  CreateMultipartUploadCommand,
+  ListMultipartUploadsCommand,
+  PutObjectCommand,
+  S3Client,
+} from '@aws-sdk/client-s3';
+import { pack } from '@postern/kafka';
+import { readdirSync, statSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { EMAILS } from './system/client';
+import { message } from './system/message';
+import { usePostern } from './system/postern';
+import { until } from './system/until';
+
+const postern = usePostern({ env: { POSTERN_RETENTION_DAYS: '7' } });
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+
+const TABLES = ['deliveries', 'events', 'answers', 'event_claims', 'emails', 'replay_jobs', 'stats'];
+const file = { name: 'secret.pdf', content: Buffer.from('%PDF') };
+const answering = (status) => (_, response) => void response.writeHead(status).end('thanks for the secret');
+
+const bucket = () => join(postern.env.POSTERN_S3_LOCAL_DIR, postern.env.POSTERN_S3_BUCKET);
+const objectsOf = ({ id }) =>
+  readdirSync(bucket(), { recursive: true })
+    .filter((key) => key.startsWith(id) && statSync(join(bucket(), key)).isFile())
+    .sort();
+const send = async (tenant, to, raw = message({ file })) =>
+  (await tenant.post(`${EMAILS}?to=${to}@${tenant.domain}`, raw)).id;
+
+async function counts({ id }) {
+  const columns = TABLES.map((table) => `(SELECT count(*)::int FROM ${table} WHERE tenant_id = $1) AS ${table}`);
+  return (await postern.sql(`SELECT ${columns}`, [id]))[0];
+}
+
+async function projected() {
+  await postern.settled();
+  await postern.caughtUp('postern.projector', 'postern.delivery-events');
+  await postern.caughtUp('postern.projector', 'postern.delivery-details');
+}
+
+/** Makes all that the tenant has so far this many days older. */
+async function age(tenant, days) {
+  await projected();
+  const times = {
+    deliveries: ['created_at', 'updated_at'],
+    event_claims: ['created_at'],
+    emails: ['received_at', 'touched_at'],
+    replay_jobs: ['created_at', 'finished_at'],
+  };
+  for (const [table, columns] of Object.entries(times)) {
+    const moved = columns.map((column) => `${column} = ${column} - interval '${days} days'`);
+    await postern.sql(`UPDATE ${table} SET ${moved} WHERE tenant_id = $1`, [tenant.id]);
+  }
+  const then = new Date(Date.now() - days * 86_400_000);
+  for (const key of objectsOf(tenant)) utimesSync(join(bucket(), key), then, then);
+}
+
+async function runRetention() {
+  const ended = () =>
+    until(async () => (await postern.sql(`SELECT FROM retention WHERE due_at > now() + '30 min'`))[0]);
+  await ended();
+  await postern.sql('UPDATE retention SET due_at = now()');
+  await ended();
+}
+
+test('what is old and finished goes, and what is young, unfinished or still needed stays', async () => {
+  const [old, young, waiting] = [await postern.tenant(), await postern.tenant(), await postern.tenant()];
+  for (const tenant of [old, young]) {
+    await tenant.mailbox(undefined, { event_types: ['*'] }, answering(200));
+    await tenant.publishMany(tenant === old ? 1100 : 1, (n) => ({ idempotency_key: `key ${n}` }));
+    await send(tenant, 'a');
+    await tenant.post('/v1/replays', { status: 'cancelled' });
+  }
+  const paused = await waiting.mailbox(`held@${waiting.domain}`, { event_types: ['*'] });
+  await waiting.mailbox(`retry@${waiting.domain}`, { retry_schedule: [3600] }, answering(500));
+  await waiting.webhook({ event_types: ['order.*'] });
+  await waiting.post(`/v1/webhooks/${paused.id}/pause`);
+  await waiting.publish({}, { idempotency_key: 'shared by a delivered and a held delivery' });
+  const [held] = [await send(waiting, 'held'), await send(waiting, 'retry')];
+  await Promise.all([age(old, 9), age(young, 6), age(waiting, 9)]);
+  await young.get('/v1/stats');
+  const [youngBefore, waitingBefore] = [await counts(young), await counts(waiting)];
+  expect(await counts(old)).toMatchObject({ deliveries: 1101, events: 1100, answers: 1101, emails: 1 });
+
+  await runRetention();
+
+  expect(await counts(old)).toMatchObject({
+    deliveries: 0,
+    events: 0,
+    answers: 0,
+    event_claims: 0,
+    emails: 0,
+    replay_jobs: 0,
+  });
+  expect(await postern.sql(`SELECT FROM stats WHERE at < now() - interval '8 days'`)).toEqual([]);
+  expect(await counts(young)).toEqual(youngBefore);
+  expect(await counts(waiting)).toEqual({ ...waitingBefore, deliveries: 3, stats: expect.any(Number) });
+  expect([old, young, waiting].map((tenant) => objectsOf(tenant).length)).toEqual([0, 3, 6]);
+
+  // Its days count from when it was delivered.
+  await waiting.post(`/v1/webhooks/${paused.id}/resume`);
+  await waiting.deliveries('status=delivered', 2);
+  await runRetention();
+  expect(await waiting.deliveries('')).toHaveLength(3);
+  expect((await waiting.fetch('GET', `${EMAILS}/${held}/raw`)).status).toBe(200);
+});
+
+test("old objects that no email owns go, but not a dead letter's, a stranger's or a new upload's", async () => {
+  const tenant = await postern.tenant();
+  const { POSTERN_S3_BUCKET: Bucket, POSTERN_S3_ENDPOINT: endpoint, ...env } = postern.env;
+  const credentials = { accessKeyId: env.POSTERN_S3_ACCESS_KEY_ID, secretAccessKey: env.POSTERN_S3_SECRET_ACCESS_KEY };
+  const s3 = new S3Client({
+    endpoint,
+    credentials,
+    region: 'us-east-1',
+    forcePathStyle: true,
+    requestChecksumCalculation: 'WHEN_REQUIRED',
+  });
+  const keyOf = (letter) => `${tenant.id}/${letter.repeat(2)}/${letter.repeat(14)}.eml`;
+  const put = (Key) => s3.send(new PutObjectCommand({ Bucket, Key, Body: 'x' }));
+  const [stray, buried, fresh, foreign] = [keyOf('a'), keyOf('b'), keyOf('c'), `${tenant.id}/notes.txt`];
+  const letter = { tenant_id: tenant.id, nonce: 'b'.repeat(14), to: [], body: Buffer.alloc(0) };
+  await postern.produce('postern.dead-letters', [
+    { value: pack('accepted', [letter]), headers: { topic: 'postern.accepted' } },
+  ]);
+  const start = (Key) => s3.send(new CreateMultipartUploadCommand({ Bucket, Key }));
+  const before = new Set(readdirSync(bucket(), { recursive: true }));
+  await start(keyOf('d'));
+  const longAgo = new Date('2020-01-01');
+  for (const key of readdirSync(bucket(), { recursive: true }))
+    if (!before.has(key)) utimesSync(join(bucket(), key), longAgo, longAgo);
+  await Promise.all([stray, buried, foreign].map(put));
+  await age(tenant, 9);
+  await Promise.all([put(fresh), start(keyOf('e'))]);
+
+  await runRetention();
+
+  expect(objectsOf(tenant)).toEqual([buried, fresh, foreign]);
+  const { Uploads } = await s3.send(new ListMultipartUploadsCommand({ Bucket }));
+  expect(Uploads.map(({ Key }) => Key)).toEqual([keyOf('e')]);
+  s3.destroy();
+});
+
+test("deleting a webhook or a tenant cancels its retries at once, and the tenant's data then goes", async () => {
+  const log = await postern.tail('postern.delivery-events');
+  const tenant = await postern.tenant();
+  const failing = [{ event_types: ['*'], retry_schedule: [3600] }, answering(500)];
+  const [first, second] = [await tenant.webhook(...failing), await tenant.mailbox(undefined, ...failing)];
+  await tenant.publish({}, { idempotency_key: 'k' });
+  await send(tenant, 'a');
+  await tenant.deliveries('status=retrying', 3);
+  const cancelled = ({ id }) =>
+    log
+      .map(({ value }) => JSON.parse(value))
+      .filter((record) => record.webhook_id === id && record.type === 'delivery.cancelled');
+
+  await tenant.ok('DELETE', `/v1/webhooks/${first.id}`);
+  expect(await tenant.deliveries('status=cancelled')).toMatchObject([
+    { webhook_id: first.id, reason: 'webhook_deleted', next_attempt_at: null },
+  ]);
+  await postern.operator.ok('DELETE', `/v1/tenants/${tenant.id}`);
+  await until(() => cancelled(first).length === 1 && cancelled(second).length === 2);
+
+  await runRetention();
+  expect(await counts(tenant)).toEqual(Object.fromEntries(TABLES.map((table) => [table, 0])));
+  expect(objectsOf(tenant)).toEqual([]);
+});
+
+test('erasing an email removes its content, cancels what waits, and holds against a repeat', async () => {
+  const tenant = await postern.tenant();
+  const sent = await tenant.mailbox(undefined, {}, answering(200));
+  const held = await tenant.mailbox();
+  await tenant.mailbox(undefined, { retry_schedule: [3600] }, answering(500));
+  await tenant.post(`/v1/webhooks/${held.id}/pause`);
+  const raw = message({ subject: 'The secret', text: 'A secret', file });
+  const id = await send(tenant, 'secret', raw);
+  await projected();
+  const holders = async () => {
+    const tables = {
+      emails: 'emails::text',
+      backlog: `backlog::text || encode(body, 'escape')`,
+      answers: `encode(body, 'escape')`,
+    };
+    const queries = Object.entries(tables).map(
+      ([table, text]) => `SELECT '${table}' AS name FROM ${table} WHERE tenant_id = $1 AND ${text} ~* 'secret|ada@'`,
+    );
+    return (await postern.sql(`${queries.join(' UNION ')} ORDER BY 1`, [tenant.id])).map(({ name }) => name);
+  };
+  expect(await holders()).toEqual(['answers', 'backlog', 'emails']);
+  expect((await (await postern.tenant()).call('DELETE', `${EMAILS}/${id}`)).status).toBe(404);
+
+  expect((await tenant.call('DELETE', `${EMAILS}/${id}`)).status).toBe(204);
+
+  expect([await holders(), objectsOf(tenant)]).toEqual([[], []]);
+  expect(await tenant.deliveries('status=cancelled', 2)).toHaveLength(2);
+  const [delivered] = await tenant.deliveries('status=delivered');
+  for (const [method, path] of [
+    ['GET', `${EMAILS}/${id}`],
+    ['GET', `${EMAILS}/${id}/raw`],
+    ['DELETE', `${EMAILS}/${id}`],
+    ['POST', `${EMAILS}/${id}/replay-webhook`],
+    ['POST', `/v1/deliveries/${delivered.id}/replay`],
+    ['GET', `/v1/deliveries/${delivered.id}/payload`],
+  ]) {
+    expect([path, (await tenant.call(method, path)).status]).toEqual([path, 404]);
+  }
+
+  await tenant.post(`/v1/webhooks/${held.id}/resume`);
+  expect(await send(tenant, 'secret', raw)).toBe(id);
+  await projected();
+  expect([await holders(), objectsOf(tenant), (await tenant.get(EMAILS)).data]).toEqual([[], [], []]);
+  expect([sent.receiver.requests.length, held.receiver.requests.length]).toEqual([1, 0]);
+});
+
+test('an erasure that was cut short is finished', async () => {
+  const tenant = await postern.tenant();
+  const { receiver } = await tenant.mailbox();
+  const id = await send(tenant, 'a');
+  await receiver.received();
+  await postern.sql(`UPDATE emails SET erasure = 'begun' WHERE id = $1`, [id]);
+  await runRetention();
+  expect(objectsOf(tenant)).toEqual([]);
+});
