@@ -91,8 +91,14 @@ describe('a start that cannot work says why', () => {
       () => ({ POSTERN_KAFKA_SASL_MECHANISM: 'plain', POSTERN_KAFKA_SASL_USERNAME: 'guest' }),
       'the rights that Postern needs',
     ],
+    [
+      'a wrong Postgres password',
+      () => ({ POSTERN_DATABASE_URL: databaseUrl(certificate.ca).replace(/:\w+@/, ':marked-typo@') }),
+      'POSTERN_DATABASE_URL',
+    ],
+    ['a wrong S3 key', () => ({ POSTERN_S3_SECRET_ACCESS_KEY: 'marked-typo' }), 'S3 refuses access'],
   ])('%s ends the service', async (_, env, advice) => {
-    const service = await spawned(env());
+    const service = await spawned(env(), 'router');
     await until(() => service.output.includes(advice)).catch(() => expect(service.output).toContain(advice));
     await until(() => !service.isRunning);
     expect(await service.stop()).toBe(1);

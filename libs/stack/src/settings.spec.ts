@@ -1,0 +1,23 @@
+import { readChoices } from './home/choices';
+import { localServers, settingsOf } from './settings';
+
+const choices = readChoices('/nowhere');
+const linesOf = (env) => settingsOf('/home', env, choices, localServers(env, choices));
+
+test('a bucket without an endpoint is at AWS, so no S3 server starts and no keys are made up', () => {
+  const env = { POSTERN_S3_BUCKET: 'mail' };
+  expect(localServers(env, choices)).toEqual(['kafka', 'postgres']);
+  expect(Object.keys(linesOf(env)).filter((name) => name.includes('_S3_'))).toEqual(['POSTERN_S3_BUCKET']);
+});
+
+test('a shell that has read stack.env starts the same stack', () => {
+  expect(localServers(linesOf({}), choices)).toEqual(['kafka', 'postgres', 's3']);
+  expect(linesOf(linesOf({}))).toEqual(linesOf({}));
+});
+
+test('stack.env has what one more replica must share', () => {
+  const shared = { POSTERN_KAFKA_BROKERS: 'kafka:9093', POSTERN_KAFKA_TLS: 'true', POSTERN_RETENTION_DAYS: '90' };
+  const lines = linesOf({ ...shared, POSTERN_API_KEY: "a tenant's" });
+  expect(lines).toMatchObject(shared);
+  expect(lines).not.toHaveProperty('POSTERN_API_KEY');
+});
