@@ -95,10 +95,16 @@ test('emails are found by any part of sender, recipient or subject, in any case,
     [{ q: 'ada', until: '2001-01-01T00:00:00Z' }, []],
     [{ q: 'ada', since: '2001-01-01T00:00:00Z' }, [b, a]],
   ];
-  for (const [query, ids] of cases) {
-    const path = `${EMAILS}?limit=1&${new URLSearchParams(query)}`;
-    expect([query, idsOf(await walk(tenant, path))]).toEqual([query, ids]);
-    expect((await stranger.get(path)).data).toEqual([]);
+  // Behind thousands of newer emails, only the index finds them.
+  const bury = `
+    INSERT INTO emails SELECT $1, n, n, now(), '{}', '', '[]', '[]', '', '', '', '', now() FROM generate_series(1, $2) AS n`;
+  for (const newer of [0, 4000]) {
+    await postern.sql(bury, [tenant.id, newer]);
+    for (const [query, ids] of cases) {
+      const path = `${EMAILS}?limit=1&${new URLSearchParams(query)}`;
+      expect([query, idsOf(await walk(tenant, path))]).toEqual([query, ids]);
+      expect((await stranger.get(path)).data).toEqual([]);
+    }
   }
 });
 

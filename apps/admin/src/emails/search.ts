@@ -47,6 +47,9 @@ export async function searchEmails(database: Database, tenantId: string, query: 
     (range) => `(SELECT * FROM emails WHERE ${range} ${newest} ${RECENT}) AS emails WHERE true`,
   );
   if (recent.length > query.limit) return recent;
+  const counting = new Parameters();
+  const older = `SELECT FROM emails WHERE ${rangeOf(tenantId, query, counting)} ${newest} 1 OFFSET ${RECENT}`;
+  if ((await database.query(older, counting.values)).length === 0) return recent;
   return find((range, parameters) => {
     const wanted = indexable.map((text) => `trigrams(${parameters.add(tenantId)}, ${parameters.add(text)})`);
     return `(SELECT * FROM emails WHERE ${TRIGRAMS} @> (${wanted.join(' || ')}) OFFSET 0) AS emails WHERE ${range}`;
