@@ -3,7 +3,7 @@ import { call, isMissing } from '../api/client';
 import { REFRESH_MS, useGet, WATCH_MS } from '../api/queries';
 import type { Delivery } from '../api/types';
 import { Action, Confirm } from '../ui/actions';
-import { Loaded } from '../ui/loaded';
+import { Found } from '../ui/loaded';
 import { Facts, Page, Section } from '../ui/page';
 import { toast } from '../ui/toasts';
 import { Copyable, Time } from '../ui/values';
@@ -33,7 +33,7 @@ export function DeliveryPage() {
       ...(params.has('new') && WAIT_FOR_NEW),
     },
   );
-  return <Loaded query={delivery}>{(found) => <DeliveryView delivery={found} />}</Loaded>;
+  return <Found query={delivery}>{(found) => <DeliveryView delivery={found} />}</Found>;
 }
 
 function DeliveryView({ delivery }: { delivery: Delivery }) {

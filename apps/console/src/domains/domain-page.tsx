@@ -6,7 +6,7 @@ import type { Answer, Domain } from '../api/types';
 import { Action, Opener } from '../ui/actions';
 import { DeleteButton } from '../ui/delete-button';
 import { textOf } from '../ui/form-values';
-import { Loaded } from '../ui/loaded';
+import { Found, Loaded } from '../ui/loaded';
 import { Facts, Page, Section } from '../ui/page';
 import { useUrlState } from '../ui/url-state';
 import { Badge, Copyable, type Tone } from '../ui/values';
@@ -32,7 +32,7 @@ const recordFacts = ({ type, name, value, priority }: Check['record']) => ({
 
 export function DomainPage() {
   const { id } = useParams();
-  return <Loaded query={useGet('GET /v1/domains/{id}', { id })}>{(domain) => <DomainView domain={domain} />}</Loaded>;
+  return <Found query={useGet('GET /v1/domains/{id}', { id })}>{(domain) => <DomainView domain={domain} />}</Found>;
 }
 
 function DomainView({ domain }: { domain: Domain }) {
@@ -104,7 +104,7 @@ function Health({ id }: { id: string }) {
                     </>
                   ),
                   Found: found.length > 0 && <pre className="mail-text">{found.join('\n')}</pre>,
-                  ...(status !== 'ok' && recordFacts(record)),
+                  ...(status !== 'ok' && status !== 'dns_error' && recordFacts(record)),
                 }}
               />
             ))}

@@ -7,7 +7,7 @@ import { type Close, FormDialog } from '../ui/dialog';
 import { type Options, Select } from '../ui/fields';
 import { optionalOf } from '../ui/form-values';
 import { size } from '../ui/format';
-import { Loaded } from '../ui/loaded';
+import { Found } from '../ui/loaded';
 import { Page, Section } from '../ui/page';
 import { Table } from '../ui/table';
 import { toast } from '../ui/toasts';
@@ -26,7 +26,7 @@ const RENEW_MS = 5 * 60_000;
 export function EmailPage() {
   const { id } = useParams();
   const email = useGet('GET /v1/transactional/inbound/emails/{id}', { id }, { refetchInterval: RENEW_MS });
-  return <Loaded query={email}>{(found) => <EmailView email={found} />}</Loaded>;
+  return <Found query={email}>{(found) => <EmailView email={found} />}</Found>;
 }
 
 function EmailView({ email }: { email: Email }) {

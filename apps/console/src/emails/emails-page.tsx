@@ -1,5 +1,5 @@
-import type { SyntheticEvent } from 'react';
-import { Link } from 'react-router';
+import { type SyntheticEvent, useEffect, useRef } from 'react';
+import { Link, useLocation } from 'react-router';
 import { usePages } from '../api/queries';
 import type { EmailSummary } from '../api/types';
 import { Field } from '../ui/fields';
@@ -38,6 +38,10 @@ const COLUMNS: Column<EmailSummary>[] = [
 export function EmailsPage() {
   const [filter, set] = useUrlState(...NAMES);
   const emails = usePages('GET /v1/transactional/inbound/emails', filter);
+  const fields = useRef<HTMLFormElement>(null);
+  const { search } = useLocation();
+  // The fields follow the address, and keep the focus.
+  useEffect(() => fields.current?.reset(), [search]);
   const isFiltered = Object.keys(filter).length > 0;
   const apply = (form: FormData) => set(Object.fromEntries(NAMES.map((name) => [name, textOf(form, name)])));
   const onSubmit = (event: SyntheticEvent<HTMLFormElement>) => {
@@ -54,9 +58,9 @@ export function EmailsPage() {
   );
   return (
     <Page title="Emails" about="All mail that was accepted, and where it went.">
-      <form className="filters" onSubmit={onSubmit}>
+      <form ref={fields} className="filters" onSubmit={onSubmit}>
         {Object.entries(FILTERS).map(([name, label]) => (
-          <Field key={[name, filter[name]].join()} label={label} name={name} defaultValue={filter[name]} />
+          <Field key={name} label={label} name={name} defaultValue={filter[name] ?? ''} />
         ))}
         <button>Filter</button>
         {isFiltered && (

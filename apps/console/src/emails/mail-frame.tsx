@@ -47,7 +47,8 @@ function show(frame: HTMLIFrameElement, html: string): void {
 
 function fit(frame: HTMLIFrameElement): void {
   frame.style.height = '';
-  frame.style.height = `${(frame.contentDocument?.documentElement.scrollHeight ?? 0) + 2}px`;
+  const { scrollHeight = 0, clientHeight = 0 } = frame.contentDocument?.documentElement ?? {};
+  frame.style.height = `${frame.offsetHeight + scrollHeight - clientHeight}px`;
 }
 
 export function MailFrame({ html }: { html: string }) {

@@ -21,7 +21,7 @@ export function RoutesPage() {
     actions.map((action) => (action.type === 'webhook' ? nameOf(action.webhook_id) : action.type)).join(', ');
   const columns: Column<Route>[] = [
     { head: 'Priority', look: 'end muted wide', cell: ({ priority }) => priority },
-    { head: 'Name', look: 'grow', cell: ({ name }) => <Line>{name}</Line> },
+    { head: 'Name', look: 'name', cell: ({ name }) => <Line>{name}</Line> },
     {
       head: 'Matches',
       look: 'grow wrap',

@@ -64,7 +64,7 @@ function ByEvent({ id }: { id: string }) {
 function ById({ id }: { id: string }) {
   const email = useGet('GET /v1/transactional/inbound/emails/{id}', { id });
   const webhook = useGet('GET /v1/webhooks/{id}', { id }, { enabled: isMissing(email.error) });
-  if (!isMissing(email.error)) return <Loaded query={email}>{(found) => <Found email={found} />}</Loaded>;
+  if (!isMissing(email.error)) return <Loaded query={email}>{(found) => <EmailResult email={found} />}</Loaded>;
   if (webhook.data) return <Navigate replace to={`/webhooks/${id}`} />;
   return webhook.error ? <ByMail query={{ q: id }} /> : <Loading />;
 }
@@ -79,12 +79,12 @@ function ByMail({ query }: { query: Query }) {
   );
   return (
     <Paged query={emails} empty={empty}>
-      {(found) => found.map((email) => <Found key={email.id} email={email} />)}
+      {(found) => found.map((email) => <EmailResult key={email.id} email={email} />)}
     </Paged>
   );
 }
 
-function Found({ email }: { email: EmailSummary }) {
+function EmailResult({ email }: { email: EmailSummary }) {
   return (
     <article className="card result">
       <header>

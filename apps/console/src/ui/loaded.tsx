@@ -1,5 +1,8 @@
 import type { UseInfiniteQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { isMissing } from '../api/client';
+import { sentence } from './format';
+import { Empty, Page } from './page';
 
 export function Alert({ children, action }: { children: ReactNode; action?: ReactNode }) {
   return (
@@ -16,6 +19,9 @@ export const Loading = () => (
   </p>
 );
 
+const detailOf = ({ message }: Error) =>
+  message.startsWith('id: ') ? sentence(message.slice('id: '.length)) : message;
+
 interface Reading<T> {
   data: T | undefined;
   error: Error | null;
@@ -27,13 +33,21 @@ export function Loaded<T>({ query, children }: { query: Reading<T>; children: (d
   const { data, error, refetch } = query;
   return (
     <>
-      {error && (
-        <Alert action={<button onClick={() => void refetch()}>Try again</button>}>
-          {error.message.replace(/^id: (.)/, (_all, first: string) => first.toUpperCase())}
-        </Alert>
-      )}
+      {error && <Alert action={<button onClick={() => void refetch()}>Try again</button>}>{detailOf(error)}</Alert>}
       {data === undefined ? !error && <Loading /> : children(data)}
     </>
+  );
+}
+
+/** The page of one thing, or why there may be no such thing. */
+export function Found<T>({ query, children }: { query: Reading<T>; children: (data: T) => ReactNode }) {
+  if (!query.error || !isMissing(query.error)) return <Loaded query={query}>{children}</Loaded>;
+  return (
+    <Page title="Not found">
+      <Empty title={detailOf(query.error)}>
+        It may belong to another tenant, or have been deleted, by someone or with age.
+      </Empty>
+    </Page>
   );
 }
 

@@ -19,9 +19,7 @@ export function Page({ title, about, parent, badge, actions, children }: PagePro
         <div>
           {parent && <Link to={`/${parent.toLowerCase()}`}>{parent}</Link>}
           <div className="row">
-            <h1>
-              <bdi>{title}</bdi>
-            </h1>
+            <h1 dir="auto">{title}</h1>
             {badge}
           </div>
           {about && <p className="muted">{about}</p>}

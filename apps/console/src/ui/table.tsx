@@ -5,7 +5,7 @@ import { Empty } from './page';
 export interface Column<Row> {
   head: string;
   cell: (row: Row) => ReactNode;
-  /** `grow` shares the spare width and is cut short, `wide` hides on a narrow screen, and `end` aligns to the end. */
+  /** Classes: `grow` shares the spare width, `name` has a limit, `wide` hides on a narrow screen, `end` aligns right. */
   look?: string;
 }
 

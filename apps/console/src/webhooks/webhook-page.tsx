@@ -5,7 +5,7 @@ import { DeliveryTable } from '../deliveries/delivery-table';
 import { Activity, RangePicker, useRange } from '../overview/activity';
 import { ReplayMatching } from '../replays/replay-matching';
 import { counted } from '../ui/format';
-import { Loaded } from '../ui/loaded';
+import { Found, Loaded } from '../ui/loaded';
 import { Empty, Facts, Page, Section } from '../ui/page';
 import { Copyable, Time } from '../ui/values';
 import { BacklogNotice } from './backlog-notice';
@@ -17,7 +17,7 @@ import { WebhookActions } from './webhook-actions';
 export function WebhookPage() {
   const { id } = useParams();
   const webhook = useGet('GET /v1/webhooks/{id}', { id }, { refetchInterval: REFRESH_MS });
-  return <Loaded query={webhook}>{(found) => <WebhookView webhook={found} />}</Loaded>;
+  return <Found query={webhook}>{(found) => <WebhookView webhook={found} />}</Found>;
 }
 
 function WebhookView({ webhook }: { webhook: Webhook }) {

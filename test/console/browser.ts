@@ -1,0 +1,125 @@
+import { type Browser, type BrowserContext, chromium, type Locator, type Page, type Request } from 'playwright-core';
+import type { Postern } from '../system/postern';
+import { program } from '../system/programs';
+
+const OFFLINE = [
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-quic',
+  '--disable-sync',
+  '--no-proxy-server',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+];
+
+export const launch = () => chromium.launch({ executablePath: program('chromium'), args: OFFLINE });
+
+/** One tab on the console, driven by what a person sees in it. */
+export class Tab {
+  /** Every request that the tab or a frame in it began. */
+  readonly requests: Request[] = [];
+  /** Uncaught errors, pop-ups and breaches of the content security policy by the console itself. */
+  readonly faults: string[] = [];
+
+  constructor(
+    readonly page: Page,
+    readonly origin: string,
+  ) {
+    page.on('request', (request) => this.requests.push(request));
+    page.on('pageerror', (error) => this.faults.push(error.message));
+    page.on('dialog', (dialog) => {
+      this.faults.push(`A script showed ${dialog.message()}`);
+      void dialog.dismiss();
+    });
+    page.on('console', (message) => {
+      if (/violates.*-src 'self'/.test(message.text())) this.faults.push(message.text());
+    });
+  }
+
+  /** Requests to another origin. The browser lists also those that a policy kept from leaving, which do not count. */
+  async strayRequests() {
+    const foreign = this.requests.filter((request) => new URL(request.url()).origin !== this.origin);
+    await Promise.all(foreign.map((request) => request.response()));
+    return foreign.filter((request) => request.failure()?.errorText !== 'csp').map((request) => request.url());
+  }
+
+  async open(path = '') {
+    await this.page.goto(`${this.origin}/console${path}`);
+  }
+
+  async signIn(key: string) {
+    await this.page.getByLabel('API key').fill(key);
+    await this.press('Sign in');
+  }
+
+  /** Follows a link of the navigation. */
+  async go(name: string) {
+    await this.page.getByRole('navigation').getByRole('link', { name, exact: true }).click();
+  }
+
+  button(name: string, within: Page | Locator = this.page) {
+    return within.getByRole('button', { name, exact: true });
+  }
+
+  async press(name: string, within?: Locator) {
+    await this.button(name, within).click();
+  }
+
+  get dialog() {
+    return this.page.getByRole('dialog');
+  }
+
+  row(text: string) {
+    return this.page.getByRole('row').filter({ hasText: text });
+  }
+
+  /** Fills in the open dialog by its labels, and presses one of its buttons. */
+  async submit(verb: string, fields: Record<string, string | boolean> = {}) {
+    for (const [label, value] of Object.entries(fields)) {
+      const field = this.dialog.getByLabel(label, { exact: typeof value === 'string' });
+      await (typeof value === 'string' ? field.fill(value) : field.setChecked(value));
+    }
+    await this.press(verb, this.dialog);
+  }
+
+  async search(text: string) {
+    await this.page.getByRole('search').getByRole('textbox').fill(text);
+    await this.page.keyboard.press('Enter');
+  }
+
+  /** Waits until the text shows. */
+  async sees(text: string | RegExp, within: Page | Locator = this.page) {
+    try {
+      await within.getByText(text).filter({ visible: true }).first().waitFor();
+    } catch {
+      throw new Error(`Did not see ${text} in:\n${await this.page.locator('body').innerText()}`);
+    }
+  }
+}
+
+/** Runs Chromium for as long as the test file does. Any test fails if a tab errs or reaches for another origin. */
+export function useBrowser(postern: Postern) {
+  let browser: Browser;
+  const opened: { context: BrowserContext; tab: Tab }[] = [];
+  beforeAll(async () => {
+    browser = await launch();
+  }, 600_000);
+  afterAll(() => browser?.close());
+  afterEach(async () => {
+    const faults: string[] = [];
+    for (const { context, tab } of opened.splice(0)) {
+      faults.push(...(await tab.strayRequests()), ...tab.faults);
+      await context.close();
+    }
+    expect(faults).toEqual([]);
+  });
+
+  return async function newTab(key?: string, path?: string) {
+    const context = await browser.newContext({ timezoneId: 'Asia/Kolkata' });
+    context.setDefaultTimeout(30_000);
+    const tab = new Tab(await context.newPage(), postern.urlOf('GET', ''));
+    opened.push({ context, tab });
+    await tab.open(path);
+    if (key) await tab.signIn(key);
+    return tab;
+  };
+}
