@@ -179,6 +179,7 @@ describe('publish', () => {
     save('events.jsonl', lines(1005).join('\n'));
     expect(await cli(`publish events.jsonl ${/--resume \S+/.exec(stderr)![0]}`)).toMatchObject({ code: 0 });
     await postern.settled();
+    await receiver.received(1005);
     expect(receiver.requests.map(({ json }) => json.data.n).sort((a, b) => a - b)).toEqual([...Array(1005).keys()]);
   });
 

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { whole } from './arguments';
 
 /** A command's own code is loaded only when it runs, which keeps every other one quick to start. */
-type Loader = () => Promise<(...parameters: never[]) => Promise<void>>;
+type Loader = () => Promise<(...parameters: never[]) => Promise<unknown>>;
 
 /** Gives a command its examples and its action, which gets the arguments and then all the options. */
 export function define(command: Command, load: Loader, ...examples: string[]): void {

@@ -19,7 +19,8 @@ export const program = new Command('postern')
 
 define(
   program.command('start').description('Run Postern, with its own Kafka, PostgreSQL and S3'),
-  () => Promise.resolve(async () => void (await import('../../standalone/src/main.js'))),
+  // Postern starts as this loads.
+  () => Promise.resolve(() => import('../../standalone/src/main.js')),
   'start',
 );
 

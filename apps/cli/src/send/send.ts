@@ -63,7 +63,7 @@ export async function send(file: string | undefined, options: SendOptions): Prom
       );
     });
 
-  const id = /Queued as (\w+)/.exec(response ?? '')?.[1];
+  const id = /Queued as (\w+)/.exec(response)?.[1];
   const refused = (rejectedErrors ?? []).map((error) => ({ address: error.recipient, reason: error.response }));
   report(options, { id, accepted, refused }, `Sent to ${accepted.join(', ')}: ${id ? `email ${id}` : response}`);
   if (head?.identified && !again) note('The same file sent again is a repeat, and is dropped, unless you add --again.');

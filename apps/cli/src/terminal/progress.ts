@@ -30,9 +30,11 @@ export async function follow<Job extends { status: string; total: number }>(
   };
   if (job.status !== 'running') return job;
   try {
-    for (show(); job.status === 'running' && !signal.aborted; show()) {
+    show();
+    while (job.status === 'running' && !signal.aborted) {
       await sleep(POLL_MS);
       job = await read();
+      show();
     }
   } finally {
     if (process.stderr.isTTY) note('');

@@ -49,7 +49,7 @@ export class Client {
   constructor(readonly options: ClientOptions) {}
 
   async request<C extends Call>(call: C, ...[input]: Arguments<C>): Promise<Answer<C>> {
-    return this.json(call, input as Parts);
+    return this.json(call, input);
   }
 
   /** Goes through every page of a list, newest first. */
@@ -66,7 +66,7 @@ export class Client {
 
   /** Gives a successful response unread and sets no time limit: for raw mail, attachments and streams. */
   open<C extends Call>(call: C, ...[input]: Arguments<C>): Promise<Response> {
-    return this.send(call, (input ?? {}) as Parts);
+    return this.send(call, input ?? {});
   }
 
   private async json(call: Call, parts: Parts = {}): Promise<unknown> {
