@@ -12,6 +12,9 @@ export const list = (value: string, earlier: string[] = []): string[] => [
   ...value.split(',').flatMap((entry) => entry.trim() || []),
 ];
 
+/** An unset shell variable must not widen a command to every webhook, or turn it on the default tenant. */
+export const id = (value: string): string => value.trim() || refuse('It must be an id.');
+
 export const whole = (value: string): number =>
   /^\s*[1-9]\d*\s*$/.test(value) ? Number(value) : refuse('It must be a whole number, from 1.');
 

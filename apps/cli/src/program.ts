@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { VERSION } from '../../../libs/runtime/src/version';
-import { encoding, list, resumePoint, seconds, whole } from './arguments';
+import { encoding, id, list, resumePoint, seconds, whole } from './arguments';
 import { define, profileOption } from './command';
 import { defineDeliveryCommands } from './deliveries/commands';
 import { defineOperatingCommands } from './operating/commands';
@@ -11,10 +11,11 @@ export const program = new Command('postern')
   .description('Email and platform events in, signed webhooks out.')
   .version(VERSION)
   .option('--url <url>', 'a Postern other than the local stack (or POSTERN_URL); its key is POSTERN_API_KEY')
-  .option('--tenant <id>', "with the operator's key: the tenant to act on")
+  .option('--tenant <id>', "with the operator's key: the tenant to act on", id)
   .option('--json', 'print JSON, one value a line')
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: (text) => note(...text.trimEnd().split('\n')) })
+  .showHelpAfterError('Add --help for the commands, options and examples.')
   .exitOverride();
 
 define(

@@ -1,12 +1,12 @@
 import { type Command, Option } from 'commander';
-import { time } from '../arguments';
+import { id, time } from '../arguments';
 import { define, listOf } from '../command';
 
 const STATUSES = ['pending', 'retrying', 'held', 'delivered', 'failed', 'cancelled'];
 
 const byWebhookAndStatus = (command: Command) =>
   command
-    .option('--webhook <id>', "only this webhook's")
+    .option('--webhook <id>', "only this webhook's", id)
     .addOption(new Option('--status <status>', 'only with this status').choices(STATUSES));
 
 const byTime = (command: Command) =>
@@ -16,8 +16,8 @@ const byTime = (command: Command) =>
 
 const filtered = (command: Command) =>
   byTime(byWebhookAndStatus(command))
-    .option('--event <id>', "only this event's")
-    .option('--email <id>', "only this email's");
+    .option('--event <id>', "only this event's", id)
+    .option('--email <id>', "only this email's", id);
 
 export function defineDeliveryCommands(program: Command): void {
   const history = () => import('./history.js');

@@ -6,8 +6,9 @@ const WIDTH = 30;
 /** Where the output is a log file, a line now and then takes the bar's place. */
 const LINE_MS = 5000;
 
-export function barOf(done: number, total: number): string {
-  const share = total > 0 ? Math.min(done / total, 1) : 0;
+function barOf(done: number, total: number): string {
+  if (total === 0) return 'Waiting for it to begin';
+  const share = Math.min(done / total, 1);
   const bar = '#'.repeat(Math.floor(share * WIDTH)).padEnd(WIDTH, '-');
   return `[${bar}] ${Math.floor(share * 100)}%  ${done.toLocaleString('en')} of ${total.toLocaleString('en')}`;
 }
