@@ -1,4 +1,4 @@
-import { PROFILES } from '@postern/domain';
+import { emailSchema, PROFILES } from '@postern/domain';
 import { ApiError, Client, expressWebhook, fetchWebhook, Inbox } from '@postern/sdk';
 import { reservePort } from '@postern/stack';
 import { execFileSync } from 'node:child_process';
@@ -119,7 +119,9 @@ describe("the manual's examples, with the SDK installed from a pack", () => {
   });
 
   test('the Fetch handler and the typed one act on a signed request', async () => {
-    const mail = signed(JSON.parse(codeIn('docs/receiving.md', 'json')[0]));
+    const shown = JSON.parse(codeIn('docs/receiving.md', 'json')[0]);
+    emailSchema.parse(shown.data.email);
+    const mail = signed(shown);
     const paid = signed({ event: 'invoice.paid', data: { amount: 120 } });
     const script = `import { POST } from './route.mjs'; import { amountPaid } from './typed.mjs';
       const [mail, paid] = JSON.parse(process.argv[1]).map((it) => ({ ...it, body: Buffer.from(it.body) }));
