@@ -24,6 +24,7 @@ COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/bin bin
 COPY --from=build /app/dist dist
+COPY --from=build /app/libs/grpc/proto libs/grpc/proto
 RUN ln -s /app/bin/postern.js /usr/local/bin/postern
 # A larger young generation spares the collector most of the work that short-lived requests cause.
 ENV NODE_ENV=production NODE_OPTIONS=--max-semi-space-size=64 POSTERN_HOST=0.0.0.0

@@ -49,7 +49,7 @@ services:
     environment:
       <<: *settings
       POSTERN_ADMIN_KEY: ${POSTERN_ADMIN_KEY:?run deploy/new-secrets.sh}
-    ports: ['${BIND:-127.0.0.1}:${SMTP_PORT:-2525}:2525']
+    ports: ['${BIND:-127.0.0.1}:${SMTP_PORT:-2525}:2525', '127.0.0.1:50052:50051']
 
   router:
     <<: *postern

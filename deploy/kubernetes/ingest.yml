@@ -28,6 +28,7 @@ spec:
           ports:
             - { name: http, containerPort: 8025 }
             - { name: smtp, containerPort: 2525 }
+            - { name: grpc, containerPort: 50051 }
           livenessProbe: { httpGet: { path: /healthz, port: http }, timeoutSeconds: 5, failureThreshold: 6 }
           # Any page but /healthz shows that the start is over. /readyz would take every replica out at once when
           # Postgres or S3 is down, though much still works then.
@@ -50,6 +51,7 @@ spec:
   selector: { app.kubernetes.io/name: postern, app.kubernetes.io/component: ingest }
   ports:
     - { name: http, port: 8025, targetPort: http }
+    - { name: grpc, port: 50051, targetPort: grpc }
 ---
 apiVersion: v1
 kind: Service

@@ -2,8 +2,10 @@ import { Module } from '@nestjs/common';
 import { GateModule } from '@postern/api';
 import { CatalogModule, VaultModule } from '@postern/catalog';
 import { DatabaseModule } from '@postern/database';
+import { GrpcModule } from '@postern/grpc';
 import { KafkaModule, ReadingModule } from '@postern/kafka';
 import { StorageModule } from '@postern/storage';
+import { AuditModule } from './audit/audit.module';
 import { ConsoleModule } from './console/console.module';
 import { Approvals } from './deliveries/approvals';
 import { ApprovalsController } from './deliveries/approvals.controller';
@@ -18,6 +20,7 @@ import { DownloadsController } from './downloads/downloads.controller';
 import { Emails } from './emails/emails';
 import { EmailsController } from './emails/emails.controller';
 import { Eraser } from './emails/eraser';
+import { AdminRpcs } from './grpc/admin.rpcs';
 import { ApiKeys } from './keys/api-keys';
 import { ApiKeysController } from './keys/api-keys.controller';
 import { Originals } from './replay/originals';
@@ -50,6 +53,8 @@ import { WebhooksController } from './webhooks/webhooks.controller';
     ReadingModule,
     StorageModule,
     ConsoleModule,
+    AuditModule,
+    GrpcModule,
   ],
   controllers: [
     TenantsController,
@@ -65,6 +70,7 @@ import { WebhooksController } from './webhooks/webhooks.controller';
     ReplayJobsController,
     StatsController,
     SystemController,
+    AdminRpcs,
   ],
   providers: [
     Tenants,

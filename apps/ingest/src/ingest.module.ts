@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { GateModule } from '@postern/api';
 import { CatalogModule } from '@postern/catalog';
+import { GrpcModule } from '@postern/grpc';
 import { KafkaModule } from '@postern/kafka';
 import { StorageModule } from '@postern/storage';
 import { EmailIntake } from './emails/email-intake';
@@ -8,11 +9,13 @@ import { InboundController } from './emails/inbound.controller';
 import { Recipients } from './emails/recipients';
 import { EventIntake } from './events/event-intake';
 import { EventsController } from './events/events.controller';
+import { IngestRpcs } from './grpc/ingest.rpcs';
+import { Quotas } from './quotas';
 import { SmtpService } from './smtp/smtp.service';
 
 @Module({
-  imports: [GateModule, CatalogModule, KafkaModule, StorageModule],
-  controllers: [EventsController, InboundController],
-  providers: [EventIntake, EmailIntake, Recipients, SmtpService],
+  imports: [GateModule, GrpcModule, CatalogModule, KafkaModule, StorageModule],
+  controllers: [EventsController, InboundController, IngestRpcs],
+  providers: [EventIntake, EmailIntake, Quotas, Recipients, SmtpService],
 })
 export class IngestModule {}

@@ -2,11 +2,12 @@ import type { Settings } from '@postern/runtime';
 import { join } from 'node:path';
 
 export function bannerOf(settings: Settings, home: string): string {
-  const { host, smtp_port, kafka_brokers } = settings.values;
+  const { host, smtp_port, grpc_port, kafka_brokers } = settings.values;
   return `Postern is ready
 
   HTTP    ${settings.publicUrl}  (API reference at /docs)
   SMTP    ${host}:${smtp_port}
+  gRPC    ${host}:${grpc_port}
   Kafka   ${kafka_brokers.join(',')}
   Key     POSTERN_ADMIN_KEY in ${join(home, 'stack.env')}
 

@@ -5,6 +5,7 @@ import type { Scope } from '@postern/database';
 import { parseJson, Refusal, validate } from '@postern/domain';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
+import { actionOf, Audited } from './audited';
 import { problemSchema } from './problem';
 
 /** Who may call: a key with this scope, any valid key, the operator alone, or anyone. */
@@ -12,6 +13,8 @@ export type Access = Scope | 'any key' | 'operator' | 'public';
 
 export interface Caller {
   tenantId: string;
+  /** The operator's key has none. */
+  keyId?: string;
   isOperator: boolean;
   scopes: readonly Scope[];
 }
@@ -45,7 +48,29 @@ export function openApiSchema(schema: z.ZodType, io: 'input' | 'output'): object
 /** The handlers that have a body's schema. */
 const describedBodies = new WeakSet();
 
-/** Declares a route once, for the router, the gate and OpenAPI. It goes above the handler's other decorators. */
+const NEEDS: Partial<Record<Access, string>> = {
+  public: 'Needs no key.',
+  'any key': 'Any valid key may call it.',
+  operator: "Needs the operator's key.",
+};
+
+const audited = Audited((context) => {
+  const request = context.switchToHttp().getRequest<FastifyRequest<{ Params: { id?: string } }>>();
+  const { url = '', config } = request.routeOptions;
+  return {
+    caller: request.caller,
+    via: 'http',
+    action: actionOf(request.method, url),
+    isGlobal: config.access === 'operator',
+    id: request.params.id,
+    fields: () => Object.keys(jsonOf(request).value ?? {}),
+  };
+});
+
+/**
+ * Declares a route once, for the router, the gate, the audit trail and OpenAPI. It goes above the handler's other
+ * decorators.
+ */
 export function Endpoint(
   method: 'GET' | 'POST' | 'PATCH' | 'DELETE',
   path: string,
@@ -54,7 +79,7 @@ export function Endpoint(
   const { access, summary, answer, bodyLimit, streams, status = method === 'DELETE' ? 204 : 200 } = options;
   const names = [...path.matchAll(/:(\w+)/g)].map(([, name = '']) => name);
   const forTenant = access !== 'public' && access !== 'operator';
-  const needs = access === 'any key' ? 'Any valid key may call it.' : `Needs the \`${access}\` scope.`;
+  const isChange = method !== 'GET' && (access === 'manage' || access === 'operator');
   const configure: MethodDecorator = (target, key, descriptor) => {
     const takesJson = describedBodies.has(descriptor.value as object);
     RouteConfig({ access, bodyLimit, streams, takesJson })(target, key, descriptor);
@@ -63,7 +88,8 @@ export function Endpoint(
     RequestMapping({ method: RequestMethod[method], path }),
     HttpCode(status),
     configure,
-    ApiOperation({ summary, description: forTenant ? needs : undefined }),
+    ...(isChange ? [audited] : []),
+    ApiOperation({ summary, description: NEEDS[access] ?? `Needs the \`${access}\` scope.` }),
     ...names.map((name) => ApiParam({ name, type: String })),
     ...(access === 'public' ? [] : [ApiBearerAuth()]),
     ...(forTenant
@@ -94,13 +120,16 @@ function parameter(read: (request: FastifyRequest) => unknown, ...docs: MethodDe
 
 export const Who = (): ParameterDecorator => parameter((request) => request.caller);
 
-/** A path parameter. What cannot be an id names nothing. */
+/** What cannot be an id names nothing. */
+export function asId(text = '', name = 'id'): string {
+  const id = text.trim();
+  if (!/^\w{1,100}$/.test(id)) throw new Refusal('not_found', `${name}: is not an id.`);
+  return id;
+}
+
+/** A path parameter. */
 export function Id(name = 'id'): ParameterDecorator {
-  return parameter(({ params }) => {
-    const id = (params as Record<string, string>)[name]?.trim() ?? '';
-    if (!/^\w+$/.test(id)) throw new Refusal('not_found', `${name}: is not an id.`);
-    return id;
-  });
+  return parameter(({ params }) => asId((params as Record<string, string>)[name], name));
 }
 
 export function jsonOf({ body }: FastifyRequest): ReturnType<typeof parseJson> {

@@ -48,7 +48,7 @@ export class Gate implements OnModuleInit {
     if (access === 'operator') throw new Refusal('forbidden', "Authorization: this call needs the operator's key.");
     if (access !== 'any key' && !row.scopes.includes(access))
       throw new Refusal('forbidden', `Authorization: this call needs a key with the ${access} scope.`);
-    return { tenantId: row.tenant_id, isOperator: false, scopes: row.scopes };
+    return { tenantId: row.tenant_id, keyId: row.id, isOperator: false, scopes: row.scopes };
   }
 
   private async operatorOn(tenantId: string): Promise<Caller> {

@@ -1,5 +1,5 @@
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
-import { messageOf, Refusal, Unavailable } from '@postern/domain';
+import { messageOf, OverQuota, Refusal, Unavailable } from '@postern/domain';
 import { logger, warnSparingly } from '@postern/runtime';
 import type { FastifyReply } from 'fastify';
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
@@ -9,7 +9,13 @@ export const problemSchema = z.object({ type: z.string(), title: z.string(), sta
 
 const DROP_MS = 5000;
 
-const STATUSES: Record<Refusal['kind'], number> = {
+export interface Failure {
+  kind: Refusal['kind'] | 'over_quota' | 'unavailable' | 'internal';
+  detail: string;
+  retryAfterSeconds?: number;
+}
+
+const STATUSES: Record<Failure['kind'], number> = {
   malformed: 400,
   unauthorized: 401,
   forbidden: 403,
@@ -17,13 +23,16 @@ const STATUSES: Record<Refusal['kind'], number> = {
   conflict: 409,
   too_large: 413,
   invalid: 422,
+  over_quota: 429,
+  internal: 500,
+  unavailable: 503,
 };
 
 /** Answers with an RFC 9457 problem. */
 export function sendProblem(reply: FastifyReply, error: unknown): void {
-  const [status, detail] = describe(error, reply);
+  const { status, detail, retryAfterSeconds } = describe(error, reply);
   if (status === 401) reply.header('www-authenticate', 'Bearer');
-  if (status === 503) reply.header('retry-after', '5');
+  if (retryAfterSeconds) reply.header('retry-after', retryAfterSeconds);
   dropRest(reply.request.raw);
   void reply
     .status(status)
@@ -36,20 +45,28 @@ function dropRest(request: IncomingMessage): void {
   if (!request.resume().complete) setTimeout(() => request.complete || request.destroy(), DROP_MS).unref();
 }
 
-function describe(error: unknown, { request }: FastifyReply): [status: number, detail: string] {
-  if (error instanceof Refusal) return [STATUSES[error.kind], error.message];
+/** Says what went wrong in words that are safe to show, whatever the protocol, and logs what is Postern's own fault. */
+export function failureOf(error: unknown, route?: string): Failure {
+  if (error instanceof Refusal) return { kind: error.kind, detail: error.message };
+  if (error instanceof OverQuota) {
+    return { kind: 'over_quota', detail: error.message, retryAfterSeconds: error.retryAfterSeconds };
+  }
   if (error instanceof Unavailable) {
     warnSparingly(error.message);
-    return [
-      503,
-      'Postern cannot do this just now, because a service that it depends on is down. Send it again shortly.',
-    ];
+    const detail =
+      'Postern cannot do this just now, because a service that it depends on is down. Send it again shortly.';
+    return { kind: 'unavailable', detail, retryAfterSeconds: 5 };
   }
+  logger.error({ err: error, route }, 'A request failed');
+  return { kind: 'internal', detail: 'Postern failed on this request. Its log has the cause.' };
+}
+
+function describe(error: unknown, { request }: FastifyReply): Omit<Failure, 'kind'> & { status: number } {
   const status = error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
-  if (status === 404) return [404, `${messageOf(error)}. The calls are listed at /docs.`];
-  if (status && status < 500) return [status, messageOf(error)];
-  logger.error({ err: error, route: request.routeOptions.url }, 'A request failed');
-  return [500, 'Postern failed on this request. Its log has the cause.'];
+  if (status === 404) return { status, detail: `${messageOf(error)}. The calls are listed at /docs.` };
+  if (status && status < 500) return { status, detail: messageOf(error) };
+  const failure = failureOf(error, request.routeOptions.url);
+  return { ...failure, status: STATUSES[failure.kind] };
 }
 
 @Catch()

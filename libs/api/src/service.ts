@@ -5,6 +5,7 @@ import { messageOf, SECOND } from '@postern/domain';
 import { Health, logger, rest, RuntimeModule, Settings, SetupError, VERSION } from '@postern/runtime';
 import { collectDefaultMetrics, Gauge } from 'prom-client';
 import { createHttpServer } from './http-server';
+import { serveMicroservice } from './microservice';
 import { serveOpenApi } from './openapi';
 import { OperationsController } from './operations.controller';
 import { ProblemFilter } from './problem';
@@ -40,7 +41,7 @@ export async function startService(module: Type, settings: Settings): Promise<Se
   measure(health);
 
   const release = await answerWhileStarting(host, http_port).catch(explainPort('POSTERN_HTTP_PORT'));
-  await app.init().finally(release);
+  await app.init().then(serveMicroservice).finally(release);
   await app.listen({ host, port: http_port, backlog: 4096 }).catch(explainPort('POSTERN_HTTP_PORT'));
   return {
     health,

@@ -1,11 +1,12 @@
 import { Module } from '@nestjs/common';
 import { DatabaseModule } from '@postern/database';
 import { Catalog } from './catalog';
+import { KeyRotation } from './key-rotation';
 import { Vault } from './vault';
 
 @Module({ imports: [DatabaseModule], providers: [Catalog], exports: [Catalog] })
 export class CatalogModule {}
 
 /** Apart from the catalog, so that only the services that need the encryption key are given it. */
-@Module({ imports: [DatabaseModule], providers: [Vault], exports: [Vault] })
+@Module({ imports: [DatabaseModule], providers: [Vault, KeyRotation], exports: [Vault] })
 export class VaultModule {}

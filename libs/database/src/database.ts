@@ -3,6 +3,7 @@ import { Refusal, SECOND, Unavailable } from '@postern/domain';
 import { patiently, Settings, SetupError, warnSparingly } from '@postern/runtime';
 import { Client, type ClientConfig } from 'pg';
 import { DataSource, type EntityManager, QueryFailedError } from 'typeorm';
+import { AuditRow } from './entities/audit';
 import { ApiKeyRow, DomainRow, RouteRow, TenantRow, WebhookRow } from './entities/configuration';
 import { EmailRow } from './entities/email';
 import { AnswerRow, DeliveryRow, EventRow } from './entities/projection';
@@ -11,6 +12,7 @@ import { Configuration1798848000000 } from './migrations/1798848000000-configura
 import { Traffic1798848000001 } from './migrations/1798848000001-traffic';
 import { Stats1798848000002 } from './migrations/1798848000002-stats';
 import { Jobs1798848000003 } from './migrations/1798848000003-jobs';
+import { Access1798848000010 } from './migrations/1798848000010-access';
 
 /** SQLSTATE classes that blame the data: a bad value, a broken constraint, a limit passed. */
 const BAD_DATA = /^(22|23|54)/;
@@ -52,8 +54,15 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
         EventRow,
         AnswerRow,
         ReplayJobRow,
+        AuditRow,
       ],
-      migrations: [Configuration1798848000000, Traffic1798848000001, Stats1798848000002, Jobs1798848000003],
+      migrations: [
+        Configuration1798848000000,
+        Traffic1798848000001,
+        Stats1798848000002,
+        Jobs1798848000003,
+        Access1798848000010,
+      ],
       poolErrorHandler: (error) => warnSparingly(new Unavailable('Postgres', error).message),
       // A frozen process must not keep its locks for ever.
       extra: { ...this.connection, idle_in_transaction_session_timeout: 15 * SECOND },

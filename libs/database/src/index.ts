@@ -1,5 +1,6 @@
 export * from './database';
 export * from './database.module';
+export * from './entities/audit';
 export * from './entities/configuration';
 export * from './entities/email';
 export * from './entities/projection';

@@ -15,6 +15,16 @@ export class Refusal extends Error {
   }
 }
 
+/** The input is good, but early. It is no Refusal, which over SMTP would bounce the message. */
+export class OverQuota extends Error {
+  constructor(
+    quota: number,
+    readonly retryAfterSeconds: number,
+  ) {
+    super(`The tenant is over its quota of ${quota} events and messages a second. Send it again after Retry-After.`);
+  }
+}
+
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');
   return error instanceof Error ? error.message : String(error);

@@ -48,7 +48,7 @@ const keys = {
     .describe("Encrypts webhooks' secrets and headers: 32 bytes in base64. Admin and dispatcher need it."),
   retired_encryption_keys: list(isKey, 'of keys, each 32 bytes in base64')
     .default([])
-    .describe('Earlier encryption keys. They still decrypt, and encrypt nothing.'),
+    .describe('Earlier encryption keys, needed until every secret is sealed with the new one.'),
 };
 
 const behaviour = {

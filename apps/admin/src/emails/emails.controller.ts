@@ -9,7 +9,7 @@ import { Emails, emailSummary, emailView } from './emails';
 import { Eraser } from './eraser';
 import { type EmailQuery, emailQuery } from './search';
 
-const replayInput = z.strictObject({
+export const replayInput = z.strictObject({
   webhook_id: line(100).nullish().describe('Without it, every webhook that the email went to.'),
 });
 

@@ -2,7 +2,7 @@ import { Controller } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Body, Endpoint, Id, Query } from '@postern/api';
 import { pageOf, type PageQuery, pageQuery } from '../resources/paging';
-import { type TenantInput, tenantInput, Tenants, tenantView } from './tenants';
+import { type TenantChange, tenantChange, type TenantInput, tenantInput, Tenants, tenantView } from './tenants';
 
 @ApiTags('Tenants')
 @Controller('v1/tenants')
@@ -24,9 +24,9 @@ export class TenantsController {
     return this.tenants.get(id);
   }
 
-  @Endpoint('PATCH', ':id', { access: 'operator', summary: 'Rename a tenant', answer: tenantView })
-  update(@Id() id: string, @Body(tenantInput) input: TenantInput) {
-    return this.tenants.update(id, input);
+  @Endpoint('PATCH', ':id', { access: 'operator', summary: "Change a tenant's name or quota", answer: tenantView })
+  update(@Id() id: string, @Body(tenantChange) change: TenantChange) {
+    return this.tenants.update(id, change);
   }
 
   @Endpoint('DELETE', ':id', { access: 'operator', summary: 'Delete a tenant and its configuration' })

@@ -6,9 +6,18 @@ import { z } from 'zod';
 import { type Page, type PageQuery, readPage, timestamp } from '../resources/paging';
 import { notFound } from '../resources/resource';
 
-export const tenantInput = z.strictObject({ name: label });
-export const tenantView = z.object({ id: z.string(), name: z.string(), created_at: timestamp });
+const rateQuota = z
+  .number()
+  .min(0.001)
+  .max(1_000_000)
+  .nullable()
+  .describe('Events and messages a second that each ingest replica takes from the tenant. None by default.');
 
+export const tenantChange = z.strictObject({ name: label, rate_quota: rateQuota }).partial();
+export const tenantInput = tenantChange.required({ name: true });
+export const tenantView = z.object({ id: z.string(), name: z.string(), rate_quota: rateQuota, created_at: timestamp });
+
+export type TenantChange = z.output<typeof tenantChange>;
 export type TenantInput = z.output<typeof tenantInput>;
 
 @Injectable()
@@ -18,8 +27,8 @@ export class Tenants {
     private readonly catalog: Catalog,
   ) {}
 
-  async create({ name }: TenantInput): Promise<TenantRow> {
-    const row = { id: randomId(), name, created_at: new Date() };
+  async create({ name, rate_quota = null }: TenantInput): Promise<TenantRow> {
+    const row = { id: randomId(), name, rate_quota, created_at: new Date() };
     await this.database.use((manager) => manager.insert(TenantRow, row));
     return row;
   }
@@ -36,8 +45,9 @@ export class Tenants {
     return row;
   }
 
-  async update(id: string, { name }: TenantInput): Promise<TenantRow> {
-    await this.database.use((manager) => manager.update(TenantRow, { id }, { name }));
+  async update(id: string, change: TenantChange): Promise<TenantRow> {
+    if (Object.keys(change).length > 0) await this.database.use((manager) => manager.update(TenantRow, { id }, change));
+    await this.catalog.sync();
     return this.get(id);
   }
 

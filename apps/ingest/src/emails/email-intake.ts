@@ -5,6 +5,7 @@ import { readHead } from '@postern/mail';
 import { ObjectStore, rawKey } from '@postern/storage';
 import type { Readable } from 'node:stream';
 import { acceptedEmails } from '../accepted-count';
+import { Quotas } from '../quotas';
 import { Incoming } from './incoming';
 import { Recipients } from './recipients';
 
@@ -29,6 +30,7 @@ export class EmailIntake {
     private readonly recipients: Recipients,
     private readonly store: ObjectStore,
     private readonly outbox: PromptOutbox,
+    private readonly quotas: Quotas,
   ) {}
 
   /** Gives the id of the first recipient's email. */
@@ -52,6 +54,9 @@ export class EmailIntake {
     const nonce = randomId();
     const [first, ...others] = await this.share(submission, head.recipients);
     if (!first) throw new Refusal('invalid', "to: no route covers any of the header's recipients. Name one with ?to=.");
+    // Over SMTP each recipient passed the quota already, and one answer now stands for all the tenants.
+    if (submission.tenantId) this.quotas.check(submission.tenantId);
+    for (const { tenant_id } of [first, ...others]) this.quotas.count(tenant_id, 1);
     const stored = !incoming.ended;
     if (stored) {
       const key = rawKey({ tenant_id: first.tenant_id, nonce });

@@ -1,11 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '@postern/catalog';
 import { DEFAULT_TENANT, parseAddress, Refusal } from '@postern/domain';
+import { Quotas } from '../quotas';
 
 /** Decides whose mail is taken. Postern relays nothing: every recipient belongs to a tenant. */
 @Injectable()
 export class Recipients {
-  constructor(private readonly catalog: Catalog) {}
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly quotas: Quotas,
+  ) {}
 
   /** The tenant that takes mail for the address. With `only`, no other tenant's domains count. */
   tenantOf(address: string, only?: string): Promise<string | undefined> {
@@ -15,8 +19,10 @@ export class Recipients {
     });
   }
 
+  /** A tenant's quota defers its own recipients here, so that the same message still reaches other tenants. */
   async demand(address: string, only?: string): Promise<void> {
-    if (await this.tenantOf(address, only)) return;
+    const tenantId = await this.tenantOf(address, only);
+    if (tenantId) return this.quotas.check(tenantId);
     const cause = this.ownerOf(address, only) ? 'no route covers this recipient' : 'its domain is not verified here';
     throw new Refusal('invalid', `Mail for ${address} is not taken: ${cause}.`);
   }

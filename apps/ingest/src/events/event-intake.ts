@@ -4,14 +4,17 @@ import {
   eventSchema,
   idempotencyKey,
   MAX_BATCH_EVENTS,
-  memberOf,
-  partsOf,
+  MAX_EVENT_BYTES,
   Refusal,
   validate,
 } from '@postern/domain';
 import { PromptOutbox } from '@postern/kafka';
 import { z } from 'zod';
 import { acceptedEvents } from '../accepted-count';
+import { Quotas } from '../quotas';
+
+/** The limit is on `data`. The rest is room for the fields around it. */
+export const MAX_PUBLISH_BYTES = MAX_EVENT_BYTES + 8 * 1024;
 
 const events = z.array(z.unknown()).max(MAX_BATCH_EVENTS, 'takes at most 1,000 events: send the rest in another batch');
 
@@ -20,7 +23,8 @@ const batchSchema = z.strictObject({ events: events.pipe(z.array(eventSchema)) }
 const headersSchema = z.object({ 'Idempotency-Key': idempotencyKey });
 const checkKey = (key: string) => validate(headersSchema, { 'Idempotency-Key': key });
 
-interface Json {
+export interface Json {
+  /** JSON text with a `data` member, which is passed on as it is written. */
   text: string;
   value: unknown;
 }
@@ -28,7 +32,10 @@ interface Json {
 /** Checks events and makes them durable. */
 @Injectable()
 export class EventIntake {
-  constructor(private readonly outbox: PromptOutbox) {}
+  constructor(
+    private readonly outbox: PromptOutbox,
+    private readonly quotas: Quotas,
+  ) {}
 
   async publish(tenantId: string, json: Json, key?: string): Promise<string> {
     const input = validate(eventSchema, json.value);
@@ -39,16 +46,17 @@ export class EventIntake {
       }
     }
     const event = acceptEvent(input, json.text, { tenantId, at: Date.now() });
+    this.quotas.take(tenantId, 1);
     await this.outbox.accept(event);
     acceptedEvents.inc();
     return event.id;
   }
 
-  /** Nothing is written until every event has passed. */
-  async publishBatch(tenantId: string, json: Json, key?: string): Promise<string[]> {
+  /** Nothing is written until every event has passed. Only a valid batch is asked for the text of each event. */
+  async publishBatch(tenantId: string, batch: { value: unknown; texts(): string[] }, key?: string): Promise<string[]> {
     if (key) checkKey(key);
-    const inputs = validate(batchSchema, json.value).events;
-    const texts = partsOf(memberOf(json.text, 'events'));
+    const inputs = validate(batchSchema, batch.value).events;
+    const texts = batch.texts();
     const acceptance = { tenantId, at: Date.now() };
     const accepted = inputs.map((input, index) => {
       // No key that a caller can send holds a line break, so these collide with none.
@@ -59,6 +67,7 @@ export class EventIntake {
         throw error instanceof Refusal ? new Refusal(error.kind, `events[${index}].${error.message}`) : error;
       }
     });
+    this.quotas.take(tenantId, accepted.length);
     await Promise.all(new Set(accepted.map((event) => this.outbox.accept(event))));
     acceptedEvents.inc(accepted.length);
     return accepted.map(({ id }) => id);

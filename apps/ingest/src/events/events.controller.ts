@@ -1,13 +1,10 @@
 import { Controller, Req } from '@nestjs/common';
 import { ApiHeader, ApiTags } from '@nestjs/swagger';
 import { DescribeBody, Endpoint, jsonOf } from '@postern/api';
-import { eventSchema, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, MAX_EVENT_BYTES } from '@postern/domain';
+import { eventSchema, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, memberOf, partsOf } from '@postern/domain';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { EventIntake } from './event-intake';
-
-/** The limit is on `data`. This is room for the fields around it. */
-const FIELDS_BYTES = 8 * 1024;
+import { EventIntake, MAX_PUBLISH_BYTES } from './event-intake';
 
 const keyOf = ({ headers }: FastifyRequest) => headers['idempotency-key']?.toString();
 const KeyHeader = (description: string) => ApiHeader({ name: 'Idempotency-Key', required: false, description });
@@ -22,7 +19,7 @@ export class EventsController {
     summary: 'Publish an event',
     status: 202,
     answer: z.object({ event_id: z.string() }),
-    bodyLimit: MAX_EVENT_BYTES + FIELDS_BYTES,
+    bodyLimit: MAX_PUBLISH_BYTES,
   })
   @DescribeBody(eventSchema)
   @KeyHeader('The same key gives the same event, delivered once.')
@@ -40,6 +37,8 @@ export class EventsController {
   @DescribeBody(z.strictObject({ events: z.array(eventSchema).max(MAX_BATCH_EVENTS) }))
   @KeyHeader('With its index, the key of each event that has none of its own.')
   async publishBatch(@Req() request: FastifyRequest) {
-    return { event_ids: await this.intake.publishBatch(request.caller.tenantId, jsonOf(request), keyOf(request)) };
+    const { text, value } = jsonOf(request);
+    const batch = { value, texts: () => partsOf(memberOf(text, 'events')) };
+    return { event_ids: await this.intake.publishBatch(request.caller.tenantId, batch, keyOf(request)) };
   }
 }

@@ -22,7 +22,7 @@ const CLAIMS = `
   SELECT created_at::text AS at, event_id AS id FROM event_claims
   WHERE tenant_id = $1 AND (created_at, event_id) > ($3, $4) AND created_at < $2 ORDER BY created_at, event_id LIMIT ${BATCH}`;
 
-/** Deletes old deliveries with their answers and payloads, and old claims, jobs and stats. */
+/** Deletes old deliveries with their answers and payloads, and old claims, jobs, audit entries and stats. */
 export async function expireHistory(pass: Pass): Promise<void> {
   for (const scope of await pass.scopes('deliveries')) {
     for (const status of scope.isDeleted ? ORPHANED : FINISHED) await expireDeliveries(pass, scope, status);
@@ -39,6 +39,10 @@ export async function expireHistory(pass: Pass): Promise<void> {
       horizon,
     ]);
   }
+  for (const { tenantId, horizon } of await pass.scopes('audit')) {
+    await pass.clear('audit', 'tenant_id = $1 AND created_at < $2', 'created_at', [tenantId, horizon]);
+  }
+  await pass.clear('audit', 'tenant_id IS NULL AND created_at < $1', 'created_at', [pass.horizon]);
   await pass.session.query('SELECT sum_stats()');
   for (const { tenantId, horizon } of await pass.scopes('stats')) {
     const ended = 'tenant_id = $1 AND span = $3 AND at <= $2::timestamptz - $3::interval';

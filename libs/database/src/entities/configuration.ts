@@ -8,6 +8,8 @@ export type Scope = (typeof SCOPES)[number];
 export class TenantRow {
   @PrimaryColumn('text') id!: string;
   @Column('text') name!: string;
+  /** Events and messages a second. */
+  @Column('float8', { nullable: true }) rate_quota!: number | null;
   @Column('timestamptz') created_at!: Date;
 }
 

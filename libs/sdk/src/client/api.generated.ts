@@ -119,7 +119,20 @@ export interface Calls {
     };
   };
   /** Create a tenant */
-  'POST /v1/tenants': { body: { name: string }; answer: { id: string; name: string; created_at: string } };
+  'POST /v1/tenants': {
+    body: {
+      name: string;
+      /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
+      rate_quota?: number | null;
+    };
+    answer: {
+      id: string;
+      name: string;
+      /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
+      rate_quota: number | null;
+      created_at: string;
+    };
+  };
   /** List tenants */
   'GET /v1/tenants': {
     query?: {
@@ -127,15 +140,43 @@ export interface Calls {
       cursor?: string;
       limit?: number;
     };
-    answer: { data: { id: string; name: string; created_at: string }[]; next_cursor: string | null };
+    answer: {
+      data: {
+        id: string;
+        name: string;
+        /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
+        rate_quota: number | null;
+        created_at: string;
+      }[];
+      next_cursor: string | null;
+    };
   };
   /** Read one tenant */
-  'GET /v1/tenants/{id}': { params: { id: string }; answer: { id: string; name: string; created_at: string } };
-  /** Rename a tenant */
+  'GET /v1/tenants/{id}': {
+    params: { id: string };
+    answer: {
+      id: string;
+      name: string;
+      /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
+      rate_quota: number | null;
+      created_at: string;
+    };
+  };
+  /** Change a tenant's name or quota */
   'PATCH /v1/tenants/{id}': {
     params: { id: string };
-    body: { name: string };
-    answer: { id: string; name: string; created_at: string };
+    body?: {
+      name?: string;
+      /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
+      rate_quota?: number | null;
+    };
+    answer: {
+      id: string;
+      name: string;
+      /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
+      rate_quota: number | null;
+      created_at: string;
+    };
   };
   /** Delete a tenant and its configuration */
   'DELETE /v1/tenants/{id}': { params: { id: string }; answer: unknown };
@@ -1175,6 +1216,34 @@ export interface Calls {
       tenant: { id: string; name: string };
       scopes: ('publish' | 'read' | 'manage')[];
       operator: boolean;
+    };
+  };
+  /** List changes and replays */
+  'GET /v1/audit': {
+    query?: {
+      /** The next_cursor of the page before. */
+      cursor?: string;
+      limit?: number;
+    };
+    answer: {
+      data: {
+        id: string;
+        created_at: string;
+        /** Null for a call that needs the operator's key. */
+        tenant_id: string | null;
+        /** The id of the API key, or `operator`. */
+        actor: string;
+        via: 'http' | 'grpc';
+        /** Such as `webhooks.create` or `deliveries.replay`. */
+        action: string;
+        /** What was made or acted on. */
+        target_id: string | null;
+        /** The names of the fields that were sent. Their values are not kept. */
+        fields: string[];
+        /** `unknown` while the call runs, and if a fault cut it short. */
+        outcome: 'done' | 'unknown';
+      }[];
+      next_cursor: string | null;
     };
   };
 }

@@ -1,0 +1,44 @@
+import type { Metadata } from '@grpc/grpc-js';
+import { Controller } from '@nestjs/common';
+import { MAX_BATCH_BYTES, messageOf, Refusal } from '@postern/domain';
+import { callerOf, entryOf, type Fields, given, Rpc } from '@postern/grpc';
+import { EventIntake, type Json, MAX_PUBLISH_BYTES } from '../events/event-intake';
+
+type PublishRequest = Fields & { data_json?: string };
+
+const keyOf = (metadata: Metadata) => entryOf(metadata, 'idempotency-key');
+
+@Controller()
+export class IngestRpcs {
+  constructor(private readonly intake: EventIntake) {}
+
+  @Rpc('IngestService', 'Publish', { access: 'publish', maxBytes: MAX_PUBLISH_BYTES })
+  async publish(request: PublishRequest, metadata: Metadata) {
+    const { tenantId } = callerOf(metadata);
+    return { event_id: await this.intake.publish(tenantId, jsonOf(request), keyOf(metadata)).catch(renameData) };
+  }
+
+  @Rpc('IngestService', 'PublishBatch', { access: 'publish', maxBytes: MAX_BATCH_BYTES })
+  async publishBatch(request: { events: PublishRequest[] }, metadata: Metadata) {
+    const { tenantId } = callerOf(metadata);
+    const events = request.events.map(jsonOf);
+    const batch = { value: { events: events.map(({ value }) => value) }, texts: () => events.map(({ text }) => text) };
+    return { event_ids: await this.intake.publishBatch(tenantId, batch, keyOf(metadata)).catch(renameData) };
+  }
+}
+
+/** `data_json` is parsed alone before anything is put around it, so it is one value and can add no field. */
+function jsonOf({ data_json = '', ...fields }: PublishRequest, index?: number): Json {
+  const value = given(fields);
+  try {
+    if (data_json) value.data = JSON.parse(data_json);
+  } catch (error) {
+    const place = index === undefined ? '' : `events[${index}].`;
+    throw new Refusal('malformed', `${place}data_json: must be one JSON object: ${messageOf(error)}`);
+  }
+  return { value, text: `{"data":${data_json}}` };
+}
+
+function renameData(error: unknown): never {
+  throw error instanceof Refusal ? new Refusal(error.kind, error.message.replace(/\bdata:/g, 'data_json:')) : error;
+}

@@ -1,0 +1,66 @@
+import {
+  type Metadata,
+  ServerInterceptingCall,
+  type ServerInterceptingCallInterface as Call,
+  type ServerInterceptor,
+  status,
+} from '@grpc/grpc-js';
+import type { Gate } from '@postern/api';
+import { Refusal, SECOND } from '@postern/domain';
+import { callers, declared, entryOf } from './rpc';
+import { statusOf } from './status';
+
+/** How long a client may take over sending its request, whatever deadline it set. */
+const REQUEST_MS = 15 * SECOND;
+const TOO_SLOW = { code: status.DEADLINE_EXCEEDED, details: 'The request did not arrive whole within 15 seconds.' };
+const STOPPING = { code: status.UNAVAILABLE, details: 'This replica is stopping. Call again.' };
+/** Only reflection takes more than one. It answers each whether or not the client reads. */
+const MAX_MESSAGES = 200;
+
+/** Checks the key of every call before its request is read, and ends calls that would never end by themselves. */
+export class Admission {
+  private readonly streams = new Set<Call>();
+
+  constructor(private readonly gate: Gate) {}
+
+  readonly intercept: ServerInterceptor = ({ path, responseStream }, call) => {
+    const timer = setTimeout(() => call.sendStatus(TOO_SLOW), REQUEST_MS).unref();
+    const refuse = (error: unknown) => call.sendStatus(statusOf(error, path));
+    let messages = 0;
+    if (responseStream) this.streams.add(call);
+    return new ServerInterceptingCall(call, {
+      start: (listen) =>
+        listen({
+          onReceiveMetadata: (metadata, next) => void this.admit(path, metadata).then(next, refuse),
+          onReceiveMessage: (message, next) => {
+            if (message instanceof Refusal) refuse(message);
+            else if (++messages > MAX_MESSAGES) refuse(new Refusal('too_large', 'Too many requests in one call.'));
+            else next(message);
+          },
+          onReceiveHalfClose: (next) => {
+            clearTimeout(timer);
+            next();
+          },
+          // This comes at the end of every call, however it ends.
+          onCancel: () => {
+            clearTimeout(timer);
+            if (responseStream) this.streams.delete(call);
+          },
+        }),
+    });
+  };
+
+  endStreams(): void {
+    for (const call of this.streams) call.sendStatus(STOPPING);
+  }
+
+  /** Health and reflection are not declared, and need no key. */
+  private async admit(path: string, metadata: Metadata): Promise<Metadata> {
+    const access = declared.get(path)?.access;
+    if (access) {
+      const [authorization, tenantId] = [entryOf(metadata, 'authorization'), entryOf(metadata, 'x-tenant-id')];
+      callers.set(metadata, await this.gate.admit(access, authorization, tenantId));
+    }
+    return metadata;
+  }
+}

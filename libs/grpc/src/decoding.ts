@@ -1,0 +1,37 @@
+import { type deserialize, Server, type ServiceDefinition, type UntypedServiceImplementation } from '@grpc/grpc-js';
+import { MAX_BATCH_EVENTS, Refusal } from '@postern/domain';
+import { Reader } from 'protobufjs';
+import { declared } from './rpc';
+
+const DEFAULT_MAX_BYTES = 8 * 1024;
+
+/** A server that gives each method its own size limit. A request that it will not decode comes out as a Refusal. */
+export class DecodingServer extends Server {
+  override addService(service: ServiceDefinition, implementation: UntypedServiceImplementation): void {
+    const limited = Object.entries(service).map(([name, method]) => {
+      const maxBytes = declared.get(method.path)?.maxBytes ?? DEFAULT_MAX_BYTES;
+      const requestDeserialize = (bytes: Buffer) => decode(bytes, maxBytes, method.requestDeserialize);
+      return [name, { ...method, requestDeserialize }] as const;
+    });
+    super.addService(Object.fromEntries(limited), implementation);
+  }
+}
+
+function decode(bytes: Buffer, maxBytes: number, read: deserialize<unknown>): unknown {
+  if (bytes.length > maxBytes) {
+    return new Refusal('too_large', `The request is over this call's limit of ${maxBytes} bytes.`);
+  }
+  try {
+    if (!hasMoreFields(bytes, MAX_BATCH_EVENTS)) return read(bytes);
+    return new Refusal('invalid', 'events: takes at most 1,000 events: send the rest in another batch');
+  } catch {
+    return new Refusal('malformed', "The request is not this call's message in Protocol Buffers.");
+  }
+}
+
+/** An empty event takes two bytes, so a request within its limit could make the decoder build millions. */
+function hasMoreFields(bytes: Buffer, most: number): boolean {
+  const reader = Reader.create(bytes);
+  for (let count = 0; count < most && reader.pos < reader.len; count++) reader.skipType(reader.uint32() & 7);
+  return reader.pos < reader.len;
+}

@@ -1,0 +1,2 @@
+export * from './grpc.module';
+export * from './rpc';

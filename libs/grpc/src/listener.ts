@@ -1,0 +1,72 @@
+import type { Server, ServerOptions } from '@grpc/grpc-js';
+import { loadSync } from '@grpc/proto-loader';
+import { ReflectionService } from '@grpc/reflection';
+import { type INestApplication, Injectable, type OnModuleDestroy } from '@nestjs/common';
+import type { MicroserviceOptions } from '@nestjs/microservices';
+import { Gate, type Microservice } from '@postern/api';
+import { MAX_BATCH_BYTES, MINUTE, SECOND } from '@postern/domain';
+import { Health, Settings } from '@postern/runtime';
+import { HealthImplementation, protoPath as HEALTH_PROTO } from 'grpc-health-check';
+import { dirname, join } from 'node:path';
+import { Admission } from './admission';
+import { DecodingServer } from './decoding';
+import { declared } from './rpc';
+import { Transport } from './transport';
+
+const PROTO = join(dirname(require.resolve('postern/package.json')), 'libs/grpc/proto/postern/v1/postern.proto');
+
+const LIMITS: ServerOptions = {
+  'grpc.max_receive_message_length': MAX_BATCH_BYTES,
+  'grpc.max_concurrent_streams': 1000,
+  // Pings find peers that are gone or never spoke, and keep proxies from dropping a quiet stream.
+  'grpc.keepalive_time_ms': 30 * SECOND,
+  'grpc.keepalive_timeout_ms': 20 * SECOND,
+  'grpc.max_connection_idle_ms': 5 * MINUTE,
+  'grpc.enable_channelz': 0,
+};
+
+const HEALTH_CHECK_MS = 250;
+
+/** Serves the RPCs that this process declares, with health and reflection. */
+@Injectable()
+export class GrpcListener implements Microservice, OnModuleDestroy {
+  private readonly admission: Admission;
+  private readonly server: Server;
+  private readonly services = [...new Set([...declared.keys()].map((path) => dirname(path).slice(1)))];
+  private readonly statuses = new HealthImplementation();
+  private isServing?: boolean;
+  private transport?: Transport;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly health: Health,
+    gate: Gate,
+  ) {
+    this.admission = new Admission(gate);
+    this.server = new DecodingServer({ ...LIMITS, interceptors: [this.admission.intercept] });
+  }
+
+  async serve(app: INestApplication): Promise<void> {
+    const definition = loadSync([PROTO, HEALTH_PROTO], { keepCase: true, arrays: true });
+    const services = [...this.services, 'grpc.health.v1.Health'];
+    new ReflectionService(definition, { services }).addToServer(this.server);
+    this.statuses.addToServer(this.server);
+    this.followHealth();
+    setInterval(() => this.followHealth(), HEALTH_CHECK_MS).unref();
+    this.transport = new Transport(this.server, this.settings, definition);
+    await app.connectMicroservice<MicroserviceOptions>({ strategy: this.transport }).listen();
+  }
+
+  /** Nest closes the transport only after HTTP has drained. Starting now lets the two drain together. */
+  onModuleDestroy(): void {
+    this.admission.endStreams();
+    void this.transport?.close();
+  }
+
+  private followHealth(): void {
+    const isServing = this.health.failing.length === 0;
+    if (isServing === this.isServing) return;
+    this.isServing = isServing;
+    for (const name of ['', ...this.services]) this.statuses.setStatus(name, isServing ? 'SERVING' : 'NOT_SERVING');
+  }
+}

@@ -1,0 +1,52 @@
+import type { Metadata } from '@grpc/grpc-js';
+import { applyDecorators, UseFilters } from '@nestjs/common';
+import { GrpcMethod } from '@nestjs/microservices';
+import { Audited, type Caller } from '@postern/api';
+import type { Scope } from '@postern/database';
+import { StatusFilter } from './status';
+
+export const PACKAGE = 'postern.v1';
+
+/** A request's fields, as decoded. */
+export type Fields = Record<string, unknown>;
+
+/** A call that changes something must name the action that the audit trail gives its HTTP twin. */
+type RpcOptions = { maxBytes?: number } & ({ access: Exclude<Scope, 'manage'> } | { access: 'manage'; action: string });
+
+/** By path, such as /postern.v1.IngestService/Publish. */
+export const declared = new Map<string, RpcOptions>();
+export const callers = new WeakMap<Metadata, Caller>();
+
+/** Declares an RPC once, for the server, the gate and the audit trail. Its handler gets the fields and the metadata. */
+export function Rpc(service: string, method: string, options: RpcOptions): MethodDecorator {
+  const path = `/${PACKAGE}.${service}/${method}`;
+  declared.set(path, options);
+  return applyDecorators(
+    GrpcMethod(service, method),
+    UseFilters(new StatusFilter(path)),
+    ...(options.access === 'manage' ? [auditedAs(options.action)] : []),
+  );
+}
+
+function auditedAs(action: string): MethodDecorator {
+  return Audited((context) => {
+    const [request, metadata] = context.getArgs<[Fields, Metadata]>();
+    const { id, ...rest } = given(request);
+    return { caller: callerOf(metadata), via: 'grpc', action, id, fields: () => Object.keys(rest) };
+  });
+}
+
+export function callerOf(metadata: Metadata): Caller {
+  const caller = callers.get(metadata);
+  if (!caller) throw new Error('The call did not pass the gate');
+  return caller;
+}
+
+export const entryOf = (metadata: Metadata, name: string): string | undefined => metadata.get(name)[0]?.toString();
+
+/** In proto3 an empty text or a zero is no value, though some clients send it all the same. */
+export function given(request: Fields): Fields {
+  const fields: Fields = {};
+  for (const name in request) if (request[name]) fields[name] = request[name];
+  return fields;
+}
