@@ -52,7 +52,7 @@ export default defineConfig(
       ],
     },
   },
-  { files: ['libs/kafka/**'], rules: forbid(otherApps) },
+  { files: ['libs/kafka/**', 'tools/bench/**'], rules: forbid(otherApps) },
   { files: ['libs/domain/**'], ignores: ['**/*.spec.ts'], rules: forbid(otherApps, kafkajs, io) },
   {
     files: ['**/*.spec.ts', 'test/**/*.ts'],

@@ -1,0 +1,95 @@
+import { Kafka, logLevel, Partitioners } from 'kafkajs';
+import { once } from 'node:events';
+import { connect, type Socket } from 'node:net';
+import type { Sender } from './drive';
+import { onMessages } from './wire';
+
+/** Where one tenant's events go. `$DATA` in the body stands for an event's data. */
+export interface Target {
+  url: string;
+  headers: Record<string, string>;
+  body: string;
+}
+
+export const inTurn = <T>(items: T[], turn: number): T => items[turn % items.length] as T;
+
+async function dial(port: number): Promise<Socket> {
+  const socket = connect(port, '127.0.0.1');
+  await once(socket, 'connect');
+  return socket;
+}
+
+/** Connections that POST to the targets in turn. All are on one port of loopback. */
+export function overHttp(
+  targets: Target[],
+  bodyOf: (target: Target, seq: number) => string,
+  batch = 1,
+): () => Promise<Sender> {
+  const { hostname, host, port } = new URL(inTurn(targets, 0).url);
+  if (!['127.0.0.1', 'localhost'].includes(hostname)) throw new Error('The benchmark sends to loopback only.');
+  const heads = targets.map(({ url, headers }) => {
+    const lines = Object.entries({ host, ...headers }).map(([name, value]) => `${name}: ${value}\r\n`);
+    const { pathname, search } = new URL(url);
+    return `POST ${pathname}${search} HTTP/1.1\r\n${lines.join('')}content-length: `;
+  });
+  return async () => {
+    let settle: (accepted: boolean) => void = () => undefined;
+    const socket = (await dial(Number(port))).on('close', () => settle(false));
+    onMessages(socket, (head) => settle(head.startsWith('HTTP/1.1 2')));
+    return {
+      send: (seq) =>
+        new Promise((resolve) => {
+          const body = bodyOf(inTurn(targets, seq / batch), seq);
+          settle = resolve;
+          if (socket.destroyed) resolve(false);
+          else socket.write(`${inTurn(heads, seq / batch)}${body.length}\r\n\r\n${body}`, 'latin1');
+        }),
+      close: () => socket.destroy(),
+    };
+  };
+}
+
+export function overKafka(broker: string, recordsOf: (seq: number) => string[]): () => Promise<Sender> {
+  const kafka = new Kafka({ brokers: [broker], logLevel: logLevel.NOTHING });
+  let calls = 0;
+  return async () => {
+    const producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
+    await producer.connect();
+    return {
+      send: (seq) => {
+        // As a stock producer does, it fills one partition at a time.
+        const partition = calls++ % 4;
+        const messages = recordsOf(seq).map((value) => ({ value, partition }));
+        return producer.send({ topic: 'postern.publish', messages }).then(Boolean, () => false);
+      },
+      close: () => producer.disconnect(),
+    };
+  };
+}
+
+export function overSmtp(port: number, recipient: string, messageOf: (seq: number) => Buffer): () => Promise<Sender> {
+  return async () => {
+    const socket = (await dial(port)).setNoDelay(true).setEncoding('latin1');
+    const chunks = socket[Symbol.asyncIterator]() as AsyncIterator<string, undefined>;
+    /** Reads up to a reply with this code, or one that is an error. */
+    async function expect(code: number): Promise<boolean> {
+      for (let replies = '', chunk; (chunk = (await chunks.next()).value);) {
+        if (/^[45]\d\d /m.test((replies += chunk))) break;
+        if (new RegExp(`^${code} .*\r\n`, 'm').test(replies)) return true;
+      }
+      return false;
+    }
+    await expect(220);
+    socket.write('EHLO mx.sender.test\r\n');
+    await expect(250);
+    return {
+      async send(seq) {
+        socket.write(`MAIL FROM:<ada@sender.test>\r\nRCPT TO:<${recipient}>\r\nDATA\r\n`);
+        if (!(await expect(354))) return false;
+        socket.write(Buffer.concat([messageOf(seq), Buffer.from('.\r\n')]));
+        return expect(250);
+      },
+      close: () => socket.destroy(),
+    };
+  };
+}

@@ -1,0 +1,180 @@
+import type { Load } from './drive';
+import { EVENT_TYPE, eventData, mailMessage } from './inputs';
+import type { Behaviour } from './receiver';
+import type { Rig } from './rig';
+import { inTurn, overHttp, overKafka, overSmtp, type Target } from './senders';
+
+export interface Workload {
+  name: string;
+  /** The workload whose rate this one's is a share of. */
+  against?: string;
+  prepare(rig: Rig): Promise<Load>;
+}
+
+const [KB, BATCH] = [1024, 100];
+const BODY = `{"event_type":"${EVENT_TYPE}","data":$DATA}`;
+const range = (count: number) => Array.from({ length: count }, (_, index) => index);
+
+interface Tenants {
+  count?: number;
+  webhooksEach?: number;
+  behaviour?: (tenant: number) => Behaviour;
+  secure?: boolean;
+}
+
+async function createTenants(
+  rig: Rig,
+  { count = 100, webhooksEach = 1, behaviour = () => 'hook', secure }: Tenants = {},
+) {
+  const tenants = [];
+  for (const index of range(count)) {
+    const { id } = await rig.call<{ id: string }>('POST', '/v1/tenants', { name: 'Benchmark' });
+    const { key } = await rig.call<{ key: string }>('POST', '/v1/api-keys', { name: 'Benchmark' }, id);
+    const url = `${rig.origins[secure ? 'https' : 'http']}/${behaviour(index)}`;
+    await Promise.all(
+      range(webhooksEach).map((n) =>
+        rig.call('POST', '/v1/webhooks', { url, event_types: [EVENT_TYPE, `bench.${n}`] }, id),
+      ),
+    );
+    tenants.push({
+      id,
+      url: `${rig.url}/v1/events`,
+      headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json' },
+      body: BODY,
+    });
+  }
+  return tenants;
+}
+
+/** One event a request, which any engine can be given. */
+export function singly(targets: Target[], inputs: number, bytes = KB): Load {
+  const data = eventData(bytes);
+  return {
+    open: overHttp(targets, ({ body }, seq) => body.replace('$DATA', () => data(seq))),
+    connections: 256,
+    inputs,
+  };
+}
+
+function events(
+  name: string,
+  against: string | undefined,
+  tenants: Tenants,
+  inputs: number,
+  more: Partial<Load> = {},
+  bytes = KB,
+): Workload {
+  return {
+    name,
+    against,
+    prepare: async (rig) => ({ ...singly(await createTenants(rig, tenants), inputs, bytes), ...more }),
+  };
+}
+
+function batches(
+  name: string,
+  open: (rig: Rig, tenants: (Target & { id: string })[], data: (seq: number) => string[]) => Load['open'],
+): Workload {
+  const data = eventData(KB);
+  const dataFrom = (seq: number) => range(BATCH).map((index) => data(seq + index));
+  return {
+    name,
+    against: RELAY,
+    prepare: async (rig) => ({
+      open: open(rig, await createTenants(rig), dataFrom),
+      connections: 8,
+      inputs: 100_000,
+      batch: BATCH,
+    }),
+  };
+}
+
+/** Postern and the plain script, each with the same messages. */
+function mail(size: string, bytes: number, inputs: number, connections: number): Workload[] {
+  const load = (port: number, domain: string) => ({
+    open: overSmtp(port, `a@${domain}`, mailMessage(bytes)),
+    connections,
+    inputs,
+  });
+  const against = `${size} mail, plain script`;
+  async function prepare(rig: Rig): Promise<Load> {
+    const { id } = await rig.call<{ id: string }>('POST', '/v1/tenants', { name: 'Benchmark' });
+    await rig.call('POST', '/v1/domains', { name: `${id}.test` }, id);
+    await rig.call('POST', '/v1/webhooks', { url: rig.origins.http, event_types: ['inbound.received'] }, id);
+    return load(Number(rig.env.POSTERN_SMTP_PORT), `${id}.test`);
+  }
+  return [
+    {
+      name: against,
+      prepare: async (rig) => load(await rig.baseline('plain-script', rig.origins.http), 'example.test'),
+    },
+    { name: `${size} mail`, against, prepare },
+  ];
+}
+
+export const RELAY = 'Bare relay';
+export const EVENTS = '1 KB events, 100 endpoints';
+
+export const WORKLOADS: Workload[] = [
+  {
+    name: RELAY,
+    prepare: async (rig) =>
+      singly(
+        [{ url: `http://127.0.0.1:${await rig.baseline('relay', rig.origins.http)}/hook`, headers: {}, body: '$DATA' }],
+        100_000,
+      ),
+  },
+  events(EVENTS, RELAY, {}, 100_000),
+  batches('Batches of 100, HTTP', (_, tenants, dataFrom) => {
+    const targets = tenants.map((tenant) => ({ ...tenant, url: `${tenant.url}/batch` }));
+    return overHttp(
+      targets,
+      (_, seq) =>
+        `{"events":[${dataFrom(seq)
+          .map((data) => `{"event_type":"${EVENT_TYPE}","data":${data}}`)
+          .join()}]}`,
+      BATCH,
+    );
+  }),
+  batches('Batches of 100, Kafka', (rig, tenants, dataFrom) =>
+    overKafka(rig.env.POSTERN_KAFKA_BROKERS ?? '', (seq) =>
+      dataFrom(seq).map(
+        (data) => `{"tenant_id":"${inTurn(tenants, seq / BATCH).id}","event_type":"${EVENT_TYPE}","data":${data}}`,
+      ),
+    ),
+  ),
+  events('500 a second', undefined, {}, 3000, { rate: 500 }),
+  events(
+    '500 a second, 10 endpoints hang',
+    undefined,
+    { behaviour: (tenant) => (tenant < 10 ? 'hanging' : 'hook') },
+    3000,
+    {
+      rate: 500,
+      counts: (seq) => seq % 100 >= 10,
+    },
+  ),
+  events('One endpoint', EVENTS, { count: 1 }, 40_000),
+  {
+    name: '10,000 endpoints',
+    against: EVENTS,
+    async prepare(rig) {
+      const tenants = await createTenants(rig, { webhooksEach: 100 });
+      return singly(
+        range(100).flatMap((n) =>
+          tenants.map((tenant) => ({ ...tenant, body: BODY.replace(EVENT_TYPE, `bench.${n}`) })),
+        ),
+        40_000,
+      );
+    },
+  },
+  events('One event to 100 endpoints', EVENTS, { count: 1, webhooksEach: 100 }, 500, { fanOut: 100, connections: 8 }),
+  events('10% of first attempts fail', EVENTS, { count: 101, behaviour: () => 'flaky' }, 40_000),
+  events('Endpoints answer in 200 ms', EVENTS, { behaviour: () => 'slow' }, 40_000),
+  events('HTTPS endpoints', EVENTS, { secure: true }, 40_000),
+  events('100 KB events', undefined, {}, 2000, { connections: 32 }, 100 * KB),
+  events('1 MB events', undefined, {}, 200, { connections: 8 }, 1000 * KB),
+  ...mail('4 KB', 4 * KB, 1500, 32),
+  ...mail('50 KB', 50 * KB, 1500, 32),
+  ...mail('10 MB', 10_000 * KB, 12, 4),
+];
