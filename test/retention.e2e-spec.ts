@@ -221,3 +221,18 @@ test('an erasure that was cut short is finished', async () => {
   await runRetention();
   expect(objectsOf(tenant)).toEqual([]);
 });
+
+test('a retry of an erased email is not sent when it comes due', async () => {
+  const tenant = await postern.tenant();
+  const { receiver } = await tenant.mailbox(undefined, { retry_schedule: [0.2] }, async ({ json }) => {
+    await tenant.call('DELETE', `${EMAILS}/${json.data.email.id}`);
+    return 500;
+  });
+  await send(tenant, 'a');
+  await receiver.received();
+  await projected();
+  await postern.caughtUp('postern.retry-scheduler', 'postern.retry.1s');
+  await projected();
+  expect(await tenant.deliveries('')).toMatchObject([{ status: 'cancelled', attempt_count: 1 }]);
+  expect(receiver.requests).toHaveLength(1);
+});

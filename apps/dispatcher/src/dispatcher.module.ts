@@ -5,11 +5,12 @@ import { KafkaModule } from '@postern/kafka';
 import { StorageModule } from '@postern/storage';
 import { DispatcherConsumer } from './dispatcher.consumer';
 import { Courier } from './sending/courier';
+import { Erasures } from './sending/erasures';
 import { Journal } from './sending/journal';
 import { WebhookStatus } from './sending/webhook-status';
 
 @Module({
   imports: [CatalogModule, VaultModule, DatabaseModule, KafkaModule, StorageModule],
-  providers: [DispatcherConsumer, Courier, Journal, WebhookStatus],
+  providers: [DispatcherConsumer, Courier, Erasures, Journal, WebhookStatus],
 })
 export class DispatcherModule {}

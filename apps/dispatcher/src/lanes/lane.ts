@@ -3,6 +3,7 @@ import { type Delivery, type HoldReason, nextStep, SECOND, Unavailable } from '@
 import type { Job } from '@postern/kafka';
 import { patiently } from '@postern/runtime';
 import Denque from 'denque';
+import type { Dismissal } from '../backlog/backlog';
 import type { Held } from '../backlog/held';
 import { Shelf } from '../backlog/shelf';
 import { LoopCounter } from './loop-counter';
@@ -106,7 +107,7 @@ export class Lane {
     while (this.shelf.hasNext || !this.fresh.isEmpty()) {
       if (webhook && !this.light.enter(webhook)) return;
       const next = this.shelf.next() ?? this.fresh.shift()?.job;
-      if (next) tasks.add(webhook ? this.deliver(next, webhook) : this.cancel(next));
+      if (next) tasks.add(webhook ? this.deliver(next, webhook) : this.cancel(next, 'webhook_deleted'));
     }
   }
 
@@ -123,6 +124,10 @@ export class Lane {
     } finally {
       this.light.leave();
     }
+    if (!outcome) {
+      this.pump();
+      return this.cancel(job, 'cancelled');
+    }
     const step = nextStep(webhook, job.item, outcome, Date.now());
     this.light.observe(webhook, job.item, outcome, step, wasProbe);
     this.pump();
@@ -134,8 +139,8 @@ export class Lane {
       : this.finish(job));
   }
 
-  private async cancel(job: Job<Delivery> | Held): Promise<void> {
-    await this.around.journal.dismissed(job.item, 'webhook_deleted');
+  private async cancel(job: Job<Delivery> | Held, why: Dismissal): Promise<void> {
+    await this.around.journal.dismissed(job.item, why);
     await this.finish(job);
   }
 

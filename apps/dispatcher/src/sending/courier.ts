@@ -14,6 +14,7 @@ import {
 import { Egress } from '@postern/egress';
 import { Settings, VERSION } from '@postern/runtime';
 import { Downloads } from '@postern/storage';
+import { Erasures } from './erasures';
 
 const USER_AGENT = `Postern/${VERSION}`;
 
@@ -26,11 +27,14 @@ export class Courier implements OnApplicationShutdown {
     private readonly settings: Settings,
     private readonly vault: Vault,
     private readonly downloads: Downloads,
+    private readonly erasures: Erasures,
   ) {
     this.egress = new Egress({ allowedNetworks: settings.values.allowed_networks });
   }
 
-  async send(delivery: Delivery, webhook: WebhookRow): Promise<Outcome> {
+  /** Gives nothing where the delivery's email has been erased. */
+  async send(delivery: Delivery, webhook: WebhookRow): Promise<Outcome | undefined> {
+    if (delivery.email_id && (await this.erasures.covers(delivery))) return undefined;
     const now = Date.now();
     const profile = PROFILES[webhook.profile];
     const credentials = this.vault.open(webhook);
