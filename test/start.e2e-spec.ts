@@ -63,7 +63,7 @@ afterAll(async () => {
 });
 
 test('the three commands that the docs open with give a verified webhook', async () => {
-  for (const page of ['docs/cli.md']) {
+  for (const page of ['README.md', 'docs/cli.md']) {
     const shown = codeIn(page, 'sh').join('').replace(/ *#.*/g, '').split('\n');
     expect(shown).toEqual(expect.arrayContaining(COMMANDS));
   }
