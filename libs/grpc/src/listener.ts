@@ -1,19 +1,17 @@
 import type { Server, ServerOptions } from '@grpc/grpc-js';
-import { loadSync } from '@grpc/proto-loader';
 import { ReflectionService } from '@grpc/reflection';
 import { type INestApplication, Injectable, type OnModuleDestroy } from '@nestjs/common';
 import type { MicroserviceOptions } from '@nestjs/microservices';
 import { Gate, type Microservice } from '@postern/api';
 import { MAX_BATCH_BYTES, MINUTE, SECOND } from '@postern/domain';
 import { Health, Settings } from '@postern/runtime';
-import { HealthImplementation, protoPath as HEALTH_PROTO } from 'grpc-health-check';
-import { dirname, join } from 'node:path';
+import { HealthImplementation } from 'grpc-health-check';
+import { dirname } from 'node:path';
 import { Admission } from './admission';
 import { DecodingServer } from './decoding';
+import { loadDefinition } from './definition';
 import { declared } from './rpc';
 import { Transport } from './transport';
-
-const PROTO = join(dirname(require.resolve('postern/package.json')), 'libs/grpc/proto/postern/v1/postern.proto');
 
 const LIMITS: ServerOptions = {
   'grpc.max_receive_message_length': MAX_BATCH_BYTES,
@@ -47,7 +45,7 @@ export class GrpcListener implements Microservice, OnModuleDestroy {
   }
 
   async serve(app: INestApplication): Promise<void> {
-    const definition = loadSync([PROTO, HEALTH_PROTO], { keepCase: true, arrays: true });
+    const definition = loadDefinition();
     const services = [...this.services, 'grpc.health.v1.Health'];
     new ReflectionService(definition, { services }).addToServer(this.server);
     this.statuses.addToServer(this.server);

@@ -22,9 +22,11 @@ export class Recipients {
   /** A tenant's quota defers its own recipients here, so that the same message still reaches other tenants. */
   async demand(address: string, only?: string): Promise<void> {
     const tenantId = await this.tenantOf(address, only);
-    if (tenantId) return this.quotas.check(tenantId);
-    const cause = this.ownerOf(address, only) ? 'no route covers this recipient' : 'its domain is not verified here';
-    throw new Refusal('invalid', `Mail for ${address} is not taken: ${cause}.`);
+    if (!tenantId) {
+      const cause = this.ownerOf(address, only) ? 'no route covers this recipient' : 'its domain is not verified here';
+      throw new Refusal('invalid', `Mail for ${address} is not taken: ${cause}.`);
+    }
+    this.quotas.check(tenantId);
   }
 
   private ownerOf(address: string, only?: string): string | undefined {
