@@ -26,6 +26,7 @@ export class TierWorker implements Worker<Retry> {
 
   private release(): void {
     clearTimeout(this.timer);
+    if (!this.partition.isOwned()) return;
     const now = Date.now();
     for (let job; (job = this.waiting.peekFront()); this.waiting.shift()) {
       const wait = job.item.leaves_at - now;

@@ -48,7 +48,7 @@ export async function startService(module: Type, settings: Settings): Promise<Se
     async stop() {
       health.watch('stopping', () => false);
       setTimeout(() => app.getHttpServer().closeAllConnections(), HTTP_DRAIN_MS).unref();
-      const late = rest(DRAIN_MS).then(() => logger.warn('Stopped before all work had ended. It will be done again.'));
+      const late = rest(DRAIN_MS).then(() => logger.warn('Stopped before all had ended: some work will repeat'));
       await Promise.race([app.close(), late]);
     },
   };

@@ -1,5 +1,5 @@
 import type { WebhookRow } from '@postern/database';
-import { type Delivery, type HoldReason, nextStep, SECOND, Unavailable } from '@postern/domain';
+import { type Delivery, type HoldReason, isSuccess, nextStep, SECOND, Unavailable } from '@postern/domain';
 import type { Job } from '@postern/kafka';
 import { patiently } from '@postern/runtime';
 import Denque from 'denque';
@@ -102,7 +102,7 @@ export class Lane {
   private pump(): void {
     const { webhook } = this;
     const { partition, tasks } = this.around;
-    if (partition.signal.aborted) return;
+    if (!partition.isOwned() || partition.signal.aborted) return;
     this.shelf.tend(webhook);
     while (this.shelf.hasNext || !this.fresh.isEmpty()) {
       if (webhook && !this.light.enter(webhook)) return;
@@ -128,6 +128,8 @@ export class Lane {
       this.pump();
       return this.cancel(job, 'cancelled');
     }
+    // The next owner makes this attempt again. A retry from here as well would double every later one.
+    if (!isSuccess(outcome) && !partition.isOwned()) return;
     const step = nextStep(webhook, job.item, outcome, Date.now());
     this.light.observe(webhook, job.item, outcome, step, wasProbe);
     this.pump();

@@ -39,7 +39,7 @@ export class BatchWorker<T> implements Worker<T> {
   }
 
   private async work(jobs: Job<T>[]): Promise<void> {
-    if (this.partition.signal.aborted) return;
+    if (!this.partition.isOwned() || this.partition.signal.aborted) return;
     const writes: Writes = new Set();
     const items = jobs.map(({ item }) => item);
     try {

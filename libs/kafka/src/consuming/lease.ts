@@ -18,6 +18,8 @@ export interface Holder {
   setPaused(lease: Lease<unknown>, paused: boolean): void;
   deadLetter(record: Outgoing): Promise<void>;
   restart(cause: unknown): void;
+  /** Lets every partition go if the session has run out. */
+  checkSession(): void;
 }
 
 /** One owned partition: feeds its worker, and keeps account of what is finished. */
@@ -30,6 +32,7 @@ export class Lease<T> implements Partition<T> {
   /** The last offset and the first time of each fetch that is not finished yet. */
   private readonly fetches: { offset: number; timestamp: number }[] = [];
   private paused = false;
+  private lost = false;
   trimmedTo = 0;
 
   constructor(
@@ -61,6 +64,15 @@ export class Lease<T> implements Partition<T> {
     this.fetches.push({ offset: Number(messages.at(-1)?.offset), timestamp: Number(messages[0]?.timestamp) });
     if (jobs.length > 0) this.worker.take(jobs);
     if (!this.paused && this.fullness() >= 1) this.setPaused(true);
+  }
+
+  isOwned(): boolean {
+    if (!this.lost) this.holder.checkSession();
+    return !this.lost;
+  }
+
+  lose(): void {
+    this.lost = true;
   }
 
   finish({ position }: Pick<Job<T>, 'position'>): void {

@@ -1,52 +1,51 @@
-import { MINUTE, SECOND } from '@postern/domain';
-import { every, logger, Tasks } from '@postern/runtime';
-import type { Consumer, ConsumerGroupJoinEvent, EachBatchPayload } from 'kafkajs';
-import { Gauge } from 'prom-client';
+import { messageOf, MINUTE, SECOND } from '@postern/domain';
+import { every, logger, within } from '@postern/runtime';
+import type { Consumer, EachBatchPayload } from 'kafkajs';
+import { once } from 'node:events';
 import type { Cluster } from '../cluster';
 import type { Outgoing } from '../topics';
-import { type Holder, Lease } from './lease';
+import { assignerWith, type Heartbeat } from './before-join';
+import { Holdings } from './holdings';
+import type { Holder, Lease } from './lease';
+import { steadyHeartbeats } from './steady-heartbeat';
 import type { Subscription } from './subscription';
+
+steadyHeartbeats();
 
 /** A crash repeats what finished in this long. Each commit costs the broker an fsync. */
 const COMMIT_MS = 250;
 /** How long a dead member's partitions stand still. */
 const SESSION_MS = 10 * SECOND;
 const REBALANCE_MS = 30 * SECOND;
+/** The whole group stands still during a rebalance, so work under way is waited for only this long. */
+const HANDOVER_MS = 4 * SECOND;
 /** Resuming a partition takes effect up to this late. */
 const FETCH_WAIT_MS = 250;
 const TRIM_MS = MINUTE;
 const MIB = 1024 * 1024;
 
-const oldestUnfinished = new Gauge({
-  name: 'postern_oldest_unfinished_seconds',
-  help: 'Age of the oldest record that a consumer has read and not finished.',
-  labelNames: ['group'],
-});
-
-/**
- * One stay in a consumer group, from joining until it is left or fails. This is where the rule is kept: an offset is
- * committed only when everything that its record caused is durable.
- */
+/** One stay in a consumer group, from joining until it is left or fails. */
 export class Membership<T> implements Holder {
   private readonly consumer: Consumer;
-  private readonly leases = new Map<string, Lease<T>>();
-  private readonly ending = new Tasks((error) => logger.error({ err: error }, 'A worker did not stop cleanly'));
+  private readonly holdings: Holdings<T>;
   private readonly left = new AbortController();
   private assigning = Promise.resolve();
-  private memberId?: string;
-  private joined = false;
   private leaving = false;
-  private fetchedAt = performance.now();
-  private trimmable = new Map<Lease<T>, number>();
+  /** Between asking to join and being given partitions, a member sends no heartbeat. */
+  private joining = true;
+  /** When the group's coordinator last answered. */
+  private heardAt = performance.now();
+  hasJoined = false;
 
   constructor(
-    private readonly cluster: Cluster,
+    cluster: Cluster,
     private readonly subscription: Subscription<T>,
     readonly deadLetter: (record: Outgoing) => Promise<void>,
     readonly restart: (cause: unknown) => void,
   ) {
     this.consumer = cluster.client.consumer({
       groupId: subscription.group,
+      partitionAssigners: [assignerWith((isMember, heartbeat) => this.beforeJoin(isMember, heartbeat))],
       sessionTimeout: SESSION_MS,
       rebalanceTimeout: REBALANCE_MS,
       heartbeatInterval: SECOND,
@@ -56,31 +55,28 @@ export class Membership<T> implements Holder {
       allowAutoTopicCreation: false,
       retry: { retries: 3, restartOnFailure: () => Promise.resolve(false) },
     });
+    this.holdings = new Holdings(this, subscription, this.consumer, cluster.admin);
     const { events } = this.consumer;
     this.consumer.on(events.CRASH, ({ payload }) => restart(payload.error));
-    this.consumer.on(events.FETCH, () => (this.fetchedAt = performance.now()));
-    this.consumer.on(events.REBALANCING, () => (this.joined = false));
-    this.consumer.on(events.GROUP_JOIN, (event) => {
-      this.assigning = this.assigning.then(() => this.assign(event)).catch(restart);
+    this.consumer.on(events.HEARTBEAT, () => this.hear());
+    this.consumer.on(events.GROUP_JOIN, ({ payload }) => {
+      this.heardAt = performance.now();
+      this.joining = false;
+      this.assigning = this.holdings
+        .acquire(payload.memberAssignment, () => !this.leaving)
+        .then(() => void (this.hasJoined = true), restart);
     });
   }
 
-  get hasJoined(): boolean {
-    return this.memberId !== undefined;
-  }
-
   get isAlive(): boolean {
-    return this.hasJoined && !this.leaving && performance.now() - this.fetchedAt < SESSION_MS + 5 * SECOND;
+    return this.hasJoined && !this.leaving && performance.now() - this.heardAt < SESSION_MS + 5 * SECOND;
   }
 
   async join(): Promise<void> {
     const { signal } = this.left;
-    void every(COMMIT_MS, signal, async () => {
-      if (performance.now() - this.fetchedAt > REBALANCE_MS + SESSION_MS)
-        this.restart(new Error('The consumer stalled'));
-      else await this.commit();
-    });
-    void every(TRIM_MS, signal, () => this.trim());
+    void every(SECOND, signal, () => Promise.resolve().then(() => this.checkSession()));
+    void every(COMMIT_MS, signal, () => this.holdings.commit());
+    void every(TRIM_MS, signal, () => this.holdings.trim());
     await this.consumer.connect();
     await this.consumer.subscribe({ topics: this.subscription.topics.map(({ name }) => name), fromBeginning: true });
     await this.consumer.run({ autoCommit: false, eachBatch: (payload) => this.feed(payload) });
@@ -91,21 +87,24 @@ export class Membership<T> implements Holder {
   /** Lets the workers finish what they began, and commits it, so that nothing is repeated. */
   async drain(): Promise<void> {
     this.leaving = true;
-    for (const lease of this.leases.values()) {
-      this.setPaused(lease, true);
-      this.ending.add(lease.end(true));
-    }
-    await this.ending.settle();
-    await this.commit().catch((error: unknown) =>
-      logger.warn({ err: error }, 'The last commit failed: some work will repeat'),
-    );
+    await this.holdings.windDown();
+    await this.lastCommit();
   }
 
+  /** A broker that does not answer is not waited for: it drops the member when the session ends. */
   async leave(): Promise<void> {
     this.leaving = true;
     this.left.abort();
-    for (const key of this.leases.keys()) this.release(key);
-    await this.consumer.disconnect().catch(() => undefined);
+    this.holdings.release();
+    await within(HANDOVER_MS, 'Kafka', this.consumer.disconnect()).catch(() => undefined);
+  }
+
+  /** A process that was frozen or cut off learns it here, before it acts on partitions that others have by now. */
+  checkSession(): void {
+    if (performance.now() - this.heardAt < SESSION_MS + (this.joining ? REBALANCE_MS : 0)) return;
+    this.leaving = true;
+    this.holdings.release();
+    this.restart(new Error('Kafka has not answered for a whole session'));
   }
 
   setPaused({ topic, number }: Lease<unknown>, paused: boolean): void {
@@ -116,76 +115,49 @@ export class Membership<T> implements Holder {
     }
   }
 
+  /** An answer that lay unread while the process was frozen proves nothing. */
+  private hear(): void {
+    this.checkSession();
+    this.heardAt = performance.now();
+  }
+
   private async feed({ batch }: EachBatchPayload): Promise<void> {
     await this.assigning;
-    const lease = this.leases.get(`${batch.topic}/${batch.partition}`);
+    const lease = this.holdings.get(batch.topic, batch.partition);
     if (lease) lease.feed(batch);
     else if (!this.leaving)
       throw new Error(`Records came from ${batch.topic}/${batch.partition}, which is not assigned`);
   }
 
-  /** A partition that stays keeps its worker. With a new member id, another owner may have had it in between. */
-  private async assign({ payload: { memberId, memberAssignment } }: ConsumerGroupJoinEvent): Promise<void> {
-    for (const [key, { topic, number }] of this.leases) {
-      if (memberId !== this.memberId || !memberAssignment[topic.name]?.includes(number)) this.release(key);
-    }
-    const { group, topics } = this.subscription;
-    const commits = await this.cluster.admin.fetchOffsets({ groupId: group, topics: topics.map(({ name }) => name) });
-    for (const topic of this.leaving ? [] : topics) {
-      for (const number of memberAssignment[topic.name] ?? []) {
-        const key = `${topic.name}/${number}`;
-        if (this.leases.has(key)) continue;
-        const commit = commits
-          .find((entry) => entry.topic === topic.name)
-          ?.partitions.find(({ partition }) => partition === number);
-        const checkpoint = { offset: Math.max(Number(commit?.offset ?? 0), 0), metadata: commit?.metadata ?? '' };
-        const lease = new Lease(this, this.subscription, topic, number, checkpoint);
-        this.leases.set(key, lease);
-        this.setPaused(lease, false);
-      }
-    }
-    this.memberId = memberId;
-    this.joined = true;
-    this.fetchedAt = performance.now();
-  }
-
-  private release(key: string): void {
-    const lease = this.leases.get(key);
-    this.leases.delete(key);
-    if (lease && !lease.signal.aborted) this.ending.add(lease.end(false));
-  }
-
-  private async commit(): Promise<void> {
-    if (!this.joined) return;
-    const moved = [...this.leases.values()]
-      .map((lease) => ({ lease, ...lease.checkpoint() }))
-      .filter(
-        ({ lease, offset, metadata }) => offset !== lease.committed.offset || metadata !== lease.committed.metadata,
-      );
-    const oldest = Math.min(...[...this.leases.values()].map((lease) => lease.oldest));
-    oldestUnfinished.set({ group: this.subscription.group }, Math.max(Date.now() - oldest, 0) / SECOND);
-    if (moved.length === 0) return;
-    await this.consumer.commitOffsets(
-      moved.map(({ lease, offset, metadata }) => ({
-        topic: lease.topic.name,
-        partition: lease.number,
-        offset: String(offset),
-        metadata,
-      })),
+  /** Ends and commits the work under way, so that the next owners repeat none of it. */
+  private async beforeJoin(isMember: boolean, heartbeat: Heartbeat): Promise<boolean> {
+    const done = new AbortController();
+    void every(SECOND, done.signal, () =>
+      heartbeat().catch((error: unknown) => {
+        if ((error as { type?: string }).type === 'REBALANCE_IN_PROGRESS') this.hear();
+      }),
     );
-    for (const { lease, offset, metadata } of moved) lease.committed = { offset, metadata };
+    await this.assigning;
+    if (isMember && !this.leaving) {
+      await within(HANDOVER_MS, 'Work', this.holdings.windDown()).catch(() =>
+        logger.warn({ group: this.subscription.group }, 'The rebalance could wait no longer: some work will repeat'),
+      );
+      await this.lastCommit();
+    }
+    // A member that is stopping keeps its partitions until it has drained them.
+    if (this.leaving && !this.left.signal.aborted) await once(this.left.signal, 'abort');
+    done.abort();
+    this.holdings.release();
+    this.joining = true;
+    return !this.leaving;
   }
 
-  /** Work topics have no time limit, so their owner deletes what had been committed a round ago. */
-  private async trim(): Promise<void> {
-    const due = this.trimmable;
-    const work = [...this.leases.values()].filter(({ topic }) => topic.holds === 'work');
-    this.trimmable = new Map(work.map((lease) => [lease, lease.committed.offset]));
-    for (const [lease, offset] of due) {
-      if (offset <= lease.trimmedTo || lease.signal.aborted) continue;
-      const partitions = [{ partition: lease.number, offset: String(offset) }];
-      await this.cluster.admin.deleteTopicRecords({ topic: lease.topic.name, partitions });
-      lease.trimmedTo = offset;
-    }
+  private async lastCommit(): Promise<void> {
+    await this.holdings.commit().catch((error: unknown) => {
+      logger.warn(
+        { group: this.subscription.group },
+        `The last commit failed (${messageOf(error)}): some work will repeat`,
+      );
+    });
   }
 }

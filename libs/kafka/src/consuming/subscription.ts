@@ -11,6 +11,8 @@ export interface Partition<T> {
   readonly number: number;
   /** Aborts when no more work should start. */
   readonly signal: AbortSignal;
+  /** False once nothing more will be committed. Ask before each effect, since the process may have been frozen. */
+  isOwned(): boolean;
   /** Call it only when all that the item caused is durable: from then on, it may never be read again. */
   finish(job: Job<T>): void;
   /** For an item that can never be handled: it goes to the dead letters. */

@@ -1,0 +1,109 @@
+import { SECOND } from '@postern/domain';
+import { logger, Tasks } from '@postern/runtime';
+import type { Admin, Consumer } from 'kafkajs';
+import { Gauge } from 'prom-client';
+import { type Holder, Lease } from './lease';
+import type { Subscription } from './subscription';
+
+const oldestUnfinished = new Gauge({
+  name: 'postern_oldest_unfinished_seconds',
+  help: 'Age of the oldest record that a consumer has read and not finished.',
+  labelNames: ['group'],
+});
+
+/**
+ * The partitions that a member owns from one rebalance to the next. This is where the rule is kept: an offset is
+ * committed only when everything that its record caused is durable.
+ */
+export class Holdings<T> {
+  private readonly leases = new Map<string, Lease<T>>();
+  private readonly ending = new Tasks((error) => logger.error({ err: error }, 'A worker did not stop cleanly'));
+  private committing = Promise.resolve();
+  private trimmable = new Map<Lease<T>, number>();
+
+  constructor(
+    private readonly holder: Holder,
+    private readonly subscription: Subscription<T>,
+    private readonly consumer: Consumer,
+    private readonly admin: Admin,
+  ) {}
+
+  get(topic: string, partition: number): Lease<T> | undefined {
+    return this.leases.get(`${topic}/${partition}`);
+  }
+
+  /** Takes up each partition where its last owner left it. */
+  async acquire(assignment: Record<string, number[] | undefined>, isWanted: () => boolean): Promise<void> {
+    const { group, topics } = this.subscription;
+    const commits = await this.admin.fetchOffsets({ groupId: group, topics: topics.map(({ name }) => name) });
+    for (const topic of isWanted() ? topics : []) {
+      for (const number of assignment[topic.name] ?? []) {
+        const commit = commits
+          .find((entry) => entry.topic === topic.name)
+          ?.partitions.find(({ partition }) => partition === number);
+        const checkpoint = { offset: Math.max(Number(commit?.offset ?? 0), 0), metadata: commit?.metadata ?? '' };
+        const lease = new Lease(this.holder, this.subscription, topic, number, checkpoint);
+        this.leases.set(`${topic.name}/${number}`, lease);
+        this.holder.setPaused(lease, false);
+      }
+    }
+  }
+
+  /** Starts no more work, and resolves when what had started has ended. */
+  windDown(): Promise<void> {
+    for (const lease of this.leases.values()) {
+      if (lease.signal.aborted) continue;
+      this.holder.setPaused(lease, true);
+      this.ending.add(lease.end(true));
+    }
+    return this.ending.settle();
+  }
+
+  /** Nothing more is committed for them, so what is unfinished is read again. */
+  release(): void {
+    for (const lease of this.leases.values()) {
+      lease.lose();
+      if (!lease.signal.aborted) this.ending.add(lease.end(false));
+    }
+    this.leases.clear();
+  }
+
+  /** One at a time, so that an older commit never lands after a newer one, or after the member has joined again. */
+  commit(): Promise<void> {
+    const write = () => this.writeCommit();
+    return (this.committing = this.committing.then(write, write));
+  }
+
+  /** Work topics have no time limit, so their owner deletes what had been committed a round ago. */
+  async trim(): Promise<void> {
+    const due = this.trimmable;
+    const work = [...this.leases.values()].filter(({ topic }) => topic.holds === 'work');
+    this.trimmable = new Map(work.map((lease) => [lease, lease.committed.offset]));
+    for (const [lease, offset] of due) {
+      if (offset <= lease.trimmedTo || lease.signal.aborted) continue;
+      const partitions = [{ partition: lease.number, offset: String(offset) }];
+      await this.admin.deleteTopicRecords({ topic: lease.topic.name, partitions });
+      lease.trimmedTo = offset;
+    }
+  }
+
+  private async writeCommit(): Promise<void> {
+    const moved = [...this.leases.values()]
+      .map((lease) => ({ lease, ...lease.checkpoint() }))
+      .filter(
+        ({ lease, offset, metadata }) => offset !== lease.committed.offset || metadata !== lease.committed.metadata,
+      );
+    const oldest = Math.min(...[...this.leases.values()].map((lease) => lease.oldest));
+    oldestUnfinished.set({ group: this.subscription.group }, Math.max(Date.now() - oldest, 0) / SECOND);
+    if (moved.length === 0) return;
+    await this.consumer.commitOffsets(
+      moved.map(({ lease, offset, metadata }) => ({
+        topic: lease.topic.name,
+        partition: lease.number,
+        offset: String(offset),
+        metadata,
+      })),
+    );
+    for (const { lease, offset, metadata } of moved) lease.committed = { offset, metadata };
+  }
+}
