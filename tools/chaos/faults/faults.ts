@@ -1,0 +1,45 @@
+import { SERVICES } from '../system/replica';
+import { SERVERS } from '../system/servers';
+import { badRecords } from './bad-records';
+import { outage } from './outages';
+import { freeze, killAll, restart, scale, stopAll } from './processes';
+import type { Fault } from './scene';
+import { fillDisk, jumpClock, loseCoordinator, loseLeader } from './surroundings';
+
+export const FAULTS = new Map<string, Fault>([
+  ...SERVICES.flatMap((service): [string, Fault][] => [
+    [`kill:${service}`, restart(service, 'SIGKILL')],
+    [`stop:${service}`, restart(service, 'SIGTERM')],
+    [`freeze:${service}`, freeze(service)],
+    [`scale:${service}`, scale([service])],
+  ]),
+  ...SERVERS.flatMap((id): [string, Fault][] => [
+    [`kill:${id}`, outage(id, 'kill')],
+    [`freeze:${id}`, outage(id, 'freeze')],
+    [`fill:${id}`, fillDisk(id)],
+  ]),
+  ['kill:all', killAll],
+  ['stop:all', stopAll],
+  ['scale:all', scale(SERVICES)],
+  ['garbage', badRecords],
+  ['clock', jumpClock],
+  ['lose:leader', loseLeader],
+  ['lose:coordinator', loseCoordinator],
+]);
+
+/** Filling a disk needs root, and losing a broker needs three. */
+export const USUAL = [...FAULTS.keys()].filter((name) => !/^(fill|lose):/.test(name));
+
+const NEEDS_ONE_BROKER = /:kafka$|^kill:all$/;
+
+/** A word is a fault's whole name, or the part before its colon. */
+export function faultsNamed(words: string[]): string[] {
+  const chosen = words.flatMap((word) => {
+    const names = [...FAULTS.keys()].filter((name) => name === word || name.startsWith(`${word}:`));
+    if (names.length === 0) throw new Error(`No fault is called ${word}. There are: ${[...FAULTS.keys()].join(', ')}`);
+    return names;
+  });
+  const clash = chosen.some((name) => name.startsWith('lose:')) && chosen.find((name) => NEEDS_ONE_BROKER.test(name));
+  if (clash) throw new Error(`${clash} needs one broker, and lose needs three. Run them apart.`);
+  return chosen;
+}

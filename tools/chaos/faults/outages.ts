@@ -1,0 +1,59 @@
+import { SECOND } from '@postern/domain';
+import { rest } from '@postern/runtime';
+import type { ServerId } from '@postern/stack';
+import type { Ledger, Span } from '../ledger';
+import { type ServiceName, SERVICES } from '../system/replica';
+import { type Fault, noteCrash, type Scene } from './scene';
+
+/** By now, each service that needs the server must say that it is not ready. */
+const NOTICE_MS = 10 * SECOND;
+const ANSWER_MS = 10 * SECOND;
+const MAX_GROWTH_BYTES = 128 * 1024 * 1024;
+
+const NEEDED_BY: Record<ServerId, readonly ServiceName[]> = {
+  kafka: SERVICES,
+  postgres: ['router', 'dispatcher', 'projector', 'admin'],
+  s3: ['router', 'admin'],
+};
+
+export const outage =
+  (id: ServerId, how: 'kill' | 'freeze'): Fault =>
+  async (scene) => {
+    const { deployment, ledger, outageMs } = scene;
+    const ingests = deployment.of('ingest').slice(0, 2);
+    const memory = async () => Math.max(...(await Promise.all(ingests.map((ingest) => ingest.residentBytes()))));
+    const before = await memory();
+    const began = Date.now();
+    const end = deployment.servers[how](id);
+    const from = Date.now();
+    await rest(outageMs);
+    if (outageMs >= NOTICE_MS) await expectUnready(scene, id);
+    const growth = (await memory()) - before;
+    if (!(growth < MAX_GROWTH_BYTES)) ledger.violate('ingest', `Ingest grew by ${growth} bytes without ${id}`);
+    const to = Date.now();
+    await end();
+    judgeIngest(ledger, id, { from, to });
+    if (id === 'kafka') noteCrash(scene, began);
+  };
+
+async function expectUnready({ deployment, ledger }: Scene, id: ServerId): Promise<void> {
+  for (const replica of deployment.regulars.filter(({ service }) => NEEDED_BY[id].includes(service))) {
+    const status = await replica.probe('/readyz');
+    if (status !== 503) ledger.violate('recovery', `${replica.name} answered ${status} on /readyz without ${id}`);
+  }
+}
+
+function judgeIngest(ledger: Ledger, id: ServerId, span: Span): void {
+  const during = ledger.submissions.filter(({ from, to }) => from > span.from && to < span.to);
+  const complain = (what: string, count: number) => {
+    if (count > 0) ledger.violate('ingest', `Without ${id}, ${count} of ${during.length} requests were ${what}`);
+  };
+  const accepted = during.filter(({ result }) => result === 'accepted').length;
+  if (id === 'kafka') complain('accepted', accepted);
+  if (id === 'postgres') complain('not accepted', during.length - accepted);
+  complain(
+    'not answered in time',
+    during.filter((it) => it.result === 'unanswered' || it.to - it.from > ANSWER_MS).length,
+  );
+  if (during.length === 0 && span.to - span.from >= ANSWER_MS) ledger.violate('ingest', `No answer came without ${id}`);
+}

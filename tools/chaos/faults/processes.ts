@@ -1,0 +1,72 @@
+import { SECOND } from '@postern/domain';
+import { rest } from '@postern/runtime';
+import type { Replica, ServiceName } from '../system/replica';
+import { SERVERS } from '../system/servers';
+import { expectRecovery, type Fault, launch, noteCrash, type Scene } from './scene';
+
+/** Outlasts the consumer session, so that the group goes on without the process. */
+const FREEZE_MS = 14 * SECOND;
+
+const victim = (scene: Scene, service: ServiceName) =>
+  scene.deployment.of(service)[Math.floor(scene.draw() * 2)] as Replica;
+
+export const restart =
+  (service: ServiceName, signal: 'SIGKILL' | 'SIGTERM'): Fault =>
+  async (scene) => {
+    const replica = victim(scene, service);
+    await replica.stop(signal);
+    if (signal === 'SIGKILL') noteCrash(scene);
+    await launch(scene, [replica]);
+  };
+
+export const freeze =
+  (service: ServiceName): Fault =>
+  async (scene) => {
+    const replica = victim(scene, service);
+    replica.signal('SIGSTOP');
+    noteCrash(scene);
+    await rest(FREEZE_MS);
+    replica.signal('SIGCONT');
+  };
+
+/** From one replica to three and back. */
+export const scale =
+  (services: readonly ServiceName[]): Fault =>
+  async (scene) => {
+    const extra = services.flatMap((service) => scene.deployment.of(service).slice(1));
+    const shrink = async () => {
+      await Promise.all(extra.map((replica) => replica.stop('SIGTERM')));
+      await rest(2 * SECOND);
+    };
+    await shrink();
+    await launch(scene, extra);
+    await expectRecovery(scene, extra);
+    await rest(2 * SECOND);
+    await shrink();
+    await launch(
+      scene,
+      scene.deployment.regulars.filter((replica) => extra.includes(replica)),
+    );
+  };
+
+export const stopAll: Fault = async (scene) => {
+  const { regulars } = scene.deployment;
+  await Promise.all(regulars.map((replica) => replica.stop('SIGTERM')));
+  await launch(scene, regulars);
+};
+
+/** The servers die too, and the services start before they do. */
+export const killAll: Fault = async (scene) => {
+  const { regulars, servers } = scene.deployment;
+  const from = Date.now();
+  const ended = Promise.all(regulars.map((replica) => replica.stop('SIGKILL')));
+  const revivals = SERVERS.map((id) => servers.kill(id));
+  noteCrash(scene, from);
+  await ended;
+  await launch(scene, regulars);
+  for (const replica of regulars) {
+    const status = await replica.probe('/readyz');
+    if (status !== 503) scene.ledger.violate('recovery', `${replica.name} answered ${status} with no server up`);
+  }
+  await Promise.all(revivals.map((revive) => revive()));
+};

@@ -1,0 +1,35 @@
+import { MINUTE, SECOND } from '@postern/domain';
+import type { Ledger } from '../ledger';
+import type { Deployment } from '../system/deployment';
+import type { Replica } from '../system/replica';
+
+/** What a fault works with. */
+export interface Scene {
+  deployment: Deployment;
+  ledger: Ledger;
+  /** The next number in [0, 1) that the seed gives. */
+  draw(): number;
+  outageMs: number;
+  /** How long a service may take to be ready again. */
+  recoveryMs: number;
+}
+
+/** Resolves when the fault is over, and each service has its two replicas again. */
+export type Fault = (scene: Scene) => Promise<void>;
+
+export async function expectRecovery({ deployment, ledger, recoveryMs }: Scene, replicas: Replica[]): Promise<void> {
+  const late = await deployment.unready(replicas, recoveryMs);
+  if (late.length === 0) return;
+  ledger.violate('recovery', `Not ready after ${recoveryMs / SECOND} s: ${late.join(', ')}`);
+  await deployment.unready(replicas, MINUTE);
+}
+
+/** How fast a process loads depends on the machine, so the time to recover counts from when it answers. */
+export async function launch({ deployment }: Scene, replicas: Replica[]): Promise<void> {
+  for (const replica of replicas) replica.start();
+  await deployment.unready(replicas, 2 * MINUTE, '/healthz');
+}
+
+export function noteCrash({ ledger }: Scene, from = Date.now()): void {
+  ledger.crashes.push({ from, to: Date.now() });
+}

@@ -1,0 +1,75 @@
+import type { Behaviour } from './load/behaviours';
+
+/** One request that an endpoint got. */
+export interface Receipt {
+  at: number;
+  eventId: string;
+  attempt: number;
+  answer: number | 'stall';
+}
+
+/** One event or email. Each goes to one webhook. */
+export interface Message {
+  n: number;
+  behaviour: Behaviour;
+  orderingKey?: string;
+  sentAt: number;
+  /** Set once it got a 250 or a 202. */
+  id?: string;
+  receipts: Receipt[];
+}
+
+/** One request to ingest. */
+export interface Submission {
+  from: number;
+  to: number;
+  result: 'accepted' | 'refused' | 'unanswered';
+}
+
+export interface Span {
+  from: number;
+  to: number;
+}
+
+export const CHECKS = {
+  loss: 'Everything acknowledged was delivered, or used up its attempts',
+  repeats: 'Repeats have the same event id, and were under way at a crash',
+  attempts: 'No attempt was wasted or early, order was kept, downloads worked',
+  projection: 'The projection agrees with the ledger',
+  recovery: 'Services came back by themselves, and /readyz told the truth',
+  ingest: 'Ingest went on without Postgres, and refused quickly without Kafka',
+};
+export type Check = keyof typeof CHECKS;
+
+/** What was seen from outside: every acknowledgement, receipt and fault. */
+export class Ledger {
+  readonly messages: Message[] = [];
+  readonly submissions: Submission[] = [];
+  /** The faults that may repeat what was under way. */
+  readonly crashes: Span[] = [];
+  readonly clockJumps: number[] = [];
+  readonly violations: { check: Check; detail: string }[] = [];
+
+  add(behaviour: Behaviour, orderingKey?: string): Message {
+    const message = { n: this.messages.length, behaviour, orderingKey, sentAt: Date.now(), receipts: [] };
+    this.messages.push(message);
+    return message;
+  }
+
+  violate(check: Check, detail: string): void {
+    this.violations.push({ check, detail });
+  }
+}
+
+export const isDelivered = ({ receipts }: Message): boolean => receipts.some(({ answer }) => answer === 204);
+
+export const isFinished = (message: Message): boolean =>
+  isDelivered(message) || message.receipts.some(({ attempt }) => attempt > message.behaviour.schedule.length);
+
+export const isRepeated = ({ receipts }: Message): boolean =>
+  new Set(receipts.map(({ attempt }) => attempt)).size < receipts.length;
+
+export function describe({ n, behaviour, sentAt, id, receipts }: Message): string {
+  const history = receipts.map(({ attempt, answer, at }) => `attempt ${attempt}: ${answer} at +${at - sentAt} ms`);
+  return `${behaviour.name} ${n} (${id ?? 'not acknowledged'}, sent ${new Date(sentAt).toISOString()}) [${history.join(', ')}]`;
+}

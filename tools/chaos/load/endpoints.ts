@@ -1,0 +1,69 @@
+import { SECOND } from '@postern/domain';
+import { rest } from '@postern/runtime';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import type { Ledger } from '../ledger';
+import { attachmentOf } from './behaviours';
+
+interface Payload {
+  event_id: string;
+  data: { n?: number; email?: { headers: { subject: string }; attachments: { download_url: string }[] } };
+}
+
+/** The receivers. They note each request in the ledger, and download each attachment. */
+export class Endpoints {
+  downloading = 0;
+  private firstAt?: number;
+  private readonly server = createServer({ keepAliveTimeout: 0, requestTimeout: 0 }, (request, response) => {
+    // A sender that is killed leaves half a request, which is no receipt.
+    json(request).then(
+      (payload) => this.receive(payload as Payload, request, response),
+      () => response.destroy(),
+    );
+  });
+
+  constructor(private readonly ledger: Ledger) {}
+
+  async listen(): Promise<string> {
+    await once(this.server.listen(0, '127.0.0.1'), 'listening');
+    return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+  }
+
+  close(): void {
+    this.server.close().closeAllConnections();
+  }
+
+  private receive({ event_id, data }: Payload, request: IncomingMessage, response: ServerResponse): void {
+    const at = Date.now();
+    const message = this.ledger.messages[data.n ?? Number(data.email?.headers.subject)];
+    if (!message || request.url !== `/${message.behaviour.name}`) {
+      this.ledger.violate('loss', `${event_id} came to ${String(request.url)}, where nothing like it was sent`);
+      return void response.end();
+    }
+    const attempt = Number(request.headers['x-mlnd-attempt']);
+    const answer = message.behaviour.answer(message.n, attempt, at - (this.firstAt ??= at));
+    message.receipts.push({ at, eventId: event_id, attempt, answer });
+    if (answer !== 'stall') response.writeHead(answer).end();
+    if (data.email) void this.download(message.n, data.email.attachments[0]?.download_url ?? '');
+  }
+
+  /** An outage of S3 or of admin is waited out. Any other answer must be the file. */
+  private async download(n: number, url: string): Promise<void> {
+    this.downloading++;
+    do {
+      try {
+        const response = await fetch(url, { signal: AbortSignal.timeout(10 * SECOND) });
+        const bytes = Buffer.from(await response.arrayBuffer());
+        if (response.status >= 500) continue;
+        if (!bytes.equals(attachmentOf(n)))
+          this.ledger.violate('attempts', `The download of mail ${n} gave ${response.status} and other bytes`);
+        this.downloading--;
+        return;
+      } catch {
+        continue;
+      }
+    } while ((await rest(2 * SECOND)) && this.server.listening);
+  }
+}

@@ -1,0 +1,135 @@
+import { fraction, SECOND } from '@postern/domain';
+import { rest, Tasks } from '@postern/runtime';
+import { createTransport } from 'nodemailer';
+import type { Ledger, Message, Submission } from '../ledger';
+import type { Deployment } from '../system/deployment';
+import type { Replica } from '../system/replica';
+import { attachmentOf, type Behaviour, BEHAVIOURS, MAIL, ORDERED, STEADY, TROUBLED } from './behaviours';
+
+const TICK_MS = 100;
+const MAIL_MS = 400;
+const ORDERING_KEYS = ['a', 'b', 'c', 'd'];
+const TROUBLED_SHARE = 0.1;
+const ANSWER_MS = 15 * SECOND;
+const DOMAIN = 'chaos.test';
+
+/** Steady mail and events, sent to each ingest in turn. */
+export class Traffic {
+  private readonly stopping = new AbortController();
+  private readonly tasks = new Tasks((error) => this.ledger.violate('ingest', String(error)));
+  private key = '';
+  private turn = 0;
+
+  constructor(
+    private readonly deployment: Deployment,
+    private readonly ledger: Ledger,
+    private readonly seed: number,
+  ) {}
+
+  async configure(endpoints: string): Promise<void> {
+    const { deployment } = this;
+    this.key = (await deployment.call<{ key: string }>('/v1/api-keys', { name: 'Chaos' })).key;
+    await deployment.call('/v1/domains', { name: DOMAIN });
+    for (const { name, schedule, options } of BEHAVIOURS) {
+      const webhook = { url: `${endpoints}/${name}`, event_types: [`chaos.${name}`], retry_schedule: schedule };
+      const { id } = await deployment.call<{ id: string }>('/v1/webhooks', { ...webhook, ...options });
+      if (name !== MAIL.name) continue;
+      const route = { name, match: { recipient: `*@${DOMAIN}` }, actions: [{ type: 'webhook', webhook_id: id }] };
+      await deployment.call('/v1/transactional/inbound/routes', route);
+    }
+  }
+
+  start(rate: number): void {
+    const size = Math.ceil((rate * TICK_MS) / SECOND);
+    let tick = 0;
+    this.repeat(TICK_MS, () => {
+      const messages = Array.from({ length: size }, () => this.ledger.add(this.nextBehaviour()));
+      this.tasks.add(tick++ % 5 === 0 ? this.publishTwice(messages) : this.publish(messages, false));
+    });
+    this.repeat(MAIL_MS, () => this.tasks.add(this.mail(this.ledger.add(MAIL))));
+    for (const key of ORDERING_KEYS) this.repeat(5 * TICK_MS, () => this.insist(this.ledger.add(ORDERED, key)));
+  }
+
+  stop(): Promise<void> {
+    this.stopping.abort();
+    return this.tasks.settle();
+  }
+
+  private repeat(ms: number, work: () => unknown): void {
+    const loop = async () => {
+      while (await rest(ms, this.stopping.signal)) await work();
+    };
+    this.tasks.add(loop());
+  }
+
+  private nextBehaviour(): Behaviour {
+    const draw = (what: string) => fraction(`${this.seed} ${what}`, this.ledger.messages.length);
+    const kinds = draw('share') < TROUBLED_SHARE ? TROUBLED : STEADY;
+    return kinds[Math.floor(draw('kind') * kinds.length)] as Behaviour;
+  }
+
+  /** Two calls race with the same idempotency keys. */
+  private publishTwice(messages: Message[]): Promise<unknown> {
+    return Promise.all([this.publish(messages, true), this.publish(messages, true)]);
+  }
+
+  /** Order is that of acceptance, so the next of a key is sent only once this one is acknowledged. */
+  private async insist(message: Message): Promise<void> {
+    do await this.publish([message], true);
+    while (!message.id && (await rest(5 * TICK_MS, this.stopping.signal)));
+  }
+
+  private publish(messages: Message[], keyed: boolean): Promise<void> {
+    const events = messages.map(({ n, behaviour, orderingKey }) => ({
+      event_type: `chaos.${behaviour.name}`,
+      data: { n },
+      ordering_key: orderingKey,
+      idempotency_key: keyed ? `key-${n}` : undefined,
+    }));
+    return this.submit(messages, async ({ url }) => {
+      const response = await fetch(`${url}/v1/events/batch`, {
+        method: 'POST',
+        headers: { authorization: `Bearer ${this.key}`, 'content-type': 'application/json' },
+        body: JSON.stringify({ events }),
+        signal: AbortSignal.timeout(ANSWER_MS),
+      });
+      const { event_ids } = (await response.json()) as { event_ids?: string[] };
+      if (![202, 503].includes(response.status)) this.ledger.violate('ingest', `HTTP answered ${response.status}`);
+      return event_ids;
+    });
+  }
+
+  private mail(message: Message): Promise<void> {
+    const { n } = message;
+    const attachments = [{ filename: 'data.bin', content: attachmentOf(n) }];
+    return this.submit([message], async ({ env }) => {
+      const server = { host: '127.0.0.1', port: Number(env.POSTERN_SMTP_PORT), name: 'mx.sender.test' };
+      const transport = createTransport({ ...server, ignoreTLS: true, socketTimeout: ANSWER_MS });
+      try {
+        const mail = { from: `sender${n}@sender.test`, to: `in@${DOMAIN}`, subject: String(n), text: 'Hello' };
+        const { response } = await transport.sendMail({ ...mail, attachments });
+        return /\b[a-z0-9]{14}\b/.exec(response) ?? [response];
+      } catch (error) {
+        const { responseCode } = error as { responseCode?: number };
+        if (!responseCode) throw error;
+        if (responseCode >= 500) this.ledger.violate('ingest', `SMTP answered ${responseCode}`);
+        return undefined;
+      }
+    });
+  }
+
+  private async submit(messages: Message[], send: (ingest: Replica) => Promise<string[] | undefined>): Promise<void> {
+    const running = this.deployment.of('ingest').filter(({ isRunning }) => isRunning);
+    const ingest = running[this.turn++ % running.length];
+    if (!ingest) return;
+    const from = Date.now();
+    let result: Submission['result'] = 'unanswered';
+    const ids = await send(ingest).catch(() => null);
+    if (ids !== null) result = ids ? 'accepted' : 'refused';
+    this.ledger.submissions.push({ from, to: Date.now(), result });
+    ids?.forEach((id, index) => {
+      const message = messages[index] as Message;
+      if ((message.id ??= id) !== id) this.ledger.violate('repeats', `One key gave ${message.id} and ${id}`);
+    });
+  }
+}

@@ -1,0 +1,91 @@
+import { fraction, messageOf, MINUTE, SECOND } from '@postern/domain';
+import { rest } from '@postern/runtime';
+import { disagreements, type Shown } from './checks/projection';
+import { checkReceipts } from './checks/receipts';
+import { FAULTS } from './faults/faults';
+import { expectRecovery, type Scene } from './faults/scene';
+import { isFinished, Ledger } from './ledger';
+import { Endpoints } from './load/endpoints';
+import { Traffic } from './load/traffic';
+import type { Deployment } from './system/deployment';
+import { eventually } from './waiting';
+
+export interface Plan {
+  seed: number;
+  /** The seed shuffles them. */
+  faults: string[];
+  /** Seconds in which faults begin. Without it, each comes once. */
+  duration?: number;
+  /** Events a second. */
+  rate: number;
+  /** Seconds for which a server is down. */
+  outage: number;
+  /** Seconds in which a service must be ready again. */
+  recovery: number;
+}
+
+/** Runs the plan on a deployment that is not started yet, and stops it again. */
+export async function runChaos(deployment: Deployment, plan: Plan, say: (line: string) => void): Promise<Ledger> {
+  const ledger = new Ledger();
+  const endpoints = new Endpoints(ledger);
+  const traffic = new Traffic(deployment, ledger, plan.seed);
+  let draws = 0;
+  const draw = () => fraction(String(plan.seed), draws++);
+  const scene = { deployment, ledger, draw, outageMs: plan.outage * SECOND, recoveryMs: plan.recovery * SECOND };
+  try {
+    await deployment.start(plan.faults);
+    const late = await deployment.unready(deployment.regulars, 3 * MINUTE);
+    if (late.length > 0) throw new Error(`These did not start: ${late.join(', ')}`);
+    await traffic.configure(await endpoints.listen());
+    traffic.start(plan.rate);
+    await inflict(scene, plan, say);
+    await traffic.stop();
+    await judge(scene, endpoints);
+    return ledger;
+  } finally {
+    await traffic.stop();
+    await deployment.stop();
+    endpoints.close();
+  }
+}
+
+async function inflict(scene: Scene, { faults, duration }: Plan, say: (line: string) => void): Promise<void> {
+  const deadline = Date.now() + (duration ?? Infinity) * SECOND;
+  await rest(2 * SECOND);
+  do {
+    const round = faults.map((name) => ({ name, place: scene.draw() })).sort((a, b) => a.place - b.place);
+    for (const { name } of round) {
+      if (Date.now() > deadline) return;
+      await rest(SECOND + scene.draw() * SECOND);
+      const from = new Date();
+      await FAULTS.get(name)?.(scene).catch((error: unknown) =>
+        scene.ledger.violate('recovery', `${name}: ${messageOf(error)}`),
+      );
+      const over = Date.now();
+      await expectRecovery(scene, scene.deployment.regulars);
+      say(
+        `${from.toISOString()} ${name}: over in ${over - from.getTime()} ms, all ready ${Date.now() - over} ms later`,
+      );
+    }
+  } while (duration !== undefined && Date.now() < deadline && (await rest(SECOND)));
+}
+
+async function judge({ deployment, ledger, recoveryMs }: Scene, endpoints: Endpoints): Promise<void> {
+  // Waits for as long as deliveries still finish, since a backlog takes its time.
+  const unfinished = () => ledger.messages.filter((it) => it.id && !isFinished(it)).length + endpoints.downloading;
+  for (let left = unfinished(); left > 0; left = unfinished()) {
+    if (!(await eventually(() => unfinished() < left, 2 * recoveryMs))) break;
+  }
+  if (endpoints.downloading > 0) ledger.violate('attempts', `${endpoints.downloading} downloads never worked`);
+
+  let found = ['The deliveries could not be listed'];
+  const agrees = async () =>
+    (found = disagreements(ledger, await deployment.list<Shown>('/v1/deliveries'))).length === 0;
+  await eventually(agrees, 2 * recoveryMs);
+  for (const detail of found) ledger.violate('projection', detail);
+
+  // A handover that ran out of time says so, and may repeat what was still under way.
+  for (const at of deployment.replicas.flatMap(({ gaveUp }) => gaveUp))
+    ledger.crashes.push({ from: at - 4 * SECOND, to: at });
+  checkReceipts(ledger);
+}

@@ -1,0 +1,85 @@
+import { MINUTE } from '@postern/domain';
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { acceptsConnections } from '../../../libs/stack/src/ports';
+import { JVM_FLAGS, writeProperties } from '../../../libs/stack/src/servers/java';
+import { findJava } from '../../../libs/stack/src/tools/find';
+import { jarsOf } from '../../../libs/stack/src/tools/jars';
+import { eventually } from '../waiting';
+
+interface Node {
+  port: number;
+  controller: number;
+  child?: ChildProcess;
+}
+
+/** Three Kafka nodes, each a broker and a controller, so that any one can be lost. */
+export class Brokers {
+  private readonly nodes: Node[] = [];
+  private readonly java = findJava(process.env) ?? 'java';
+  private readonly jvm = [...JVM_FLAGS, '-Xmx384m', '-cp', join(jarsOf(process.env), 'kafka', '*')];
+
+  constructor(private readonly home: string) {}
+
+  get addresses(): string {
+    return this.nodes.map(({ port }) => `127.0.0.1:${port}`).join();
+  }
+
+  async reserve(port: () => Promise<number>): Promise<void> {
+    while (this.nodes.length < 3) this.nodes.push({ port: await port(), controller: await port() });
+  }
+
+  async start(): Promise<void> {
+    const cluster = `--cluster-id=${randomBytes(16).toString('base64url')}`;
+    await Promise.all(
+      this.nodes.map(async (node, id) => {
+        writeProperties(this.fileOf(id), this.configOf(node, id));
+        const format = ['kafka.tools.StorageTool', 'format', cluster, '-c', this.fileOf(id)];
+        await promisify(execFile)(this.java, [...this.jvm, ...format]);
+        await this.launch(id);
+      }),
+    );
+  }
+
+  async launch(id: number): Promise<void> {
+    const node = this.nodes[id] as Node;
+    node.child = spawn(this.java, [...this.jvm, 'kafka.Kafka', this.fileOf(id)]);
+    for (const stream of [node.child.stdout, node.child.stderr])
+      stream?.on('data', (chunk: Buffer) => appendFileSync(join(this.home, `broker-${id}.log`), chunk));
+    if (!(await eventually(() => acceptsConnections(node.port), 3 * MINUTE))) throw new Error(`Broker ${id} is down`);
+  }
+
+  async kill(id: number): Promise<void> {
+    const child = this.nodes[id]?.child;
+    if (child?.kill('SIGKILL')) await once(child, 'exit');
+  }
+
+  stop(): Promise<unknown> {
+    return Promise.all(this.nodes.map((_, id) => this.kill(id)));
+  }
+
+  private fileOf(id: number): string {
+    return join(this.home, `broker-${id}.properties`);
+  }
+
+  private configOf({ port, controller }: Node, id: number) {
+    return {
+      'node.id': id,
+      'process.roles': 'broker,controller',
+      'log.dirs': join(this.home, `broker-${id}`),
+      listeners: `PLAINTEXT://127.0.0.1:${port},CONTROLLER://127.0.0.1:${controller}`,
+      'advertised.listeners': `PLAINTEXT://127.0.0.1:${port}`,
+      'controller.listener.names': 'CONTROLLER',
+      'controller.quorum.voters': this.nodes.map((node, index) => `${index}@127.0.0.1:${node.controller}`).join(),
+      'auto.create.topics.enable': false,
+      'group.initial.rebalance.delay.ms': 0,
+      // One partition gives every group the same coordinator.
+      'offsets.topic.num.partitions': 1,
+      'log.cleaner.dedupe.buffer.size': 2 ** 21,
+    };
+  }
+}

@@ -1,0 +1,71 @@
+import { SECOND } from '@postern/domain';
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+export const SERVICES = ['ingest', 'router', 'dispatcher', 'retry-scheduler', 'projector', 'admin'] as const;
+export type ServiceName = (typeof SERVICES)[number];
+
+const DIST = join(__dirname, '../../../../dist');
+
+/** One process of a service. Nothing restarts it unasked, so one that dies is noticed. */
+export class Replica {
+  /** When it warned that it gave up work under way. */
+  readonly gaveUp: number[] = [];
+  private child?: ChildProcess;
+
+  constructor(
+    readonly service: ServiceName,
+    readonly name: string,
+    readonly env: Record<string, string>,
+    private readonly logs: string,
+  ) {}
+
+  get url(): string {
+    return `http://127.0.0.1:${String(this.env.POSTERN_HTTP_PORT)}`;
+  }
+
+  get isRunning(): boolean {
+    return this.child?.exitCode === null && this.child.signalCode === null;
+  }
+
+  start(): void {
+    const env = { PATH: process.env.PATH, ...this.env };
+    const clock = join(DIST, 'tools/chaos/system/shifted-clock.js');
+    this.child = spawn(process.execPath, ['--require', clock, join(DIST, `apps/${this.service}/src/main.js`)], { env });
+    for (const stream of [this.child.stdout, this.child.stderr]) {
+      stream?.on('data', (chunk: Buffer) => {
+        appendFileSync(join(this.logs, `${this.name}.log`), chunk);
+        if (chunk.includes('some work will repeat')) this.gaveUp.push(Date.now());
+      });
+    }
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    this.child?.kill(signal);
+  }
+
+  async stop(signal: NodeJS.Signals): Promise<void> {
+    if (!this.child || !this.isRunning) return;
+    this.signal(signal);
+    await once(this.child, 'exit');
+  }
+
+  /** The status of `/healthz` or `/readyz`, or 0 without an answer. */
+  async probe(path: string): Promise<number> {
+    try {
+      const response = await fetch(this.url + path, { signal: AbortSignal.timeout(5 * SECOND) });
+      await response.arrayBuffer();
+      return response.status;
+    } catch {
+      return 0;
+    }
+  }
+
+  async residentBytes(): Promise<number> {
+    const headers = { authorization: `Bearer ${String(this.env.POSTERN_ADMIN_KEY)}` };
+    const metrics = await (await fetch(`${this.url}/metrics`, { headers })).text();
+    return Number(/^process_resident_memory_bytes (\d+)/m.exec(metrics)?.[1]);
+  }
+}
