@@ -45,7 +45,7 @@ test('reads a slice of a shared buffer, and leaves the buffer alone', async () =
   const raw = await new Signer('sender.test', dns).sign(message(multipart('mixed', [text('Hi'), file('a', 'bytes')])));
   const batch = Buffer.concat([Buffer.from('before'), raw, Buffer.from('after')]);
   const reading = await read('small', batch.subarray(6, -5));
-  expect(reading).toMatchObject({ text: { text: 'Hi' }, authentication: { dkim: { result: 'pass' } } });
+  expect([JSON.parse(reading.textJson).text, reading.authentication.dkim.result]).toEqual(['Hi', 'pass']);
   expect(reading.attachments[0].content.toString()).toBe('bytes');
   expect(batch.toString()).toBe(`before${raw}after`);
 });
@@ -73,7 +73,7 @@ test('a pathological message gives its header and parse_error, after its neighbo
   const neighbours = () => Array.from({ length: 20 }, () => read('innocent', sameLane));
   const [before, bad, after] = [neighbours(), read('bad', pathological()), neighbours()];
   for (const reading of await Promise.all([...before, ...after])) {
-    expect([reading.text.text, reading.parse_error]).toEqual(['Hello\n', undefined]);
+    expect([JSON.parse(reading.textJson).text, reading.parse_error]).toEqual(['Hello\n', undefined]);
   }
   expect(await bad).toMatchObject({
     headers: { subject: 'Invoice question' },

@@ -3,7 +3,7 @@ import { Dns } from './authentication/dns';
 import { checkSpf, clientOf, confirmedName } from './authentication/sender';
 import { fetchKeys, isSigned, unverified, verifySignatures } from './authentication/signatures';
 import { readContent } from './mime/content';
-import type { Message, ReaderOptions, Reading } from './reading';
+import type { Examination, Message, ReaderOptions } from './reading';
 import { Rspamd } from './spam/rspamd';
 import { builtInScore } from './spam/score';
 import { fit, oneLine, present, storable } from './strings';
@@ -30,7 +30,7 @@ export class Examiner {
     if (options.rspamdUrl) this.rspamd = new Rspamd(options.rspamdUrl, (message) => options.warn?.(message));
   }
 
-  async read(job: Job, compute: Compute = (step) => step()): Promise<Reading> {
+  async read(job: Job, compute: Compute = (step) => step()): Promise<Examination> {
     const { authors, ...content } = await compute(() => readContent(job));
     const { fields } = content;
 

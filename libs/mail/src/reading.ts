@@ -46,9 +46,12 @@ export interface Content {
   reports: Report[];
 }
 
-export interface Reading extends Content {
+export interface Examination extends Content {
   authentication: Authentication;
   arc: { result: string };
   spam: Spam;
   source: Email['source'];
 }
+
+/** As it leaves its thread. The text is JSON in UTF-8, so that the largest never enters the caller's heap. */
+export type Reading = Omit<Examination, 'text'> & { textJson: Buffer };

@@ -1,5 +1,6 @@
 import {
   AbortMultipartUploadCommand,
+  BucketAlreadyOwnedByYou,
   type BucketLocationConstraint,
   CopyObjectCommand,
   CreateBucketCommand,
@@ -14,7 +15,6 @@ import {
   S3Client,
   S3ServiceException,
 } from '@aws-sdk/client-s3';
-import { Upload } from '@aws-sdk/lib-storage';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { Refusal, SECOND, Unavailable } from '@postern/domain';
 import { every, Health, patiently, Settings, SetupError, within } from '@postern/runtime';
@@ -22,6 +22,7 @@ import type { Readable } from 'node:stream';
 import pLimit from 'p-limit';
 import { ownerOfKey } from './keys';
 import { syncObject } from './local-sync';
+import { uploadInParts } from './multipart';
 
 /** Slow uploads must not leave the probe waiting for a socket. */
 const AGENT = { maxSockets: Infinity };
@@ -90,10 +91,8 @@ export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
   }
 
   /** Holds one 5 MB part in memory at a time. */
-  upload(key: string, body: Readable): Promise<void> {
-    return this.write(key, () =>
-      new Upload({ client: this.client, queueSize: 1, params: { ...this.at(key), Body: body } }).done(),
-    );
+  upload(key: string, content: AsyncIterable<Buffer>): Promise<void> {
+    return this.write(key, () => uploadInParts(this.client, this.at(key), content));
   }
 
   copy(from: string, to: string): Promise<void> {
@@ -184,7 +183,12 @@ export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
       if (!(error instanceof NotFound)) throw error;
       const region = this.settings.values.s3_region;
       const place = region === 'us-east-1' ? undefined : { LocationConstraint: region as BucketLocationConstraint };
-      await this.client.send(new CreateBucketCommand({ Bucket: this.bucket, CreateBucketConfiguration: place }));
+      await this.client
+        .send(new CreateBucketCommand({ Bucket: this.bucket, CreateBucketConfiguration: place }))
+        .catch((cause: unknown) => {
+          // Another replica was quicker.
+          if (!(cause instanceof BucketAlreadyOwnedByYou)) throw cause;
+        });
     }
   }
 }

@@ -1,6 +1,6 @@
 import { MAX_MESSAGE_BYTES, Refusal } from '@postern/domain';
 import { createHash } from 'node:crypto';
-import { Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 
 /** A message up to this size rides in its Kafka record. A larger one streams to S3. */
 const INLINE_BYTES = 256 * 1024;
@@ -27,8 +27,8 @@ export class Incoming {
   }
 
   /** The whole message, given the start that was read. */
-  stream(start: Buffer): Readable {
-    return Readable.from(this.from(start), { objectMode: false });
+  async *stream(start: Buffer): AsyncGenerator<Buffer> {
+    for (let chunk: Buffer | undefined = start; chunk; chunk = await this.next()) yield chunk;
   }
 
   digest(): string {
@@ -38,10 +38,6 @@ export class Incoming {
   /** Lets go of the stream, so that its owner can drain it. */
   release(): void {
     void this.chunks.return?.();
-  }
-
-  private async *from(start: Buffer): AsyncGenerator<Buffer> {
-    for (let chunk: Buffer | undefined = start; chunk; chunk = await this.next()) yield chunk;
   }
 
   private async next(): Promise<Buffer | undefined> {

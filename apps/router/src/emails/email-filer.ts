@@ -41,7 +41,7 @@ export class EmailFiler implements OnApplicationShutdown {
     }));
 
     const objects = new Map(files.map((file) => [attachmentKey(accepted, file.id), file.content]));
-    objects.set(textKey(accepted), Buffer.from(JSON.stringify(reading.text)));
+    objects.set(textKey(accepted), reading.textJson);
     if (!stored) objects.set(rawKey(accepted), accepted.body);
     const limit = pLimit(PUTS_AT_ONCE);
     await Promise.all([...objects].map(([key, body]) => limit(() => this.store.put(key, body))));

@@ -15,7 +15,12 @@ const MIB = 1024 * 1024;
 @Injectable()
 export class EmailRouter {
   /** Each size has its own turns, which bounds memory and lets small mail pass large. Most of a turn is waiting. */
-  private readonly turns = { small: pLimit(128), medium: pLimit(8), large: pLimit(2) };
+  private readonly turns = [
+    { upTo: MIB / 4, turn: pLimit(128) },
+    { upTo: 4 * MIB, turn: pLimit(8) },
+    { upTo: 16 * MIB, turn: pLimit(2) },
+  ];
+  private readonly largestTurn = pLimit(1);
 
   constructor(
     private readonly claims: EmailClaims,
@@ -28,8 +33,7 @@ export class EmailRouter {
 
   async work(job: Job<AcceptedEmail>, partition: Partition<Accepted>): Promise<void> {
     const { signal } = partition;
-    const { stored, size_bytes } = job.item;
-    const turn = this.turns[!stored ? 'small' : size_bytes < 4 * MIB ? 'medium' : 'large'];
+    const turn = this.turns.find(({ upTo }) => job.item.size_bytes <= upTo)?.turn ?? this.largestTurn;
     try {
       const email = await turn(() => (signal.aborted ? undefined : patiently(() => this.settle(job.item), signal)));
       if (!email) return;

@@ -1,12 +1,12 @@
 import type { Spam } from '@postern/domain';
-import type { Reading } from '../reading';
+import type { Examination } from '../reading';
 import { present } from '../strings';
 
 /** The string that tests a spam filter, as EICAR's tests a virus scanner. */
 export const GTUBE = 'XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X';
 const THRESHOLD = 5;
 
-export interface Evidence extends Omit<Reading, 'spam'> {
+export interface Evidence extends Omit<Examination, 'spam'> {
   /** What the author's domain asks receivers to do with mail that fails DMARC. */
   policy?: string;
   /** A trusted forwarder saw the message pass DMARC before passing it on. */

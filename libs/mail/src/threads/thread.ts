@@ -83,9 +83,9 @@ export class Thread {
     }
     if ('error' in response) return caller?.resolve({ cause: response.error, suspect: true });
     for (const file of response.reading.attachments) file.content = asBuffer(file.content);
-    caller?.resolve(response.reading);
-    const { text = '', html = '' } = response.reading.text;
-    if (!this.load && text.length + html.length > BLOATING_TEXT) void this.close();
+    const textJson = asBuffer(response.reading.textJson);
+    caller?.resolve({ ...response.reading, textJson });
+    if (!this.load && textJson.length > BLOATING_TEXT) void this.close();
   }
 
   /**

@@ -8,6 +8,7 @@ const port = parentPort as MessagePort;
 const { options, pulse } = workerData as Setup;
 const send = (response: Response, transfer: ArrayBuffer[] = []) => port.postMessage(response, transfer);
 const examiner = new Examiner({ ...options, warn: (warning) => send({ warning }) });
+const encoder = new TextEncoder();
 
 // mailauth prints a debugging line for some signatures, which would land among the service's logs.
 console.log = () => undefined;
@@ -43,10 +44,12 @@ function turnsOf(id: number): Compute {
 async function answer({ id, job }: Request): Promise<void> {
   if (open++ === 0) heart = setInterval(beat, BEAT_MS);
   try {
-    const reading = await examiner.read({ ...job, raw: asBuffer(job.raw) }, turnsOf(id));
+    const { text, ...rest } = await examiner.read({ ...job, raw: asBuffer(job.raw) }, turnsOf(id));
+    const textJson = asBuffer(encoder.encode(JSON.stringify(text)));
+    const moved = [textJson, ...rest.attachments.map(({ content }) => content)];
     send(
-      { id, reading },
-      reading.attachments.map(({ content }) => content.buffer as ArrayBuffer),
+      { id, reading: { ...rest, textJson } },
+      moved.map(({ buffer }) => buffer as ArrayBuffer),
     );
   } catch (error) {
     send({ id, error: messageOf(error) });
