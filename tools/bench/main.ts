@@ -6,7 +6,10 @@ import { drive, type Load } from './drive';
 import { chart, type Row, TABLE_HEAD, tableRow } from './report';
 import { Rig } from './rig';
 import type { Target } from './senders';
+import { cpuOf, peakMegabytes, type Usage } from './usage';
 import { RELAY, singly, type Workload, WORKLOADS } from './workloads';
+
+const IDLE_MS = 4000;
 
 const { values } = parseArgs({
   options: {
@@ -40,11 +43,23 @@ async function measure(load: Load, rig: Rig): Promise<Omit<Row, 'name'>> {
   await drive({ ...load, inputs: Math.ceil(load.inputs / 3 / batch) * batch }, rig.receiver);
   const runs = [];
   for (let run = 0; run < Number(values.runs); run++) {
-    runs.push({ ...(await drive(load, rig.receiver)), lagMs: await projectionLag(rig) });
+    const before = cpuOf(rig.pid);
+    const result = { ...(await drive(load, rig.receiver)), lagMs: await projectionLag(rig), cpu: cpuOf(rig.pid) };
+    for (const part of Object.keys(before) as (keyof Usage)[]) {
+      result.cpu[part] = ((result.cpu[part] - before[part]) * 1000) / (load.inputs * (load.fanOut ?? 1));
+    }
+    runs.push(result);
   }
   const median = runs.toSorted((a, b) => (load.rate ? a.p99 - b.p99 : a.perSecond - b.perSecond))[runs.length >> 1];
   if (!median) throw new Error('--runs must be 1 or more.');
   return { ...median, missing: runs.reduce((sum, { missing }) => sum + missing, 0) };
+}
+
+async function idleShare(rig: Rig): Promise<number> {
+  await sleep(IDLE_MS);
+  const before = cpuOf(rig.pid).node;
+  await sleep(IDLE_MS);
+  return (100 * (cpuOf(rig.pid).node - before)) / IDLE_MS;
 }
 
 /** So that no workload pays for what an earlier one left waiting. */
@@ -62,7 +77,7 @@ async function main(): Promise<void> {
   const rows: Row[] = [];
   try {
     await rig.start();
-    console.log(TABLE_HEAD);
+    console.log(`Idle, Node uses ${(await idleShare(rig)).toFixed(1)}% of a core.\n\n${TABLE_HEAD}`);
     for (const workload of workloads) {
       const row = {
         name: workload.name,
@@ -73,7 +88,7 @@ async function main(): Promise<void> {
       console.log(tableRow(row, rows));
       await removeTenants(rig);
     }
-    console.log(`\n${chart(rows)}`);
+    console.log(`\nNode's memory peaked at ${peakMegabytes(rig.pid)} MB.\n\n${chart(rows)}`);
   } finally {
     await rig.stop();
   }

@@ -15,7 +15,7 @@ export class Rig {
   readonly receiver = new Receiver();
   readonly origins = { http: '', https: '' };
   env: Record<string, string | undefined> = {};
-  postern?: ChildProcess;
+  pid = 0;
   private readonly home = mkdtempSync(join(tmpdir(), 'postern-bench-'));
   private readonly children: ChildProcess[] = [];
   // Answers "no such name" to everything, so that mail is checked without leaving the machine.
@@ -47,7 +47,7 @@ export class Rig {
       POSTERN_SMTP_PORT: await freePort(),
       POSTERN_GRPC_PORT: await freePort(),
     };
-    this.postern = await this.launch(join(__dirname, '../../../bin/postern.js'), ['start']);
+    this.pid = (await this.launch(join(__dirname, '../../../bin/postern.js'), ['start'])).pid ?? 0;
     Object.assign(this.env, readStackEnv(this.env));
   }
 

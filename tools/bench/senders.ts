@@ -1,6 +1,9 @@
+import { Client, credentials, Metadata } from '@grpc/grpc-js';
+import { loadSync, type MethodDefinition } from '@grpc/proto-loader';
 import { Kafka, logLevel, Partitioners } from 'kafkajs';
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
+import { join } from 'node:path';
 import type { Sender } from './drive';
 import { onMessages } from './wire';
 
@@ -63,6 +66,31 @@ export function overKafka(broker: string, recordsOf: (seq: number) => string[]):
         return producer.send({ topic: 'postern.publish', messages }).then(Boolean, () => false);
       },
       close: () => producer.disconnect(),
+    };
+  };
+}
+
+export function overGrpc(
+  port: number,
+  callOf: (seq: number) => { authorization: string; request: object },
+): () => Sender {
+  const proto = loadSync(join(__dirname, '../../../libs/grpc/proto/postern/v1/postern.proto'), { keepCase: true });
+  const { PublishBatch } = proto['postern.v1.IngestService'] as unknown as {
+    PublishBatch: MethodDefinition<object, object>;
+  };
+  const { path, requestSerialize, responseDeserialize } = PublishBatch;
+  return () => {
+    const client = new Client(`ipv4:127.0.0.1:${port}`, credentials.createInsecure(), { 'grpc.enable_http_proxy': 0 });
+    return {
+      send: (seq) =>
+        new Promise((resolve) => {
+          const { authorization, request } = callOf(seq);
+          const metadata = Metadata.fromHttp2Headers({ authorization });
+          client.makeUnaryRequest(path, requestSerialize, responseDeserialize, request, metadata, (error) =>
+            resolve(!error),
+          );
+        }),
+      close: () => client.close(),
     };
   };
 }

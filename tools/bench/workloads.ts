@@ -2,7 +2,7 @@ import type { Load } from './drive';
 import { EVENT_TYPE, eventData, mailMessage } from './inputs';
 import type { Behaviour } from './receiver';
 import type { Rig } from './rig';
-import { inTurn, overHttp, overKafka, overSmtp, type Target } from './senders';
+import { inTurn, overGrpc, overHttp, overKafka, overSmtp, type Target } from './senders';
 
 export interface Workload {
   name: string;
@@ -136,6 +136,12 @@ export const WORKLOADS: Workload[] = [
       BATCH,
     );
   }),
+  batches('Batches of 100, gRPC', (rig, tenants, dataFrom) =>
+    overGrpc(Number(rig.env.POSTERN_GRPC_PORT), (seq) => ({
+      authorization: inTurn(tenants, seq / BATCH).headers.authorization ?? '',
+      request: { events: dataFrom(seq).map((data_json) => ({ event_type: EVENT_TYPE, data_json })) },
+    })),
+  ),
   batches('Batches of 100, Kafka', (rig, tenants, dataFrom) =>
     overKafka(rig.env.POSTERN_KAFKA_BROKERS ?? '', (seq) =>
       dataFrom(seq).map(

@@ -5,6 +5,7 @@ export function bannerOf(settings: Settings, home: string): string {
   const { host, smtp_port, grpc_port, kafka_brokers } = settings.values;
   return `Postern is ready
 
+  Console ${settings.publicUrl}/console
   HTTP    ${settings.publicUrl}  (API reference at /docs)
   SMTP    ${host}:${smtp_port}
   gRPC    ${host}:${grpc_port}

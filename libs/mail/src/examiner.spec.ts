@@ -3,7 +3,7 @@ import { message } from '../../../test/mail/messages';
 import { Signer } from '../../../test/mail/signer';
 import { Dns } from './authentication/dns';
 import { Examiner } from './examiner';
-import type { Message, Reading } from './reading';
+import type { Examination, Message } from './reading';
 
 const HOME = '192.0.2.1';
 const AWAY = '198.51.100.1';
@@ -18,7 +18,7 @@ beforeEach(async () => {
 });
 afterEach(() => dns.close());
 
-async function read(raw: Buffer, envelope: Partial<Message> = {}, deadline = 30_000): Promise<Reading> {
+async function read(raw: Buffer, envelope: Partial<Message> = {}, deadline = 30_000): Promise<Examination> {
   const examiner = new Examiner(
     { trustedSealers: ['list.test'] },
     new Dns([dns.address], { deadline, cacheBytes: 1e6 }),
