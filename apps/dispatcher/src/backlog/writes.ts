@@ -69,10 +69,12 @@ export async function applyChanges(manager: EntityManager, changes: Change[], st
   }
   if (removals.length > 0) await manager.query(REMOVE, [JSON.stringify(removals.map(({ held }) => rowOf(held)))]);
   if (postponements.length > 0) {
+    // Stamps never go back, so once the clock has been set back they are ahead of it, and so must the wait's end be.
+    const ahead = Math.max(stamp - Date.now(), 0);
     const rows = postponements.map(({ held, until }) => ({
       ...rowOf(held),
       delivery: fieldsOf(held),
-      until: Math.max(Math.ceil(until), stamp),
+      until: Math.max(Math.ceil(until) + ahead, stamp),
     }));
     await manager.query(POSTPONE, [JSON.stringify(rows)]);
   }
