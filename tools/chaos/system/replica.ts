@@ -7,7 +7,8 @@ import { join } from 'node:path';
 export const SERVICES = ['ingest', 'router', 'dispatcher', 'retry-scheduler', 'projector', 'admin'] as const;
 export type ServiceName = (typeof SERVICES)[number];
 
-const DIST = join(__dirname, '../../../../dist');
+/** This file runs from dist, or as source under jest. */
+const DIST = join(__dirname, __filename.endsWith('.ts') ? '../../../dist' : '../../..');
 
 /** One process of a service. Nothing restarts it unasked, so one that dies is noticed. */
 export class Replica {
