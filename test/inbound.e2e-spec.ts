@@ -238,6 +238,15 @@ describe('over HTTP', () => {
     expect((await bytesOf(tenant.fetch('GET', `${EMAILS}/${id}/raw`))).equals(raw)).toBe(true);
   });
 
+  test('recipients may be pasted from a header, a thousand of them', async () => {
+    const tenant = await postern.tenant();
+    const { receiver } = await tenant.mailbox();
+    const to = Array.from({ length: 1000 }, (_, n) => `person-${n}@${tenant.domain}`);
+    const pasted = encodeURIComponent(`"Sales, North" <${to[0]}>, Ada <${to[1]}>`);
+    await tenant.post(`${EMAILS}?to=${[pasted, ...to.slice(2)].join('&to=')}`, message());
+    expect((await receiver.received())[0].json.data.email.envelope.to).toEqual(to);
+  });
+
   test("without `to`, the header's recipients count, and only the caller's own", async () => {
     const [tenant, other] = [await postern.tenant(), await postern.tenant()];
     const { receiver } = await tenant.mailbox();

@@ -106,8 +106,8 @@ test('what was selected for a webhook that is then deleted is skipped', async ()
 test('a job that two replicas share goes on after one is killed, and gives each delivery one replay', async () => {
   const tenant = await postern.tenant();
   const { receiver, eventIds } = await afterOutage(tenant, 1200);
-  const { port, release } = await reservePort();
-  const admin = await (await postern.add('admin', { POSTERN_HTTP_PORT: String(port) })).start();
+  const [http, grpc] = [await reservePort(), await reservePort()];
+  const admin = await (await postern.add('admin', { POSTERN_HTTP_PORT: String(http.port), POSTERN_GRPC_PORT: String(grpc.port) })).start();
   // The endpoint stands still, so the job is sure to be under way at the kill.
   let open;
   const gate = new Promise((resolve) => (open = resolve));
@@ -116,7 +116,7 @@ test('a job that two replicas share goes on after one is killed, and gives each 
   await receiver.received(101);
   expect(await tenant.get(`/v1/replays/${job.id}`)).toMatchObject({ status: 'running' });
   await admin.stop('SIGKILL');
-  await release();
+  await for (const { release } of [http, grpc]) release();
   // Calls go to the standalone process again.
   postern.processes.pop();
   // As if it had died between Kafka's answer and its own commit.

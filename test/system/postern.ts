@@ -158,7 +158,7 @@ export class Postern {
 
   /** Waits until all that was accepted so far has been routed, and sent or put in the backlog. */
   async settled() {
-    await this.caughtUp('postern.router', 'postern.accepted');
+    for (const topic of ['postern.accepted', 'postern.accepted-mail']) await this.caughtUp('postern.router', topic);
     await this.caughtUp('postern.dispatcher', 'postern.deliveries');
   }
 

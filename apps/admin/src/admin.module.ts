@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { GateModule } from '@postern/api';
 import { CatalogModule, VaultModule } from '@postern/catalog';
-import { DatabaseModule } from '@postern/database';
+import { Database } from '@postern/database';
 import { GrpcModule } from '@postern/grpc';
 import { KafkaModule, ReadingModule } from '@postern/kafka';
 import { StorageModule } from '@postern/storage';
@@ -48,7 +48,6 @@ import { WebhooksController } from './webhooks/webhooks.controller';
     GateModule,
     CatalogModule,
     VaultModule,
-    DatabaseModule,
     KafkaModule,
     ReadingModule,
     StorageModule,
@@ -73,6 +72,8 @@ import { WebhooksController } from './webhooks/webhooks.controller';
     AdminRpcs,
   ],
   providers: [
+    // A pool of its own, so that slow queries take no connection from the services beside it under `npm start`.
+    Database,
     Tenants,
     ApiKeys,
     Domains,

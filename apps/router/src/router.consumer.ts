@@ -3,6 +3,7 @@ import type { Event } from '@postern/domain';
 import {
   type Accepted,
   ACCEPTED,
+  ACCEPTED_MAIL,
   BatchWorker,
   Consumer,
   isEmail,
@@ -19,7 +20,7 @@ import { EventRouter } from './events/event-router';
 @Injectable()
 export class RouterConsumer extends Consumer<Accepted> {
   readonly group = 'postern.router';
-  readonly topics = [ACCEPTED, PUBLISH];
+  readonly topics = [ACCEPTED, ACCEPTED_MAIL, PUBLISH];
   readonly window = { items: 10_000, bytes: 32 * 1024 * 1024 };
 
   constructor(
@@ -30,7 +31,7 @@ export class RouterConsumer extends Consumer<Accepted> {
   }
 
   open(partition: Partition<Accepted>): Worker<Accepted> {
-    const events = new BatchWorker<Event>(partition, (batch, writes) => this.events.route(batch, writes));
+    const events = new BatchWorker<Event>(partition, (...batch) => this.events.route(...batch));
     const emails = new Tasks((error) => partition.abandon(error));
     return {
       take: (jobs) => {

@@ -12,6 +12,8 @@ const NO_FIELDS = z.strictObject({}).nullable();
 export function createHttpServer(): FastifyAdapter {
   const adapter = new FastifyAdapter({
     skipMiddie: true,
+    // Room for a thousand recipients in a query.
+    http: { maxHeaderSize: 128 * 1024 },
     requestTimeout: 5 * MINUTE,
     routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true },
     frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendProblem(reply, error),

@@ -71,10 +71,15 @@ export const ACCEPTED = packed<Accepted>('postern.accepted', 'accepted', 'work',
   return item.ordering_key ? `${item.tenant_id}/${item.ordering_key}` : item.nonce && item.id;
 });
 
+/** Mail has a topic of its own, so that events flow while it waits for S3 or DNS. */
+export const ACCEPTED_MAIL = packed<Accepted>('postern.accepted-mail', 'accepted', 'work');
+
 const publishSchema = eventSchema.extend({ tenant_id: line(100) });
 
 /** So that an event that is rejected becomes a dead letter in the platform's own words. */
 const asPublished = new WeakMap<Event, Buffer>();
+
+export const isFromPlatform = (event: Event): boolean => asPublished.has(event);
 
 /** Platforms write here, one JSON event a record. */
 export const PUBLISH: Topic<Event> = {
@@ -126,6 +131,7 @@ export const DEAD_LETTERS: Topic<Outgoing> = {
 
 export const TOPICS: Topic<unknown>[] = [
   ACCEPTED,
+  ACCEPTED_MAIL,
   PUBLISH,
   DELIVERIES,
   ...Object.values(RETRIES),

@@ -75,9 +75,11 @@ export class ReplayStep {
     return cursor && new ReplayStep(session, cursor);
   }
 
-  /** Whether a delivery in the webhook's backlog has been waiting for its turn. */
+  /** Whether a delivery in the webhook's backlog has been waiting for its turn. Those in flight have rows too. */
   async isBacklogged(): Promise<boolean> {
-    const sql = 'SELECT FROM backlog WHERE webhook_id = $1 AND ready_at < $2 ORDER BY ready_at LIMIT 1';
+    const sql = `
+      SELECT FROM backlog WHERE webhook_id = $1 AND ready_at < $2
+      ORDER BY ready_at OFFSET (SELECT max_concurrency FROM webhooks WHERE id = $1) LIMIT 1`;
     return (await this.session.query(sql, [this.cursor.webhook_id, Date.now() - SECOND])).length > 0;
   }
 

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { RouteRow } from '@postern/database';
-import { actionSchema, label, matchSchema, Refusal } from '@postern/domain';
+import { actionSchema, label, matchSchema, MAX_ROUTING_COST, Refusal, routingCostOf } from '@postern/domain';
 import { z } from 'zod';
 import { timestamp } from '../resources/paging';
 import { Resource } from '../resources/resource';
@@ -32,18 +32,24 @@ export class Routes extends Resource<RouteRow, RouteView> {
   }
 
   async create(tenantId: string, input: RouteInput): Promise<RouteView> {
-    await this.checkWebhooks(tenantId, input.actions);
+    await this.check(tenantId, input);
     return this.insert({ ...this.identity(tenantId), priority: DEFAULT_PRIORITY, ...input });
   }
 
   async update(tenantId: string, id: string, change: Partial<RouteInput>): Promise<RouteView> {
     await this.row(tenantId, id);
-    await this.checkWebhooks(tenantId, change.actions ?? []);
+    await this.check(tenantId, change, id);
     return this.modify(tenantId, id, () => change);
   }
 
-  private async checkWebhooks(tenantId: string, actions: RouteInput['actions']): Promise<void> {
+  private async check(tenantId: string, { match, actions = [] }: Partial<RouteInput>, id?: string): Promise<void> {
     await this.catalog.demandFresh();
+    if (match && this.catalog.routing(tenantId).costBeside(id) + routingCostOf(match) > MAX_ROUTING_COST) {
+      throw new Refusal(
+        'invalid',
+        "match: this tenant's patterns are too many or too complex in all. Use exact addresses, or delete some routes.",
+      );
+    }
     for (const [index, action] of actions.entries()) {
       if (action.type === 'webhook' && this.catalog.webhooks.get(action.webhook_id)?.tenant_id !== tenantId) {
         throw new Refusal(

@@ -10,7 +10,7 @@ import { Recipients } from './recipients';
 
 /** A plus tag that was not escaped in the URL arrives as a space, which a bare address cannot hold. */
 function bare(address: string): string {
-  const inner = (/<(.*)>\s*$/.exec(address)?.[1] ?? address).trim();
+  const inner = (/<([^<>]*)>\s*$/.exec(address)?.[1] ?? address).trim();
   return inner.startsWith('"') ? inner : inner.replaceAll(' ', '+');
 }
 
@@ -21,7 +21,7 @@ const envelopeSchema = z.strictObject({
     .transform((to) =>
       [to]
         .flat()
-        .flatMap((entry) => (entry.includes('"') ? entry : entry.split(',')))
+        .flatMap((entry) => entry.match(/(?:"[^"]*"|[^,])+/g) ?? [])
         .map(bare)
         .filter(Boolean),
     )

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { finishErasure } from '@postern/database';
 import { DAY } from '@postern/domain';
-import { ACCEPTED, DEAD_LETTERS, isEmail, itemsFrom, TopicReader } from '@postern/kafka';
+import { ACCEPTED_MAIL, DEAD_LETTERS, isEmail, itemsFrom, TopicReader } from '@postern/kafka';
 import { keysOf, ObjectStore, type Owner, ownerOfKey } from '@postern/storage';
 import { BATCH, type Pass, type Place } from './pass';
 
@@ -77,7 +77,7 @@ export class MailExpiry {
   private async ownedByDeadLetters(): Promise<Set<string>> {
     const owned = new Set<string>();
     for await (const letters of this.reader.read(DEAD_LETTERS, await this.reader.spans(DEAD_LETTERS))) {
-      for (const email of itemsFrom(ACCEPTED, letters).filter(isEmail)) owned.add(nameOf(email));
+      for (const email of itemsFrom(ACCEPTED_MAIL, letters).filter(isEmail)) owned.add(nameOf(email));
     }
     return owned;
   }

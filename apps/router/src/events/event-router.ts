@@ -2,7 +2,11 @@ import { Injectable } from '@nestjs/common';
 import { Catalog } from '@postern/catalog';
 import { Database } from '@postern/database';
 import type { Event } from '@postern/domain';
-import { PatientOutbox, type Writes } from '@postern/kafka';
+import { isFromPlatform, PatientOutbox, type Reject, type Writes } from '@postern/kafka';
+
+/** A wide fan-out waits for Kafka this often, so that it fills neither memory nor the writer that all tenants share. */
+const MAX_UNWRITTEN_BYTES = 8 * 1024 * 1024;
+const DELIVERY_BYTES = 1000;
 
 const CLAIM = `
   INSERT INTO event_claims (tenant_id, event_id, nonce)
@@ -19,22 +23,28 @@ export class EventRouter {
     private readonly outbox: PatientOutbox,
   ) {}
 
-  async route(events: Event[], writes: Writes): Promise<void> {
-    await this.catalog.sync();
-    for (const tenantId of new Set(events.map(({ tenant_id }) => tenant_id))) {
-      if (!(await this.catalog.find(() => this.catalog.tenants.get(tenantId))))
-        throw new Error(`tenant_id: there is no tenant ${tenantId}`);
+  async route(events: Event[], writes: Writes, reject: Reject<Event>): Promise<void> {
+    const hasTenant = ({ tenant_id }: Event) => this.catalog.tenants.get(tenant_id) !== undefined;
+    if (!(await this.catalog.sync()) && !events.every(hasTenant)) await this.catalog.demandFresh();
+    // Ingest checked the tenant, so there it was deleted since, and its events go with it.
+    for (const event of events) {
+      if (!hasTenant(event) && isFromPlatform(event)) reject(event, `tenant_id: there is no tenant ${event.tenant_id}`);
     }
-    for (const event of await this.withoutRepeats(events)) this.fanOut(event, writes);
+
+    let bytes = 0;
+    for (const event of await this.withoutRepeats(events.filter(hasTenant))) {
+      bytes += this.fanOut(event, writes) * (event.body.length + DELIVERY_BYTES);
+      if (bytes < MAX_UNWRITTEN_BYTES) continue;
+      await Promise.all(writes);
+      bytes = 0;
+    }
   }
 
-  fanOut(event: Event, writes: Writes): void {
-    this.outbox.fanOut(
-      event,
-      this.catalog.routing(event.tenant_id).subscribers(event.type),
-      this.catalog.version,
-      writes,
-    );
+  /** Gives the number of deliveries. */
+  fanOut(event: Event, writes: Writes): number {
+    const subscribers = this.catalog.routing(event.tenant_id).subscribers(event.type);
+    this.outbox.fanOut(event, subscribers, this.catalog.version, writes);
+    return subscribers.length;
   }
 
   /** The first acceptance of a key claims it. The same acceptance, read again after a crash, finds its own nonce. */

@@ -4,7 +4,7 @@ import { messageOf } from '../errors';
 import { line } from '../text';
 
 // A short pattern such as (a{1,900}){1,900} can compile to a program that is slow on every character.
-const MAX_PROGRAM_SIZE = 2000;
+const MAX_PROGRAM_SIZE = 600;
 
 const regex = line(500).superRefine((source, context) => {
   try {
@@ -24,12 +24,21 @@ export type Matcher = (text: string) => boolean;
 
 /** Both kinds are blind to case and run in linear time. A glob must cover the whole text; a regex may match a part. */
 export function compilePattern(pattern: Pattern): Matcher {
-  if (typeof pattern === 'string' && !/[*?]/.test(pattern)) {
+  if (typeof pattern === 'string' && isLiteral(pattern)) {
     const wanted = pattern.normalize().toLowerCase();
     return (text) => text.normalize().toLowerCase() === wanted;
   }
-  const program = compileRegex(typeof pattern === 'string' ? globToRegex(pattern.normalize()) : pattern.regex);
+  const program = programOf(pattern);
   return (text) => program.test(text.normalize());
+}
+
+/** About how many steps it can take for each character of a text. */
+export const costOf = (pattern: Pattern): number => (isLiteral(pattern) ? 1 : programOf(pattern).programSize());
+
+const isLiteral = (pattern: Pattern): boolean => typeof pattern === 'string' && !/[*?]/.test(pattern);
+
+function programOf(pattern: Pattern): RE2JS {
+  return compileRegex(typeof pattern === 'string' ? globToRegex(pattern.normalize()) : pattern.regex);
 }
 
 /** People write `support@` and `@example.com` for a half that may be anything. */

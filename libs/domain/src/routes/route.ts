@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { spellingsOf } from '../emails/address';
 import type { Email } from '../emails/email';
 import { line } from '../text';
-import { compileAddressPattern, compilePattern, type Pattern, patternSchema } from './pattern';
+import { compileAddressPattern, compilePattern, costOf, type Pattern, patternSchema } from './pattern';
 
 const headerName = z.string().regex(/^[!-9;-~]{1,100}$/, 'must be a header name, with no colon or space');
 const addressPattern = patternSchema.refine(
@@ -77,6 +77,28 @@ export interface CompiledRoute extends Route {
   /** Takes the spellings of one recipient. */
   covers: (spellings: string[]) => boolean;
   conditions: Condition[];
+  cost: number;
+}
+
+/** Routes run on a thread that tenants share, so both what a pattern reads and a tenant's patterns in all are bounded. */
+const MAX_MATCHED_LENGTH = 2000;
+export const MAX_ROUTING_COST = 20_000;
+
+export function routingCostOf({ recipient, sender, subject, headers = {}, automatic }: Route['match']): number {
+  const patterns = [recipient, sender, subject, automatic, ...Object.values(headers)];
+  return patterns.reduce(
+    (sum, pattern) => sum + (pattern === undefined || typeof pattern === 'boolean' ? 0 : costOf(pattern)),
+    0,
+  );
+}
+
+function bounded(values: string[]): string[] {
+  let room = MAX_MATCHED_LENGTH;
+  return values.flatMap((value) => {
+    const start = room > 0 ? value.slice(0, room) : [];
+    room -= value.length + 1;
+    return start;
+  });
 }
 
 export function compileRoute(route: Route): CompiledRoute {
@@ -93,7 +115,7 @@ export function compileRoute(route: Route): CompiledRoute {
   ) => {
     if (pattern === undefined) return;
     const matches = compile(pattern);
-    conditions.push({ field, holds: (facts) => values(facts).some(matches) });
+    conditions.push({ field, holds: (facts) => bounded(values(facts)).some(matches) });
   };
 
   text('sender', sender, (facts) => facts.senders.flatMap(spellingsOf), compileAddressPattern);
@@ -110,5 +132,10 @@ export function compileRoute(route: Route): CompiledRoute {
   else text('automatic', automatic, (facts) => (facts.automatic ? [facts.automatic] : []));
 
   const matchesRecipient = compileAddressPattern(recipient);
-  return { ...route, conditions, covers: (spellings) => spellings.some(matchesRecipient) };
+  return {
+    ...route,
+    conditions,
+    cost: routingCostOf(route.match),
+    covers: (spellings) => spellings.some(matchesRecipient),
+  };
 }

@@ -78,7 +78,7 @@ test("one recipient's stop does not cost another its mail", () => {
 
 test('a regex that would backtrack for ever still ends', () => {
   const rules = routing(route('r', { recipient: '*', subject: { regex: '^(a+)+$' } }));
-  expect(rules.decide(['a@b.test'], { ...FACTS, subject: `${'a'.repeat(5000)}!` }).matches).toEqual([]);
+  expect(rules.decide(['a@b.test'], { ...FACTS, subject: `${'a'.repeat(1500)}!` }).matches).toEqual([]);
 });
 
 test.each([
@@ -90,4 +90,17 @@ test.each([
   'a@b.test, c@b.test',
 ])('recipient %j is refused', (recipient) => {
   expect(matchSchema.safeParse({ recipient }).success).toBe(false);
+});
+
+test('a pattern sees only the first 2,000 characters of the headers of one name', () => {
+  const rules = routing(route('r', { recipient: '*', headers: { x: '*needle*' } }));
+  const matches = (length) =>
+    rules.decide(['a@b.test'], {
+      ...FACTS,
+      fields: [
+        ['x', 'a'.repeat(length)],
+        ['x', 'needle'],
+      ],
+    }).matches.length;
+  expect([matches(1993), matches(1994)]).toEqual([1, 0]);
 });

@@ -27,9 +27,14 @@ export interface Decision {
   lifecycle: boolean;
 }
 
+const MAX_REMEMBERED_TYPES = 1000;
+/** A change to one route or webhook does not compile the others again. */
+const compiled = new WeakMap<Route, CompiledRoute>();
+
 /** Where one tenant's mail and events go. */
 export class Routing {
   private readonly routes: CompiledRoute[];
+  private readonly subscribed = new Map<string, string[]>();
 
   constructor(
     routes: Route[],
@@ -40,11 +45,25 @@ export class Routing {
         (a, b) =>
           a.priority - b.priority || a.created_at.getTime() - b.created_at.getTime() || a.id.localeCompare(b.id),
       )
-      .map(compileRoute);
+      .map((route) => {
+        if (!compiled.has(route)) compiled.set(route, compileRoute(route));
+        return compiled.get(route) as CompiledRoute;
+      });
   }
 
   subscribers(type: string): string[] {
-    return this.webhooks.filter((webhook) => subscribes(webhook.event_types, type)).map((webhook) => webhook.id);
+    let ids = this.subscribed.get(type);
+    if (!ids) {
+      ids = this.webhooks.filter((webhook) => subscribes(webhook.event_types, type)).map((webhook) => webhook.id);
+      if (this.subscribed.size >= MAX_REMEMBERED_TYPES) this.subscribed.clear();
+      this.subscribed.set(type, ids);
+    }
+    return ids;
+  }
+
+  /** What matching costs, for all routes but this one. */
+  costBeside(routeId?: string): number {
+    return this.routes.reduce((sum, { id, cost }) => sum + (id === routeId ? 0 : cost), 0);
   }
 
   /** Whether mail for this address, in one of the tenant's domains, is taken. RFC 5321 demands it for postmaster. */

@@ -5,6 +5,9 @@ import type { Job, Partition, Worker } from './subscription';
 
 const MAX_BATCH = 5000;
 
+/** For a handler that knows which item is at fault, and goes on with the others. */
+export type Reject<T> = (item: T, cause: string) => void;
+
 /**
  * Handles a partition's items in order, a batch at a time. The next batch starts while Kafka takes the writes of the
  * last. A dependency that is down is waited for; any other error is narrowed to the item that causes it.
@@ -16,7 +19,7 @@ export class BatchWorker<T> implements Worker<T> {
 
   constructor(
     private readonly partition: Partition<T>,
-    private readonly handle: (items: T[], writes: Writes) => Promise<void>,
+    private readonly handle: (items: T[], writes: Writes, reject: Reject<T>) => Promise<void>,
   ) {}
 
   take(jobs: Job<T>[]): void {
@@ -42,8 +45,12 @@ export class BatchWorker<T> implements Worker<T> {
     if (!this.partition.isOwned() || this.partition.signal.aborted) return;
     const writes: Writes = new Set();
     const items = jobs.map(({ item }) => item);
+    const causes = new Map<T, string>();
     try {
-      await patiently(() => this.handle(items, writes), this.partition.signal);
+      await patiently(
+        () => this.handle(items, writes, (item, cause) => causes.set(item, cause)),
+        this.partition.signal,
+      );
     } catch (error) {
       if (error instanceof Unavailable) return;
       if (jobs.length === 1 && jobs[0]) return this.partition.reject(jobs[0], error);
@@ -51,6 +58,7 @@ export class BatchWorker<T> implements Worker<T> {
       await this.work(jobs.slice(jobs.length >> 1));
       return;
     }
+    for (const job of jobs) if (causes.has(job.item)) writes.add(this.partition.reject(job, causes.get(job.item)));
     this.tasks.add(Promise.all(writes).then(() => jobs.forEach((job) => this.partition.finish(job))));
   }
 }

@@ -10,7 +10,18 @@ import {
   SECOND,
 } from '@postern/domain';
 import { Cluster } from '../cluster';
-import { type Accepted, ACCEPTED, DEAD_LETTERS, DELIVERIES, DETAILS, LOG, type Outgoing, RETRIES } from '../topics';
+import {
+  type Accepted,
+  ACCEPTED,
+  ACCEPTED_MAIL,
+  DEAD_LETTERS,
+  DELIVERIES,
+  DETAILS,
+  isEmail,
+  LOG,
+  type Outgoing,
+  RETRIES,
+} from '../topics';
 import { Writer } from './writer';
 
 /** A lone item leaves at once. Under load, a short wait makes batches several times larger. */
@@ -31,6 +42,8 @@ abstract class Outbox implements OnApplicationShutdown {
   ) {}
 
   accept(item: Accepted): Promise<void> {
+    if (isEmail(item))
+      return this.work.append(ACCEPTED_MAIL, item, item.body.length + Buffer.byteLength(item.to.join()));
     return this.work.append(ACCEPTED, item, item.body.length);
   }
 

@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { type Tier, TIER_NAMES } from '@postern/domain';
 import { asUnavailable, Cluster } from '../cluster';
-import { ACCEPTED, DELIVERIES, DETAILS, LOG, PUBLISH, RETRIES, type Topic } from '../topics';
+import { ACCEPTED, ACCEPTED_MAIL, DELIVERIES, DETAILS, LOG, PUBLISH, RETRIES, type Topic } from '../topics';
 import { sizeOf, type Span, TopicReader } from './topic-reader';
 
 const READERS: [group: string, topic: Topic<unknown>][] = [
   ['postern.router', ACCEPTED],
+  ['postern.router', ACCEPTED_MAIL],
   ['postern.router', PUBLISH],
   ['postern.dispatcher', DELIVERIES],
   ['postern.projector', LOG],
