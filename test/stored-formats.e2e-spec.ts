@@ -1,23 +1,23 @@
-import { Health, Settings } from "@postern/runtime";
-import { ObjectStore } from "@postern/storage";
-import { createHmac } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { Client, EMAILS } from "./system/client";
-import { usePostern } from "./system/postern";
-import type { Received, Receiver } from "./system/receiver";
-import { until } from "./system/until";
+import { Health, Settings } from '@postern/runtime';
+import { ObjectStore } from '@postern/storage';
+import { createHmac } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Client, EMAILS } from './system/client';
+import { usePostern } from './system/postern';
+import type { Received, Receiver } from './system/receiver';
+import { until } from './system/until';
 
 // What a running Postern stored, and what its API answered then. Never make this file anew: if a test here fails,
 // installations could not read their own data. A new format gets a file beside it.
 const { facts, records, rows, objects, answers } = JSON.parse(
-  readFileSync(join(__dirname, "stored-formats/v1.json"), "utf8"),
+  readFileSync(join(__dirname, 'stored-formats/v1.json'), 'utf8'),
 );
 
 const postern = usePostern({
   env: {
     POSTERN_ENCRYPTION_KEY: facts.encryption_key,
-    POSTERN_RETENTION_DAYS: "3650",
+    POSTERN_RETENTION_DAYS: '3650',
   },
 });
 const tenant = new Client(postern, {
@@ -27,18 +27,14 @@ let receiver: Receiver;
 
 beforeAll(async () => {
   const store = new ObjectStore(new Settings(postern.env), new Health());
-  for (const [key, text] of Object.entries<string>(objects))
-    await store.put(key, Buffer.from(text));
+  for (const [key, text] of Object.entries<string>(objects)) await store.put(key, Buffer.from(text));
   store.onApplicationShutdown();
   receiver = await postern.receiver();
   for (const [table, stored] of Object.entries<object[]>(rows)) {
     const columns = Object.keys(stored[0])
       .map((name) => `"${name}"`)
       .join();
-    const given =
-      table === "webhooks"
-        ? stored.map((row) => ({ ...row, url: receiver.url }))
-        : stored;
+    const given = table === 'webhooks' ? stored.map((row) => ({ ...row, url: receiver.url })) : stored;
     await postern.sql(
       `INSERT INTO ${table} (${columns}) SELECT ${columns} FROM json_populate_recordset(NULL::${table}, $1)`,
       [JSON.stringify(given)],
@@ -49,46 +45,38 @@ beforeAll(async () => {
 });
 
 async function expectStoredAnswers() {
-  for (const [path, answer] of Object.entries<object>(answers))
-    expect(await tenant.get(path)).toMatchObject(answer);
+  for (const [path, answer] of Object.entries<object>(answers)) expect(await tenant.get(path)).toMatchObject(answer);
 }
 
 async function produce(topic: string) {
-  const stored = records.filter(
-    (record: { topic: string }) => record.topic === topic,
-  );
+  const stored = records.filter((record: { topic: string }) => record.topic === topic);
   expect(stored).not.toEqual([]);
   await postern.produce(topic, stored);
 }
 
 function expectSigned({ headers, text }: Received) {
-  const [, time, signature] =
-    /^t=(\d+),v1=(\w+)$/.exec(String(headers["x-mlnd-signature"])) ?? [];
-  expect(signature).toBe(
-    createHmac("sha256", facts.secret).update(`${time}.${text}`).digest("hex"),
-  );
+  const [, time, signature] = /^t=(\d+),v1=(\w+)$/.exec(String(headers['x-mlnd-signature'])) ?? [];
+  expect(signature).toBe(createHmac('sha256', facts.secret).update(`${time}.${text}`).digest('hex'));
 }
 
-test("stored rows and objects give the answers that they gave", async () => {
+test('stored rows and objects give the answers that they gave', async () => {
   await expectStoredAnswers();
-  const raw = await tenant.fetch("GET", `${EMAILS}/${facts.email}/raw`);
-  expect(await raw.text()).toBe(
-    Object.entries(objects).find(([key]) => key.endsWith(".eml"))?.[1],
-  );
+  const raw = await tenant.fetch('GET', `${EMAILS}/${facts.email}/raw`);
+  expect(await raw.text()).toBe(Object.entries(objects).find(([key]) => key.endsWith('.eml'))?.[1]);
 });
 
-test("stored log records fold into the same history", async () => {
-  await postern.sql("TRUNCATE deliveries, events, answers");
-  await produce("postern.delivery-events");
-  await produce("postern.delivery-details");
+test('stored log records fold into the same history', async () => {
+  await postern.sql('TRUNCATE deliveries, events, answers');
+  await produce('postern.delivery-events');
+  await produce('postern.delivery-details');
   await until(() => expectStoredAnswers().then(() => true));
 });
 
-test("a stored backlog goes out in order, signed with the stored secret, and a stored key still drops its repeat", async () => {
-  await tenant.post("/v1/events", {
-    event_type: "order.paid",
+test('a stored backlog goes out in order, signed with the stored secret, and a stored key still drops its repeat', async () => {
+  await tenant.post('/v1/events', {
+    event_type: 'order.paid',
     data: {},
-    idempotency_key: "order-1",
+    idempotency_key: 'order-1',
   });
   await tenant.post(`/v1/webhooks/${facts.webhook_id}/resume`);
   await postern.settled();
@@ -97,33 +85,21 @@ test("a stored backlog goes out in order, signed with the stored secret, and a s
   requests.forEach(expectSigned);
 });
 
-test("a stored retry is made as the attempt that it was", async () => {
+test('a stored retry is made as the attempt that it was', async () => {
   receiver.requests.length = 0;
-  await produce("postern.retry.1s");
+  await produce('postern.retry.1s');
   const [{ headers, json }] = await receiver.received();
-  expect([headers["x-mlnd-attempt"], json.event_id, json.data]).toEqual([
-    "2",
-    facts.retried,
-    { step: "retried" },
-  ]);
+  expect([headers['x-mlnd-attempt'], json.event_id, json.data]).toEqual(['2', facts.retried, { step: 'retried' }]);
 });
 
-test.each(["postern.accepted", "postern.deliveries"])(
-  "stored records of %s are delivered",
-  async (topic) => {
-    receiver.requests.length = 0;
-    await produce(topic);
-    const arrival = (fits: (json: Received["json"]) => boolean) =>
-      until(() => receiver.requests.find(({ json }) => fits(json)));
-    for (const id of [facts.retried, facts.keyed, ...facts.held])
-      await arrival(({ event_id }) => event_id === id);
-    const { json } = await arrival(
-      ({ data }) => data.email?.id === facts.email,
-    );
-    expect(
-      await (await fetch(json.data.email.attachments[0].download_url)).text(),
-    ).toBe("%PDF stored");
-    await postern.settled();
-    expect((await postern.operator.get("/v1/dead-letters")).data).toEqual([]);
-  },
-);
+test.each(['postern.accepted', 'postern.deliveries'])('stored records of %s are delivered', async (topic) => {
+  receiver.requests.length = 0;
+  await produce(topic);
+  const arrival = (fits: (json: Received['json']) => boolean) =>
+    until(() => receiver.requests.find(({ json }) => fits(json)));
+  for (const id of [facts.retried, facts.keyed, ...facts.held]) await arrival(({ event_id }) => event_id === id);
+  const { json } = await arrival(({ data }) => data.email?.id === facts.email);
+  expect(await (await fetch(json.data.email.attachments[0].download_url)).text()).toBe('%PDF stored');
+  await postern.settled();
+  expect((await postern.operator.get('/v1/dead-letters')).data).toEqual([]);
+});
