@@ -43,6 +43,23 @@ test('a hanging endpoint gets no more than its concurrency, and its neighbours g
   expect(healthy.receiver.requests).toHaveLength(3000);
 });
 
+test('large events for a hanging endpoint do not stop its partition', async () => {
+  const tenant = await postern.tenant();
+  const options = { event_types: ['large'], max_concurrency: 100, timeout_seconds: 120 };
+  const hanging = await tenant.webhook(options, () => undefined);
+  // Enough that one surely shares the partition.
+  const healthy = [];
+  for (let n = 0; n < 24; n++) healthy.push(await tenant.webhook({ event_types: ['order.paid'] }));
+  const large = () => ({ event_type: 'large', data: { text: 'x'.repeat(1_000_000) } });
+  for (let batch = 0; batch < 8; batch++) await tenant.publishMany(10, large);
+  await hanging.receiver.received(80);
+
+  await tenant.publish();
+  for (const { receiver } of healthy) await receiver.received();
+  await tenant.ok('DELETE', `/v1/webhooks/${hanging.id}`);
+  hanging.receiver.close();
+});
+
 test('a rate limit spaces the requests and uses no attempts', async () => {
   const tenant = await postern.tenant();
   const { receiver } = await tenant.webhook({ rate_limit: 20 });

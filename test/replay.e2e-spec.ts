@@ -107,7 +107,9 @@ test('a job that two replicas share goes on after one is killed, and gives each 
   const tenant = await postern.tenant();
   const { receiver, eventIds } = await afterOutage(tenant, 1200);
   const [http, grpc] = [await reservePort(), await reservePort()];
-  const admin = await (await postern.add('admin', { POSTERN_HTTP_PORT: String(http.port), POSTERN_GRPC_PORT: String(grpc.port) })).start();
+  const admin = await (
+    await postern.add('admin', { POSTERN_HTTP_PORT: String(http.port), POSTERN_GRPC_PORT: String(grpc.port) })
+  ).start();
   // The endpoint stands still, so the job is sure to be under way at the kill.
   let open;
   const gate = new Promise((resolve) => (open = resolve));
@@ -116,7 +118,7 @@ test('a job that two replicas share goes on after one is killed, and gives each 
   await receiver.received(101);
   expect(await tenant.get(`/v1/replays/${job.id}`)).toMatchObject({ status: 'running' });
   await admin.stop('SIGKILL');
-  await for (const { release } of [http, grpc]) release();
+  for (const { release } of [http, grpc]) release();
   // Calls go to the standalone process again.
   postern.processes.pop();
   // As if it had died between Kafka's answer and its own commit.

@@ -12,6 +12,7 @@ const BRISK_MS = 500;
 const [SMALLEST_PAGE, LARGEST_PAGE] = [16, 1000];
 /** Reading stops while this many rows are sent and not yet recorded, as when Kafka is down. */
 const MAX_UNSETTLED = 4000;
+const LOW_BYTES = 2 * 1024 * 1024;
 const REREAD_MS = 50;
 
 /** One webhook's part of the backlog, and the page of it that is in memory. It does one read or review at a time. */
@@ -19,6 +20,7 @@ export class Shelf {
   /** Whether deliveries wait here that a new one should queue behind. */
   isBehind = false;
   private readonly loaded = new Denque<Held>();
+  private loadedBytes = 0;
   private cursor: Cursor = { readyAt: 0, position: -1 };
   private pageSize = SMALLEST_PAGE;
   private readAt = 0;
@@ -45,7 +47,14 @@ export class Shelf {
   }
 
   next(): Held | undefined {
-    return this.loaded.shift();
+    const held = this.loaded.shift();
+    this.loadedBytes -= held?.item.body.length ?? 0;
+    return held;
+  }
+
+  putBack(held: Held): void {
+    this.loaded.unshift(held);
+    this.loadedBytes += held.item.body.length;
   }
 
   inherit(): void {
@@ -85,11 +94,12 @@ export class Shelf {
     if (!this.hasRows && this.nextAt === Infinity) return;
     const now = Date.now();
     const cutoff = webhook ? expiryCutoff(webhook, now) : 0;
-    for (let held; (held = this.loaded.peekFront()) && held.heldAt < cutoff; this.loaded.shift()) {
+    for (let held; (held = this.loaded.peekFront()) && held.heldAt < cutoff; this.next()) {
       this.around.tasks.add(this.dismiss(held, 'expired'));
     }
     if (this.busy) return;
-    const wantsPage = !webhook?.paused && this.loaded.length <= this.pageSize / 2 && this.unsettled < MAX_UNSETTLED;
+    const isLow = this.loaded.length <= this.pageSize / 2 && this.loadedBytes < LOW_BYTES;
+    const wantsPage = !webhook?.paused && isLow && this.unsettled < MAX_UNSETTLED;
     if (now >= this.reviewAt) this.start(this.purge(webhook, now));
     else if (now >= this.nextAt && wantsPage) this.start(this.read(now));
   }
@@ -137,7 +147,10 @@ export class Shelf {
     this.readAt = now;
     this.nextAt = Infinity;
     const page = await this.around.backlog.read(this.webhookId, this.cursor, this.pageSize);
-    for (const held of page.rows) this.loaded.push(held);
+    for (const held of page.rows) {
+      this.loaded.push(held);
+      this.loadedBytes += held.item.body.length;
+    }
     this.unsettled += page.rows.length;
     this.cursor = page.cursor;
     this.hasRows = page.hasRows;

@@ -1,7 +1,7 @@
 import type { WebhookRow } from '@postern/database';
 import { type Delivery, type HoldReason, isSuccess, nextStep, SECOND, Unavailable } from '@postern/domain';
 import type { Job } from '@postern/kafka';
-import { patiently } from '@postern/runtime';
+import { rest, warnSparingly } from '@postern/runtime';
 import Denque from 'denque';
 import type { Dismissal } from '../backlog/backlog';
 import type { Held } from '../backlog/held';
@@ -12,7 +12,11 @@ import { TrafficLight } from './traffic-light';
 
 /** A queue that is longer or older than this moves to the backlog, before it fills its neighbours' window. */
 const MAX_QUEUE = 1000;
+const MAX_QUEUE_BYTES = 8 * 1024 * 1024;
 const MAX_WAIT_MS = SECOND;
+/** Requests in flight hold part of that window too, unless they come from the backlog. */
+const MAX_SENDING_BYTES = 8 * 1024 * 1024;
+const REQUEST_BYTES = 8 * 1024;
 
 /** One webhook's deliveries. They wait in memory for a moment at most, and in the backlog for any longer. */
 export class Lane {
@@ -20,6 +24,7 @@ export class Lane {
   private readonly light: TrafficLight;
   private readonly shelf: Shelf;
   private loops?: LoopCounter;
+  private sendingBytes = 0;
 
   constructor(
     private readonly id: string,
@@ -61,7 +66,8 @@ export class Lane {
   tend(now: number, saturated: boolean): void {
     const [{ webhook }, first] = [this, this.fresh.peekFront()];
     if (webhook && first) {
-      const overdue = this.fresh.length > MAX_QUEUE || now - first.since > MAX_WAIT_MS;
+      const room = Math.min(MAX_QUEUE, MAX_QUEUE_BYTES / first.job.item.body.length);
+      const overdue = this.fresh.length > room || now - first.since > MAX_WAIT_MS;
       if (
         this.light.closure(webhook) ||
         (overdue && (!saturated || webhook.rate_limit !== null || this.light.isSlow(now)))
@@ -81,6 +87,7 @@ export class Lane {
   isIdle(now: number): boolean {
     return (
       this.fresh.isEmpty() &&
+      this.sendingBytes === 0 &&
       this.shelf.isEmpty &&
       (!this.webhook || (this.light.isAtRest(now) && this.loops?.isAtRest() !== false))
     );
@@ -104,7 +111,7 @@ export class Lane {
     const { partition, tasks } = this.around;
     if (!partition.isOwned() || partition.signal.aborted) return;
     this.shelf.tend(webhook);
-    while (this.shelf.hasNext || !this.fresh.isEmpty()) {
+    while (this.shelf.hasNext || (!this.fresh.isEmpty() && this.sendingBytes < MAX_SENDING_BYTES)) {
       if (webhook && !this.light.enter(webhook)) return;
       const next = this.shelf.next() ?? this.fresh.shift()?.job;
       if (next) tasks.add(webhook ? this.deliver(next, webhook) : this.cancel(next, 'webhook_deleted'));
@@ -114,14 +121,17 @@ export class Lane {
   private async deliver(job: Job<Delivery> | Held, webhook: WebhookRow): Promise<void> {
     const { courier, journal, partition } = this.around;
     const wasProbe = this.light.closure(webhook) === 'circuit_open';
+    const bytes = 'heldAt' in job ? 0 : job.item.body.length + REQUEST_BYTES;
+    this.sendingBytes += bytes;
     let outcome;
     try {
-      outcome = await patiently(() => courier.send(job.item, webhook), partition.signal);
+      outcome = await courier.send(job.item, webhook);
     } catch (error) {
-      if (error instanceof Unavailable) throw error;
+      if (error instanceof Unavailable) return await this.putBack(job, error);
       await partition.reject(job, error);
       return await this.finish(job);
     } finally {
+      this.sendingBytes -= bytes;
       this.light.leave();
     }
     if (!outcome) {
@@ -139,6 +149,14 @@ export class Lane {
     await (isOrdered && step.kind === 'retry'
       ? this.shelf.postpone(job, outcome.startedAt + outcome.durationMs + step.waitMs)
       : this.finish(job));
+  }
+
+  /** A fault of ours uses no attempt. The delivery queues again, and so meets a pause or a new URL. */
+  private async putBack(job: Job<Delivery> | Held, fault: Unavailable): Promise<void> {
+    warnSparingly(fault.message);
+    await rest(SECOND, this.around.partition.signal);
+    if ('heldAt' in job) this.shelf.putBack(job);
+    else this.fresh.unshift({ job, since: performance.now() });
   }
 
   private async cancel(job: Job<Delivery> | Held, why: Dismissal): Promise<void> {
