@@ -127,9 +127,9 @@ export class Lane {
     try {
       outcome = await courier.send(job.item, webhook);
     } catch (error) {
-      if (error instanceof Unavailable) return await this.putBack(job, error);
-      await partition.reject(job, error);
-      return await this.finish(job);
+      if (error instanceof Unavailable) await this.putBack(job, error);
+      else await partition.reject(job, error).then(() => this.finish(job));
+      return;
     } finally {
       this.sendingBytes -= bytes;
       this.light.leave();
