@@ -95,8 +95,8 @@ test('each kind of id finds its delivery, whose payload is shown as it was publi
     await tab.sees('The endpoint took it');
   }
   await tab.search(delivery.id);
+  await tab.page.waitForURL(`**/console/deliveries/${delivery.id}`);
   await tab.sees('Attempt 1');
-  expect(tab.page.url()).toContain(`/console/deliveries/${delivery.id}`);
 });
 
 test('an email is found by a filter, and is downloaded from, replayed and deleted', async () => {

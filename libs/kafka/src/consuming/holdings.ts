@@ -2,6 +2,7 @@ import { SECOND } from '@postern/domain';
 import { logger, Tasks } from '@postern/runtime';
 import type { Admin, Consumer } from 'kafkajs';
 import { Gauge } from 'prom-client';
+import { trimBelow } from '../trim';
 import { type Holder, Lease } from './lease';
 import type { Subscription } from './subscription';
 
@@ -81,8 +82,7 @@ export class Holdings<T> {
     this.trimmable = new Map(work.map((lease) => [lease, lease.committed.offset]));
     for (const [lease, offset] of due) {
       if (offset <= lease.trimmedTo || lease.signal.aborted) continue;
-      const partitions = [{ partition: lease.number, offset: String(offset) }];
-      await this.admin.deleteTopicRecords({ topic: lease.topic.name, partitions });
+      await trimBelow(this.admin, lease.topic.name, lease.number, offset);
       lease.trimmedTo = offset;
     }
   }

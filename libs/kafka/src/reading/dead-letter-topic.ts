@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Partitioners } from 'kafkajs';
 import { asUnavailable, Cluster } from '../cluster';
 import { DEAD_LETTERS, partitionOf, type Topic, TOPICS } from '../topics';
+import { trimBelow } from '../trim';
 import { itemsOf, type StoredRecord } from './topic-reader';
 
 export const originOf = ({ headers }: StoredRecord): Topic<unknown> | undefined =>
@@ -40,8 +41,7 @@ export class DeadLetterTopic {
   }
 
   async deleteBefore(partition: number, offset: number): Promise<void> {
-    const partitions = [{ partition, offset: String(offset) }];
-    await this.cluster.admin.deleteTopicRecords({ topic: DEAD_LETTERS.name, partitions }).catch(asUnavailable);
+    await trimBelow(this.cluster.admin, DEAD_LETTERS.name, partition, offset).catch(asUnavailable);
   }
 
   /** A delivery must reach the dispatcher that owns its webhook, wherever it was before. */
