@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { Client, errors } from 'undici';
+import { Client } from 'undici';
 
 /** Below the minute after which load balancers commonly drop an idle connection. */
 const IDLE_MS = 30_000;
@@ -7,6 +7,9 @@ const IDLE_MS = 30_000;
 const LIFETIME_MS = 5 * 60_000;
 /** Frameworks' cookies and security policies can pass Node's 16 KB, and must not turn a 200 into a failure. */
 const MAX_HEADER_BYTES = 64 * 1024;
+
+/** Not undici's own SocketError, on which it would ask for a socket again without end, and freeze the process. */
+const closedMeanwhile = () => Object.assign(new Error('The connection was closed'), { code: 'ECONNRESET' });
 
 /** One socket that the guard has permitted, and undici's HTTP/1.1 over it. It never reconnects. */
 export class Connection {
@@ -22,7 +25,7 @@ export class Connection {
       // undici cannot take the answer while it is still asking.
       connect: (_options, callback) =>
         queueMicrotask(() => {
-          if (handedOver) callback(new errors.SocketError('closed'), null);
+          if (handedOver) callback(closedMeanwhile(), null);
           else callback(null, socket);
           handedOver = true;
         }),
