@@ -35,6 +35,7 @@ export class RouterConsumer extends Consumer<Accepted> {
     const emails = new Tasks((error) => partition.abandon(error));
     return {
       take: (jobs) => {
+        // The topic does not tell the kind: stored records of postern.accepted hold mail too.
         events.take(jobs.filter((job): job is Job<Event> => !isEmail(job.item)));
         for (const { item, position } of jobs)
           if (isEmail(item)) emails.add(this.emails.work({ item, position }, partition));

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Database, EmailRow } from '@postern/database';
-import { searchTextOf, type StoredEmail } from '@postern/domain';
+import { searchTextOf, type StoredEmail, Unavailable } from '@postern/domain';
 import { Batcher } from '@postern/runtime';
 
 const FIND = `SELECT emails.* FROM json_to_recordset($1) AS wanted (tenant_id text, id text) JOIN emails USING (tenant_id, id)`;
@@ -53,8 +53,11 @@ export class EmailClaims {
   /** Gives the row that holds the claim: this one, or one that got there first. */
   async claim(email: StoredEmail): Promise<Claim> {
     const request: Request<StoredEmail> = { email };
-    // A row that Postgres refuses fails its whole batch, so each is then tried alone.
-    await this.inserts.add(request).catch(() => this.database.query(INSERT, [rowsOf([email])]));
+    await this.inserts.add(request).catch((error: unknown) => {
+      if (error instanceof Unavailable) throw error;
+      // A row that Postgres refuses fails its whole batch, so each is then tried alone.
+      return this.database.query(INSERT, [rowsOf([email])]);
+    });
     return request.found ?? (await this.find(email)) ?? this.claim(email);
   }
 }
