@@ -1,7 +1,9 @@
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { MINUTE, Refusal, validate } from '@postern/domain';
+import { Refusal, SECOND, validate } from '@postern/domain';
+import { LONGEST_REQUEST_MS } from '@postern/runtime';
 import type { FastifyReply, preHandlerHookHandler } from 'fastify';
 import { z } from 'zod';
+import { ConnectionGuard } from './connection-guard';
 import { jsonOf } from './endpoint';
 import { sendProblem } from './problem';
 
@@ -9,16 +11,23 @@ const DEFAULT_BODY_LIMIT = 256 * 1024;
 const NO_FIELDS = z.strictObject({}).nullable();
 
 /** Fastify, with its own reading of bodies off: a call takes one kind of body, whatever type the client named. */
-export function createHttpServer(): FastifyAdapter {
+export function createHttpServer(stallSeconds: number): FastifyAdapter {
+  const guard = new ConnectionGuard();
   const adapter = new FastifyAdapter({
     skipMiddie: true,
-    // Room for a thousand recipients in a query.
-    http: { maxHeaderSize: 128 * 1024 },
-    requestTimeout: 5 * MINUTE,
+    http: {
+      // Room for a thousand recipients in a query.
+      maxHeaderSize: 128 * 1024,
+      headersTimeout: stallSeconds * SECOND,
+      connectionsCheckingInterval: SECOND,
+    },
+    requestTimeout: LONGEST_REQUEST_MS,
+    clientErrorHandler: guard.onClientError,
     routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true },
     frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendProblem(reply, error),
   });
   const fastify = adapter.getInstance();
+  guard.watch(fastify.server, stallSeconds);
   fastify.decorateRequest('caller');
   for (const method of ['POST', 'PATCH', 'PUT', 'DELETE'])
     fastify.addHttpMethod(method, { hasBody: false, overrideExisting: true });

@@ -34,5 +34,5 @@ class DescribedModule {}
 /** The document that these modules would serve. Nest's preview mode constructs no provider, so nothing connects. */
 export async function describeApi(imports: ModuleMetadata['imports']): Promise<OpenAPIObject> {
   const options = { preview: true, logger: false, abortOnError: false } as const;
-  return documentOf(await NestFactory.create({ module: DescribedModule, imports }, createHttpServer(), options));
+  return documentOf(await NestFactory.create({ module: DescribedModule, imports }, createHttpServer(1), options));
 }

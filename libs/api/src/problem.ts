@@ -28,16 +28,16 @@ const STATUSES: Record<Failure['kind'], number> = {
   unavailable: 503,
 };
 
+export const problemOf = (status: number, detail: string): string =>
+  JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, detail });
+
 /** Answers with an RFC 9457 problem. */
 export function sendProblem(reply: FastifyReply, error: unknown): void {
   const { status, detail, retryAfterSeconds } = describe(error, reply);
   if (status === 401) reply.header('www-authenticate', 'Bearer');
   if (retryAfterSeconds) reply.header('retry-after', retryAfterSeconds);
   dropRest(reply.request.raw);
-  void reply
-    .status(status)
-    .type('application/problem+json')
-    .send(JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, detail }));
+  void reply.status(status).type('application/problem+json').send(problemOf(status, detail));
 }
 
 /** A client that is still sending sees the answer only if its body is read. One that never ends is cut off. */

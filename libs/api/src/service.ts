@@ -26,11 +26,11 @@ export interface Service {
 }
 
 export async function startService(module: Type, settings: Settings): Promise<Service> {
-  const { host, http_port, log_level } = settings.values;
+  const { host, http_port, log_level, request_stall_seconds } = settings.values;
   logger.level = log_level;
   for (const warning of settings.warnings) logger.warn(warning);
   const root: DynamicModule = { module: ServiceModule, imports: [RuntimeModule.with(settings), module] };
-  const app = await NestFactory.create<NestFastifyApplication>(root, createHttpServer(), {
+  const app = await NestFactory.create<NestFastifyApplication>(root, createHttpServer(request_stall_seconds), {
     bodyParser: false,
     abortOnError: false,
     logger: false,

@@ -1,18 +1,26 @@
 import { z } from 'zod';
 import { messageOf, Refusal } from './errors';
+import { depthOf } from './events/raw-json';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 const SHOWN_ISSUES = 5;
+/** More than an event of 1 MiB can hold. Parsing a batch of nothing but brackets would stop the process for seconds. */
+const MAX_DEPTH = 600_000;
 const compiled = new WeakMap<z.ZodType, z.ZodType>();
 
 /** Gives the text too, for callers that must pass part of it on untouched. */
 export function parseJson(bytes: Uint8Array): { text: string; value: unknown } {
   try {
     const text = utf8.decode(bytes);
-    return { text, value: JSON.parse(text) };
+    return { text, value: valueOfJson(text) };
   } catch (error) {
     throw new Refusal('malformed', `The body must be JSON in UTF-8: ${messageOf(error)}`);
   }
+}
+
+export function valueOfJson(text: string): unknown {
+  if (text.length > 2 * MAX_DEPTH && depthOf(text) > MAX_DEPTH) throw new Error('it nests over 600,000 levels deep');
+  return JSON.parse(text);
 }
 
 /** Checks a value, or refuses it with a sentence for each field at fault. */

@@ -6,13 +6,12 @@ import {
   status,
 } from '@grpc/grpc-js';
 import type { Gate } from '@postern/api';
-import { Refusal, SECOND } from '@postern/domain';
+import { Refusal } from '@postern/domain';
+import { watchArrival } from './arrival';
+import { maxBytesOf } from './decoding';
 import { callers, declared, entryOf } from './rpc';
 import { statusOf } from './status';
 
-/** How long a client may take over sending its request, whatever deadline it set. */
-const REQUEST_MS = 15 * SECOND;
-const TOO_SLOW = { code: status.DEADLINE_EXCEEDED, details: 'The request did not arrive whole within 15 seconds.' };
 const STOPPING = { code: status.UNAVAILABLE, details: 'This replica is stopping. Call again.' };
 /** Only reflection takes more than one. It answers each whether or not the client reads. */
 const MAX_MESSAGES = 200;
@@ -21,10 +20,13 @@ const MAX_MESSAGES = 200;
 export class Admission {
   private readonly streams = new Set<Call>();
 
-  constructor(private readonly gate: Gate) {}
+  constructor(
+    private readonly gate: Gate,
+    private readonly stallSeconds: number,
+  ) {}
 
-  readonly intercept: ServerInterceptor = ({ path, responseStream }, call) => {
-    const timer = setTimeout(() => call.sendStatus(TOO_SLOW), REQUEST_MS).unref();
+  readonly intercept: ServerInterceptor = ({ path, requestStream, responseStream }, call) => {
+    const stopWatching = watchArrival(call, maxBytesOf(path) * (requestStream ? MAX_MESSAGES : 1), this.stallSeconds);
     const refuse = (error: unknown) => call.sendStatus(statusOf(error, path));
     let messages = 0;
     if (responseStream) this.streams.add(call);
@@ -37,13 +39,9 @@ export class Admission {
             else if (++messages > MAX_MESSAGES) refuse(new Refusal('too_large', 'Too many requests in one call.'));
             else next(message);
           },
-          onReceiveHalfClose: (next) => {
-            clearTimeout(timer);
-            next();
-          },
           // This comes at the end of every call, however it ends.
           onCancel: () => {
-            clearTimeout(timer);
+            stopWatching();
             if (responseStream) this.streams.delete(call);
           },
         }),

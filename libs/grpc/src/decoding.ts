@@ -5,11 +5,15 @@ import { declared } from './rpc';
 
 const DEFAULT_MAX_BYTES = 8 * 1024;
 
+export const maxBytesOf = (path: string): number => declared.get(path)?.maxBytes ?? DEFAULT_MAX_BYTES;
+export const tooLarge = (maxBytes: number): Refusal =>
+  new Refusal('too_large', `The request is over this call's limit of ${maxBytes} bytes.`);
+
 /** A server that gives each method its own size limit. A request that it will not decode comes out as a Refusal. */
 export class DecodingServer extends Server {
   override addService(service: ServiceDefinition, implementation: UntypedServiceImplementation): void {
     const limited = Object.entries(service).map(([name, method]) => {
-      const maxBytes = declared.get(method.path)?.maxBytes ?? DEFAULT_MAX_BYTES;
+      const maxBytes = maxBytesOf(method.path);
       const requestDeserialize = (bytes: Buffer) => decode(bytes, maxBytes, method.requestDeserialize);
       return [name, { ...method, requestDeserialize }] as const;
     });
@@ -18,9 +22,7 @@ export class DecodingServer extends Server {
 }
 
 function decode(bytes: Buffer, maxBytes: number, read: deserialize<unknown>): unknown {
-  if (bytes.length > maxBytes) {
-    return new Refusal('too_large', `The request is over this call's limit of ${maxBytes} bytes.`);
-  }
+  if (bytes.length > maxBytes) return tooLarge(maxBytes);
   try {
     if (!hasMoreFields(bytes, MAX_BATCH_EVENTS)) return read(bytes);
     return new Refusal('invalid', 'events: takes at most 1,000 events: send the rest in another batch');

@@ -40,7 +40,7 @@ export class GrpcListener implements Microservice, OnModuleDestroy {
     private readonly health: Health,
     gate: Gate,
   ) {
-    this.admission = new Admission(gate);
+    this.admission = new Admission(gate, settings.values.request_stall_seconds);
     this.server = new DecodingServer({ ...LIMITS, interceptors: [this.admission.intercept] });
   }
 

@@ -1,6 +1,7 @@
 export * from './batcher';
 export * from './health';
 export * from './logger';
+export * from './pace';
 export * from './runtime.module';
 export * from './settings';
 export * from './settings-table';

@@ -30,6 +30,9 @@ const listeners = {
   grpc_port: port.default(50051).describe('gRPC port.'),
   grpc_tls_cert: text.optional().describe('PEM file with the certificate for gRPC. Without it, gRPC is plain text.'),
   grpc_tls_key: text.optional().describe('PEM file with the key of that certificate.'),
+  request_stall_seconds: count(1, 300)
+    .default(15)
+    .describe('How long an HTTP or gRPC request may stall, or fall behind 1 KB a second, before it is refused.'),
   public_url: httpUrl
     .optional()
     .describe(
@@ -74,6 +77,9 @@ const mail = {
   smtp_tls_key: text.optional().describe('PEM file with the key of that certificate.'),
   smtp_proxies: networks.describe('Load balancers that send the PROXY header.'),
   smtp_max_connections: count(1, 100_000).default(1000).describe('SMTP connections that one ingest holds at once.'),
+  smtp_stall_seconds: count(1, 600)
+    .default(60)
+    .describe('How long an SMTP client may be silent, or fall behind 1 KB a second within a command or a message.'),
   dns_servers: list(isDnsServer, 'such as 192.0.2.53:53')
     .optional()
     .describe("`address:port` list for SPF, DKIM, DMARC, reverse look-ups and DNS health. The system's by default."),

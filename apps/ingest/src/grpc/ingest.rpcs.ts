@@ -1,6 +1,6 @@
 import type { Metadata } from '@grpc/grpc-js';
 import { Controller } from '@nestjs/common';
-import { MAX_BATCH_BYTES, messageOf, Refusal } from '@postern/domain';
+import { MAX_BATCH_BYTES, messageOf, Refusal, valueOfJson } from '@postern/domain';
 import { callerOf, entryOf, type Fields, given, Rpc } from '@postern/grpc';
 import { EventIntake, type Json, MAX_PUBLISH_BYTES } from '../events/event-intake';
 
@@ -31,7 +31,7 @@ export class IngestRpcs {
 function jsonOf({ data_json = '', ...fields }: PublishRequest, index?: number): Json {
   const value = given(fields);
   try {
-    if (data_json) value.data = JSON.parse(data_json);
+    if (data_json) value.data = valueOfJson(data_json);
   } catch (error) {
     const place = index === undefined ? '' : `events[${index}].`;
     throw new Refusal('malformed', `${place}data_json: must be one JSON object: ${messageOf(error)}`);

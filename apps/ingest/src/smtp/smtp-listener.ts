@@ -23,7 +23,6 @@ export interface SmtpOptions {
   proxies: string[];
   maxConnections: number;
   warn(message: string): void;
-  /** For tests, which cannot wait for minutes. */
   limits?: Partial<Limits>;
 }
 

@@ -1,4 +1,6 @@
 import type { Socket } from 'node:net';
+import { Pace } from '@postern/runtime';
+import { SECOND } from '@postern/domain';
 import type { SMTPServer } from 'smtp-server';
 import { SMTPConnection } from 'smtp-server/lib/smtp-connection';
 import { parsePath } from './envelope-path';
@@ -16,6 +18,7 @@ const MAX_REPLY_LENGTH = 480;
  */
 export class SmtpSession extends SMTPConnection {
   private readonly deadline: NodeJS.Timeout;
+  private readonly pace: Pace;
   private recipientCommands = 0;
   private otherCommands = 0;
   private leaving = false;
@@ -28,6 +31,10 @@ export class SmtpSession extends SMTPConnection {
   ) {
     super(server, socket, { remoteAddress });
     this.deadline = setTimeout(() => this.send(421, 'Too long without a complete message'), limits.messageMs).unref();
+    this.pace = new Pace(limits.idleMs / SECOND, {
+      received: () => (this.isMidway ? this._socket.bytesRead : undefined),
+      cutOff: (reason) => this.send(421, reason),
+    });
     // Resets and failed handshakes are the client's affair, and the socket closes after them.
     this.on('error', () => undefined);
   }
@@ -84,6 +91,7 @@ export class SmtpSession extends SMTPConnection {
   }
 
   override _onCommand(command: Buffer, next?: () => void): void {
+    this.pace.restart();
     const withinLimit = /^RCPT/i.test(command.toString('latin1', 0, 4))
       ? ++this.recipientCommands <= this.limits.recipientCommands
       : ++this.otherCommands <= this.limits.otherCommands;
@@ -121,7 +129,14 @@ export class SmtpSession extends SMTPConnection {
     const first = !this._closed;
     super._onClose();
     clearTimeout(this.deadline);
+    this.pace.end();
     if (first) this.emit('closed');
+  }
+
+  /** The client has begun a command or a message, and all that it sent has been read. */
+  private get isMidway(): boolean {
+    const parser = this._parser;
+    return !!parser && parser.writableLength === 0 && (parser._dataMode || parser._remainder !== '');
   }
 
   private hangUp(): void {

@@ -1,5 +1,6 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { explainPort } from '@postern/api';
+import { SECOND } from '@postern/domain';
 import { Settings, warnSparingly } from '@postern/runtime';
 import { EmailIntake } from '../emails/email-intake';
 import { Recipients } from '../emails/recipients';
@@ -17,6 +18,7 @@ export class SmtpService implements OnApplicationBootstrap, OnModuleDestroy {
       smtp_tls_key: keyFile,
       smtp_proxies,
       smtp_max_connections,
+      smtp_stall_seconds,
     } = settings.values;
     this.listener = new SmtpListener(
       {
@@ -30,6 +32,7 @@ export class SmtpService implements OnApplicationBootstrap, OnModuleDestroy {
         tls: certFile && keyFile ? { certFile, keyFile } : undefined,
         proxies: smtp_proxies,
         maxConnections: smtp_max_connections,
+        limits: { idleMs: smtp_stall_seconds * SECOND },
         warn: warnSparingly,
       },
     );

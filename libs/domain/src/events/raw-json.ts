@@ -25,6 +25,18 @@ export function partsOf(json: string): string[] {
   return parts;
 }
 
+/** How deeply arrays and objects nest. Any text will do. */
+export function depthOf(json: string): number {
+  let deepest = 0;
+  for (let at = 0, depth = 0; at < json.length; at++) {
+    const code = json.charCodeAt(at);
+    if (code === QUOTE) at = closingQuote(json, at);
+    else if (code === OPEN_ARRAY || code === OPEN_OBJECT) deepest = Math.max(deepest, ++depth);
+    else if (code === CLOSE_ARRAY || code === CLOSE_OBJECT) depth--;
+  }
+  return deepest;
+}
+
 export interface Member {
   name: string;
   value: string;
