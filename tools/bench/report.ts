@@ -1,39 +1,28 @@
-import type { Result } from './drive';
-import type { Usage } from './usage';
+export const figure = (value: number): string =>
+  value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 });
 
-export interface Row extends Result {
-  name: string;
-  against?: string;
-  /** How long after the last receipt the projection had caught up. */
-  lagMs: number;
-  /** Microseconds of processor time for each delivery. */
-  cpu: Usage;
+/** Tables are Markdown, ready for the docs. */
+export const tableRow = (...cells: (string | number)[]): string =>
+  `| ${cells.map((cell) => (typeof cell === 'number' ? figure(cell) : cell)).join(' | ')} |`;
+
+export const tableHead = (...names: string[]): string => `\n${tableRow(...names)}\n${'|---'.repeat(names.length)}|`;
+
+export function medianOf<T>(runs: T[], valueOf: (run: T) => number): T {
+  return runs.toSorted((a, b) => valueOf(a) - valueOf(b))[runs.length >> 1] as T;
 }
 
-const whole = (value: number) => value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 });
-
-function shareOf(row: Row, rows: Row[]): string {
-  const base = rows.find(({ name }) => name === row.against);
-  return base ? `${(row.perSecond / base.perSecond).toFixed(2)} of ${base.name}` : '';
-}
-
-export const TABLE_HEAD =
-  '| Work | Delivered a second | Share | p50 ms | p99 ms | Projection lag, s | CPU µs: Node, Kafka, Postgres, S3 | Missing |\n|---|---|---|---|---|---|---|---|';
-
-export function tableRow(row: Row, rows: Row[]): string {
-  const lag = (row.lagMs / 1000).toFixed(1);
-  const cpu = Object.values(row.cpu).map(Math.round).join(', ');
-  return `| ${[row.name, whole(row.perSecond), shareOf(row, rows), whole(row.p50), whole(row.p99), lag, cpu, row.missing].join(' | ')} |`;
-}
+const EIGHTHS = ['', '▏', '▎', '▍', '▌', '▋', '▊', '▉'];
+const LONGEST = 50 * EIGHTHS.length;
 
 /** Deliveries a second, as bars. */
-export function chart(rows: Row[]): string {
+export function chart(rows: { name: string; perSecond: number }[]): string {
   const most = Math.max(...rows.map(({ perSecond }) => perSecond));
   const width = Math.max(...rows.map(({ name }) => name.length));
+  const bar = (eighths: number) => '█'.repeat(eighths >> 3) + (EIGHTHS[eighths & 7] ?? '');
   return rows
     .map(
       ({ name, perSecond }) =>
-        `${name.padEnd(width)} ${'█'.repeat(Math.round((50 * perSecond) / most))} ${whole(perSecond)}`,
+        `${name.padEnd(width)} ${bar(Math.ceil((LONGEST * perSecond) / most))} ${figure(perSecond)}`,
     )
     .join('\n');
 }

@@ -1,11 +1,13 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 
-/** What each part has used, from Linux's /proc. Elsewhere, all is 0. */
+/** What each part has used, from Linux's /proc, where a process's figures cover all its threads. Elsewhere, all is 0. */
 
 const TICK_MS = 10;
-const SERVERS = { kafka: 'kafka.Kafka', postgres: 'postgres', s3: 's3proxy' };
 
-export type Usage = Record<'node' | keyof typeof SERVERS, number>;
+/** Each part is known by its command line, where NUL ends an argument. */
+export const SERVERS = { kafka: /\0kafka\.Kafka\0/, postgres: /^[^\0]*\/postgres\0/, s3: /\0org\.gaul\.s3proxy/ };
+
+type Signs<Part extends string> = Record<Part, RegExp>;
 
 function read(pid: number | string, file: string): string {
   try {
@@ -15,30 +17,36 @@ function read(pid: number | string, file: string): string {
   }
 }
 
-/** Processor time in milliseconds of Postern's own process and of the servers under it. */
-export function cpuOf(postern: number): Usage {
+/** A process and all under it. One that fits no sign belongs where its parent does, and the first to `node`. */
+function treeOf<Part extends string>(root: number, signs: Signs<Part>) {
   const pids = existsSync('/proc') ? readdirSync('/proc').filter((name) => /^\d+$/.test(name)) : [];
   const all = pids.map((pid) => {
     // After the name come the parent, and later four times: its own as user and system, and its ended children's.
     const fields = read(pid, 'stat').replace(/.*\) /s, '').split(' ').map(Number);
-    return {
-      pid: Number(pid),
-      parent: fields[1],
-      ms: fields.slice(11, 15).reduce((sum, ticks) => sum + ticks * TICK_MS, 0),
-    };
+    const ms = fields.slice(11, 15).reduce((sum, ticks) => sum + ticks * TICK_MS, 0);
+    return { pid: Number(pid), parent: fields[1], ms, part: 'node' as Part | 'node' };
   });
-  const usage = { node: all.find(({ pid }) => pid === postern)?.ms ?? 0, kafka: 0, postgres: 0, s3: 0 };
-  for (const child of all.filter(({ parent }) => parent === postern)) {
-    const command = read(child.pid, 'cmdline');
-    const [part = 'node'] = Object.entries(SERVERS).find(([, sign]) => command.includes(sign)) ?? [];
-    usage[part as keyof Usage] += all.reduce(
-      (sum, { pid, parent, ms }) => sum + ([pid, parent].includes(child.pid) ? ms : 0),
-      0,
-    );
+  const tree = all.filter(({ pid }) => pid === root);
+  for (const { pid, part } of tree) {
+    for (const child of all.filter(({ parent }) => parent === pid)) {
+      const command = read(child.pid, 'cmdline');
+      tree.push({ ...child, part: (Object.keys(signs) as Part[]).find((name) => signs[name].test(command)) ?? part });
+    }
   }
+  return tree;
+}
+
+/** Processor time in milliseconds. */
+export function cpuOf<Part extends string>(root: number, signs: Signs<Part>): Record<Part | 'node', number> {
+  const parts = ['node', ...Object.keys(signs)];
+  const usage = Object.fromEntries(parts.map((part) => [part, 0])) as Record<Part | 'node', number>;
+  for (const { part, ms } of treeOf(root, signs)) usage[part] += ms;
   return usage;
 }
 
-export function peakMegabytes(pid: number): number {
-  return Math.round(Number(/VmHWM:\s*(\d+)/.exec(read(pid, 'status'))?.[1] ?? 0) / 1024);
+/** The peak memory of each Node process, in megabytes. */
+export function peaksOf(root: number): number[] {
+  return treeOf(root, SERVERS)
+    .filter(({ part }) => part === 'node')
+    .map(({ pid }) => Math.round(Number(/VmHWM:\s*(\d+)/.exec(read(pid, 'status'))?.[1] ?? 0) / 1024));
 }

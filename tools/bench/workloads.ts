@@ -1,8 +1,8 @@
 import type { Load } from './drive';
 import { EVENT_TYPE, eventData, mailMessage } from './inputs';
-import type { Behaviour } from './receiver';
 import type { Rig } from './rig';
 import { inTurn, overGrpc, overHttp, overKafka, overSmtp, type Target } from './senders';
+import { BODY, createMailTenant, createTenants, range, type Tenants } from './tenants';
 
 export interface Workload {
   name: string;
@@ -11,40 +11,7 @@ export interface Workload {
   prepare(rig: Rig): Promise<Load>;
 }
 
-const [KB, BATCH] = [1024, 100];
-const BODY = `{"event_type":"${EVENT_TYPE}","data":$DATA}`;
-const range = (count: number) => Array.from({ length: count }, (_, index) => index);
-
-interface Tenants {
-  count?: number;
-  webhooksEach?: number;
-  behaviour?: (tenant: number) => Behaviour;
-  secure?: boolean;
-}
-
-async function createTenants(
-  rig: Rig,
-  { count = 100, webhooksEach = 1, behaviour = () => 'hook', secure }: Tenants = {},
-) {
-  const tenants = [];
-  for (const index of range(count)) {
-    const { id } = await rig.call<{ id: string }>('POST', '/v1/tenants', { name: 'Benchmark' });
-    const { key } = await rig.call<{ key: string }>('POST', '/v1/api-keys', { name: 'Benchmark' }, id);
-    const url = `${rig.origins[secure ? 'https' : 'http']}/${behaviour(index)}`;
-    await Promise.all(
-      range(webhooksEach).map((n) =>
-        rig.call('POST', '/v1/webhooks', { url, event_types: [EVENT_TYPE, `bench.${n}`] }, id),
-      ),
-    );
-    tenants.push({
-      id,
-      url: `${rig.url}/v1/events`,
-      headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json' },
-      body: BODY,
-    });
-  }
-  return tenants;
-}
+export const [KB, BATCH] = [1024, 100];
 
 /** One event a request, which any engine can be given. */
 export function singly(targets: Target[], inputs: number, bytes = KB): Load {
@@ -71,17 +38,21 @@ function events(
   };
 }
 
-function batches(
-  name: string,
-  open: (rig: Rig, tenants: (Target & { id: string })[], data: (seq: number) => string[]) => Load['open'],
-): Workload {
-  const data = eventData(KB);
-  const dataFrom = (seq: number) => range(BATCH).map((index) => data(seq + index));
+const dataOf = eventData(KB);
+const dataFrom = (seq: number) => range(BATCH).map((index) => dataOf(seq + index));
+
+export function httpBatches(tenants: Target[], typeOf: (place: number) => string = () => EVENT_TYPE): Load['open'] {
+  const targets = tenants.map((tenant) => ({ ...tenant, url: `${tenant.url}/batch` }));
+  const event = (data: string, place: number) => `{"event_type":"${typeOf(place)}","data":${data}}`;
+  return overHttp(targets, (_, seq) => `{"events":[${dataFrom(seq).map(event).join()}]}`, BATCH);
+}
+
+function batches(name: string, open: (rig: Rig, tenants: (Target & { id: string })[]) => Load['open']): Workload {
   return {
     name,
     against: RELAY,
     prepare: async (rig) => ({
-      open: open(rig, await createTenants(rig), dataFrom),
+      open: open(rig, await createTenants(rig)),
       connections: 8,
       inputs: 100_000,
       batch: BATCH,
@@ -98,10 +69,7 @@ function mail(size: string, bytes: number, inputs: number, connections: number):
   });
   const against = `${size} mail, plain script`;
   async function prepare(rig: Rig): Promise<Load> {
-    const { id } = await rig.call<{ id: string }>('POST', '/v1/tenants', { name: 'Benchmark' });
-    await rig.call('POST', '/v1/domains', { name: `${id}.test` }, id);
-    await rig.call('POST', '/v1/webhooks', { url: rig.origins.http, event_types: ['inbound.received'] }, id);
-    return load(Number(rig.env.POSTERN_SMTP_PORT), `${id}.test`);
+    return load(Number(rig.env.POSTERN_SMTP_PORT), `${await createMailTenant(rig)}.test`);
   }
   return [
     {
@@ -125,24 +93,14 @@ export const WORKLOADS: Workload[] = [
       ),
   },
   events(EVENTS, RELAY, {}, 100_000),
-  batches('Batches of 100, HTTP', (_, tenants, dataFrom) => {
-    const targets = tenants.map((tenant) => ({ ...tenant, url: `${tenant.url}/batch` }));
-    return overHttp(
-      targets,
-      (_, seq) =>
-        `{"events":[${dataFrom(seq)
-          .map((data) => `{"event_type":"${EVENT_TYPE}","data":${data}}`)
-          .join()}]}`,
-      BATCH,
-    );
-  }),
-  batches('Batches of 100, gRPC', (rig, tenants, dataFrom) =>
+  batches('Batches of 100, HTTP', (_, tenants) => httpBatches(tenants)),
+  batches('Batches of 100, gRPC', (rig, tenants) =>
     overGrpc(Number(rig.env.POSTERN_GRPC_PORT), (seq) => ({
       authorization: inTurn(tenants, seq / BATCH).headers.authorization ?? '',
       request: { events: dataFrom(seq).map((data_json) => ({ event_type: EVENT_TYPE, data_json })) },
     })),
   ),
-  batches('Batches of 100, Kafka', (rig, tenants, dataFrom) =>
+  batches('Batches of 100, Kafka', (rig, tenants) =>
     overKafka(rig.env.POSTERN_KAFKA_BROKERS ?? '', (seq) =>
       dataFrom(seq).map(
         (data) => `{"tenant_id":"${inTurn(tenants, seq / BATCH).id}","event_type":"${EVENT_TYPE}","data":${data}}`,

@@ -1,0 +1,39 @@
+import { DAY } from '@postern/domain';
+import { inTurn } from '../senders';
+import { createTenants } from '../tenants';
+import { demand, type Operation, type Subject } from './subject';
+
+/**
+ * Delivering millions would take too long, so their tallies are written as `measures_of` would count them: each
+ * webhook has 30 deliveries a minute, in 30 bins of latency. Minutes and hours are written only where a call reads them.
+ */
+const SEED = `
+  INSERT INTO stats
+  SELECT tenant_id, span, at, id, -1 || ARRAY(SELECT generate_series(60, 118, 2)), 30 * minutes || array_fill(minutes, '{30}')
+  FROM webhooks, unnest('{1 minute, 1 hour, 1 day}'::interval[], '{1, 60, 1440}'::bigint[]) AS spans (span, minutes),
+    generate_series(date_bin(span, $2::timestamptz - interval '29 days', 'epoch'), $2, span) AS at
+  WHERE tenant_id = $1 AND (minutes > 1 OR date_trunc('hour', at)::time = date_trunc('hour', $2::timestamptz)::time)`;
+
+/** Late in an hour and in a day, where the ends of a period take the most rows. */
+const NOW = Math.floor(Date.now() / DAY) * DAY + DAY - 5 * 60_000;
+
+const period = (name: string, days: number): Operation => ({
+  name,
+  async run(rig, tenantId, size) {
+    const [since, until] = [NOW - days * DAY, NOW].map((time) => new Date(time).toISOString()) as [string, string];
+    const path = `/v1/stats?since=${since}&until=${until}`;
+    const { totals } = await rig.call<{ totals: { deliveries: number } }>('GET', path, undefined, tenantId);
+    demand(name, totals.deliveries, size * days * 1440 * 30);
+  },
+});
+
+export const STATS: Subject = {
+  usual: 10,
+  unit: 'busy webhooks',
+  async fill(rig, size) {
+    const { id } = inTurn(await createTenants(rig, { count: 1, webhooksEach: size }), 0);
+    await rig.sql(SEED, [id, new Date(NOW)]);
+    return id;
+  },
+  operations: [period('Stats of a day', 1), period('Stats of four weeks', 28)],
+};

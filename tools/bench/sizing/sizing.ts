@@ -1,0 +1,52 @@
+import { type ServiceName, SERVICES } from '../../chaos/system/replica';
+import { measure, warmUp } from '../measure';
+import { figure, tableHead, tableRow } from '../report';
+import { createTenants } from '../tenants';
+import { SERVERS } from '../usage';
+import { singly } from '../workloads';
+import { ASSUMPTIONS, type Costs, estimate } from './estimate';
+import { SeparateRig } from './separate-rig';
+import { type Bytes, bytesStored, STORES } from './storage';
+
+const INPUTS = 60_000;
+const RATES = [1000, 10_000, 100_000];
+
+const PARTS = {
+  ...(Object.fromEntries(SERVICES.map((name) => [name, new RegExp(`/apps/${name}/src/main`)])) as Record<
+    ServiceName,
+    RegExp
+  >),
+  kafka: SERVERS.kafka,
+  postgres: SERVERS.postgres,
+};
+
+function print(costs: Costs): void {
+  console.log(tableHead('Process', 'CPU µs for each event'));
+  for (const part of Object.keys(PARTS) as (keyof typeof PARTS)[]) console.log(tableRow(part, costs.cpu[part]));
+  console.log(tableHead('Store', 'Bytes for each event'));
+  for (const store of Object.keys(STORES) as (keyof Bytes)[]) console.log(tableRow(STORES[store], costs.bytes[store]));
+
+  console.log(tableHead('Estimate', ...RATES.map((rate) => `${figure(rate)} a second`)));
+  const columns = RATES.map((rate) => new Map(Object.entries(estimate(costs, rate))));
+  for (const name of columns[0]?.keys() ?? [])
+    console.log(tableRow(name, ...columns.map((column) => column.get(name) ?? NaN)));
+  console.log(`\nThis is an estimate, not a measurement. It assumes:\n\n- ${ASSUMPTIONS.join('\n- ')}`);
+}
+
+/** Prints what an event costs each service, and the sizes that follow. Gives the number that went missing. */
+export function reportSizing(runs: number): Promise<number> {
+  const rig = new SeparateRig();
+  return rig.during(async () => {
+    const load = singly(await createTenants(rig), INPUTS);
+    await warmUp(rig, load);
+    const before = await bytesStored(rig);
+    const { cpu, perSecond, missing } = await measure(rig, load, runs, PARTS);
+    const bytes = await bytesStored(rig);
+    for (const store of Object.keys(STORES) as (keyof Bytes)[]) {
+      bytes[store] = (bytes[store] - before[store]) / (runs * INPUTS);
+    }
+    console.log(`\nSix separate services delivered ${figure(perSecond)} events a second, with ${missing} missing.`);
+    print({ cpu, bytes });
+    return missing;
+  });
+}
