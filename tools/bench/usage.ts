@@ -20,11 +20,11 @@ function read(pid: number | string, file: string): string {
 /** A process and all under it. One that fits no sign belongs where its parent does, and the first to `node`. */
 function treeOf<Part extends string>(root: number, signs: Signs<Part>) {
   const pids = existsSync('/proc') ? readdirSync('/proc').filter((name) => /^\d+$/.test(name)) : [];
-  const all = pids.map((pid) => {
+  const all = pids.map((pid): { pid: number; parent?: number; ms: number; part: Part | 'node' } => {
     // After the name come the parent, and later four times: its own as user and system, and its ended children's.
     const fields = read(pid, 'stat').replace(/.*\) /s, '').split(' ').map(Number);
     const ms = fields.slice(11, 15).reduce((sum, ticks) => sum + ticks * TICK_MS, 0);
-    return { pid: Number(pid), parent: fields[1], ms, part: 'node' as Part | 'node' };
+    return { pid: Number(pid), parent: fields[1], ms, part: 'node' };
   });
   const tree = all.filter(({ pid }) => pid === root);
   for (const { pid, part } of tree) {
