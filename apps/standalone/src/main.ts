@@ -1,27 +1,32 @@
 import { type Service, startService } from '@postern/api';
 import { messageOf } from '@postern/domain';
-import { rest, Settings } from '@postern/runtime';
+import { rest, ServiceThread, Settings } from '@postern/runtime';
 import { homeOf, startStack } from '@postern/stack';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { bannerOf } from './banner';
 import { StandaloneModule } from './standalone.module';
 import { stopSignal } from './stop-signal';
 
 async function run(): Promise<void> {
   const signal = stopSignal();
-  const stopped = once(signal, 'abort').then(() => undefined);
+  const signalled = once(signal, 'abort');
+  const thread = new ServiceThread('delivery-thread', join(__dirname, 'delivery-thread.js'));
   const stack = await startStack({ env: process.env, progress: (line) => console.error(line), signal });
   let service: Service | undefined;
   try {
-    const settings = new Settings({ ...process.env, ...stack.env });
+    const env = { ...process.env, ...stack.env };
+    const settings = new Settings(env);
     console.error('Starting the services');
-    service = await Promise.race([startService(StandaloneModule, settings), stopped]);
-    while (service?.health.failing.length && (await rest(50, signal)));
+    const stopped = Promise.race([signalled, thread.ended]).then(() => undefined);
+    thread.start(env);
+    service = await Promise.race([startService(StandaloneModule, settings, thread), stopped]);
+    while (service?.health.failing.length && (await Promise.race([rest(50), stopped])));
     if (!signal.aborted) console.log(bannerOf(settings, homeOf(process.env)));
     await stopped;
     console.error('Stopping, once what is under way has ended');
   } finally {
-    await service?.stop();
+    await Promise.all([service?.stop(), thread.stop()]);
     await stack.stop();
   }
 }

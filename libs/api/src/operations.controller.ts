@@ -1,15 +1,18 @@
-import { Controller, Res } from '@nestjs/common';
+import { Controller, Optional, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Health } from '@postern/runtime';
+import { Health, ServiceThread } from '@postern/runtime';
 import type { FastifyReply } from 'fastify';
-import { register } from 'prom-client';
+import { AggregatorRegistry, register } from 'prom-client';
 import { z } from 'zod';
 import { Endpoint } from './endpoint';
 
 @ApiTags('Operations')
 @Controller()
 export class OperationsController {
-  constructor(private readonly health: Health) {}
+  constructor(
+    private readonly health: Health,
+    @Optional() private readonly thread?: ServiceThread,
+  ) {}
 
   @Endpoint('GET', 'healthz', {
     access: 'public',
@@ -33,8 +36,11 @@ export class OperationsController {
 
   /** A service with no API has no gate, and a port that is not public. */
   @Endpoint('GET', 'metrics', { access: 'operator', summary: 'Prometheus metrics' })
-  metrics(@Res({ passthrough: true }) reply: FastifyReply) {
+  async metrics(@Res({ passthrough: true }) reply: FastifyReply) {
+    const threads = await Promise.all([register.getMetricsAsJSON(), this.thread?.metrics() ?? []]);
     reply.type(register.contentType);
-    return register.metrics();
+    // Each metric's own rule is for a cluster of processes, and would leave out the time that this one started.
+    const summed = threads.map((metrics) => metrics.map((metric) => ({ ...metric, aggregator: 'sum' })));
+    return AggregatorRegistry.aggregate(summed).metrics();
   }
 }

@@ -2,7 +2,16 @@ import { type DynamicModule, Module, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { messageOf, SECOND } from '@postern/domain';
-import { Health, logger, rest, RuntimeModule, Settings, SetupError, VERSION } from '@postern/runtime';
+import {
+  closeInTime,
+  Health,
+  logger,
+  RuntimeModule,
+  ServiceThread,
+  Settings,
+  SetupError,
+  VERSION,
+} from '@postern/runtime';
 import { collectDefaultMetrics, Gauge } from 'prom-client';
 import { createHttpServer } from './http-server';
 import { serveMicroservice } from './microservice';
@@ -11,8 +20,6 @@ import { OperationsController } from './operations.controller';
 import { ProblemFilter } from './problem';
 import { answerWhileStarting } from './starting';
 
-/** Within the 30 seconds that orchestrators allow by default. What is unfinished then is read again. */
-const DRAIN_MS = 25 * SECOND;
 /** How long an HTTP request under way may take once the service is stopping. */
 const HTTP_DRAIN_MS = 8 * SECOND;
 
@@ -25,11 +32,15 @@ export interface Service {
   stop(): Promise<void>;
 }
 
-export async function startService(module: Type, settings: Settings): Promise<Service> {
+export async function startService(module: Type, settings: Settings, thread?: ServiceThread): Promise<Service> {
   const { host, http_port, log_level, request_stall_seconds } = settings.values;
   logger.level = log_level;
   for (const warning of settings.warnings) logger.warn(warning);
-  const root: DynamicModule = { module: ServiceModule, imports: [RuntimeModule.with(settings), module] };
+  const root: DynamicModule = {
+    module: ServiceModule,
+    imports: [RuntimeModule.with(settings), module],
+    providers: [{ provide: ServiceThread, useValue: thread }],
+  };
   const app = await NestFactory.create<NestFastifyApplication>(root, createHttpServer(request_stall_seconds), {
     bodyParser: false,
     abortOnError: false,
@@ -38,6 +49,7 @@ export async function startService(module: Type, settings: Settings): Promise<Se
   app.useGlobalFilters(new ProblemFilter());
   serveOpenApi(app);
   const health = app.get(Health);
+  health.thread = thread;
   measure(health);
 
   const release = await answerWhileStarting(host, http_port).catch(explainPort('POSTERN_HTTP_PORT'));
@@ -48,8 +60,7 @@ export async function startService(module: Type, settings: Settings): Promise<Se
     async stop() {
       health.watch('stopping', () => false);
       setTimeout(() => app.getHttpServer().closeAllConnections(), HTTP_DRAIN_MS).unref();
-      const late = rest(DRAIN_MS).then(() => logger.warn('Stopped before all had ended: some work will repeat'));
-      await Promise.race([app.close(), late]);
+      await closeInTime(app.close());
     },
   };
 }

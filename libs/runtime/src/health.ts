@@ -1,16 +1,22 @@
 import { Injectable } from '@nestjs/common';
 
+export type Part = [name: string, isUp: boolean];
+
 /** The parts that a service needs in order to do its job. */
 @Injectable()
 export class Health {
   private readonly checks = new Map<string, () => boolean>();
+  /** A part that another thread needs too is up only if it is for both. */
+  thread?: { parts: Part[] };
 
   watch(part: string, isUp: () => boolean): void {
     this.checks.set(part, isUp);
   }
 
-  get parts(): [part: string, isUp: boolean][] {
-    return [...this.checks].map(([part, isUp]) => [part, isUp()]);
+  get parts(): Part[] {
+    const parts = new Map(this.thread?.parts);
+    for (const [part, isUp] of this.checks) parts.set(part, isUp() && parts.get(part) !== false);
+    return [...parts];
   }
 
   /** The parts that are down. */

@@ -6,5 +6,7 @@ export * from './runtime.module';
 export * from './settings';
 export * from './settings-table';
 export * from './tasks';
+export * from './threads/run-thread';
+export * from './threads/service-thread';
 export * from './version';
 export * from './waiting';

@@ -1,0 +1,53 @@
+import { SECOND } from '@postern/domain';
+import { Worker } from 'node:worker_threads';
+import type { Part } from '../health';
+import { within } from '../waiting';
+import type { Order, Report } from './protocol';
+
+/** A thread that is silent for as long as a consumer's session is not doing its job. */
+const SILENCE_MS = 10 * SECOND;
+
+/** Services that have no API, on a thread of their own. The process answers for their health and metrics. */
+export class ServiceThread {
+  /** Resolves once the thread has stopped, and rejects with what made it fail. */
+  readonly ended: Promise<void>;
+  private readonly worker: Worker;
+  private readonly measuring: ((metrics: object[]) => void)[] = [];
+  private last = { parts: [] as Part[], at: -Infinity };
+
+  /** `file` calls `runThread`. It is loaded at once, which can overlap with what must come before `start`. */
+  constructor(
+    private readonly name: string,
+    file: string,
+  ) {
+    this.worker = new Worker(file).on('message', (report: Report) => {
+      if ('parts' in report) this.last = { parts: report.parts, at: performance.now() };
+      else this.measuring.shift()?.(report.metrics);
+    });
+    this.ended = new Promise((resolve, reject) => this.worker.once('exit', () => resolve()).once('error', reject));
+    // Its owner may be busy starting, and awaits it afterwards.
+    this.ended.catch(() => undefined);
+  }
+
+  get parts(): Part[] {
+    return [[this.name, performance.now() - this.last.at < SILENCE_MS], ...this.last.parts];
+  }
+
+  start(env: NodeJS.ProcessEnv): void {
+    this.order({ start: env });
+  }
+
+  metrics(): Promise<object[]> {
+    this.order({ measure: true });
+    return within(SILENCE_MS, this.name, new Promise((resolve) => this.measuring.push(resolve)));
+  }
+
+  async stop(): Promise<void> {
+    this.order({ stop: true });
+    await this.ended.catch(() => undefined);
+  }
+
+  private order(order: Order): void {
+    this.worker.postMessage(order);
+  }
+}
