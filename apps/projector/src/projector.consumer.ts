@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { LogRecord } from '@postern/domain';
 import { BatchWorker, Consumer, type Detail, DETAILS, LOG, type Partition, type Worker } from '@postern/kafka';
+import { Pairing } from './pairing';
 import { Projection } from './projection';
 
 @Injectable()
@@ -8,7 +9,6 @@ export class ProjectorConsumer extends Consumer<LogRecord | Detail> {
   readonly group = 'postern.projector';
   readonly topics = [LOG, DETAILS];
   readonly window = { items: 20_000, bytes: 16 * 1024 * 1024 };
-  /** Most deliveries are queued and done within one batch, and then cost one write instead of two. */
   readonly gather = true;
 
   constructor(private readonly projection: Projection) {
@@ -16,10 +16,11 @@ export class ProjectorConsumer extends Consumer<LogRecord | Detail> {
   }
 
   open(partition: Partition<LogRecord | Detail>): Worker<LogRecord | Detail> {
-    return new BatchWorker(partition, async (items) => {
+    const worker = new BatchWorker(partition, async (items) => {
       await this.projection.fold(items.filter((item) => 'schema_version' in item));
       await this.projection.keepEvents(items.filter((item) => 'accepted_at' in item));
       await this.projection.keepAnswers(items.filter((item) => 'record_id' in item));
     });
+    return partition.topic === LOG ? new Pairing(worker) : worker;
   }
 }

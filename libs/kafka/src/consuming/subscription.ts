@@ -8,6 +8,7 @@ export interface Job<T> {
 
 /** A partition, for as long as this process owns it. */
 export interface Partition<T> {
+  readonly topic: Topic<unknown>;
   readonly number: number;
   /** Aborts when no more work should start. */
   readonly signal: AbortSignal;
