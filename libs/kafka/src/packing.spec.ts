@@ -1,5 +1,7 @@
 import fc from 'fast-check';
-import { pack, unpack } from './packing';
+import { pack as piecesOf, unpack } from './packing';
+
+const pack = (kind, items) => Buffer.concat(piecesOf(kind, items));
 
 test('items come back as they were packed, whatever their bytes', () => {
   const item = fc.record(

@@ -19,14 +19,15 @@ interface Header {
   items: object[];
 }
 
-export function pack(kind: string, items: Item[]): Buffer {
+/** Gives the record in pieces, so that the bodies are copied once: into the request. */
+export function pack(kind: string, items: Item[]): Buffer[] {
   const header: Header = {
     postern: VERSION,
     kind,
     sizes: items.map(({ body }) => body.length),
     items: items.map((item) => ({ ...item, body: undefined })),
   };
-  return Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), ...items.map(({ body }) => body)]);
+  return [Buffer.from(`${JSON.stringify(header)}\n`), ...items.map(({ body }) => body)];
 }
 
 /** The bodies are views of the record, not copies. */

@@ -2,6 +2,7 @@ import {
   type AcceptedEmail,
   acceptEvent,
   type Answer,
+  dataOf,
   type Delivery,
   derivedEventId,
   type Event,
@@ -20,7 +21,8 @@ import { type Item, MAX_ITEMS, pack, unpack } from './packing';
 
 export interface Outgoing {
   key?: string;
-  value: Buffer | string | null;
+  /** A list is written end to end. */
+  value: Buffer | Buffer[] | string | null;
   headers?: Record<string, string>;
 }
 
@@ -90,7 +92,7 @@ export const PUBLISH: Topic<Event> = {
     const json = parseJson(value);
     const input = validate(publishSchema, json.value);
     const id = derivedEventId('publish', partition, offset, timestamp);
-    const event = acceptEvent(input, json.text, { tenantId: input.tenant_id, at: timestamp, id });
+    const event = acceptEvent(input, dataOf(json.text), { tenantId: input.tenant_id, at: timestamp, id });
     asPublished.set(event, value);
     return [event];
   },

@@ -23,10 +23,10 @@ const batchSchema = z.strictObject({ events: events.pipe(z.array(eventSchema)) }
 const headersSchema = z.object({ 'Idempotency-Key': idempotencyKey });
 const checkKey = (key: string) => validate(headersSchema, { 'Idempotency-Key': key });
 
-export interface Json {
-  /** JSON text with a `data` member, which is passed on as it is written. */
-  text: string;
+/** A parsed request, and its `data` as it was written, which is what is passed on. */
+interface Published<Text> {
   value: unknown;
+  data: Text;
 }
 
 /** Checks events and makes them durable. */
@@ -37,32 +37,31 @@ export class EventIntake {
     private readonly quotas: Quotas,
   ) {}
 
-  async publish(tenantId: string, json: Json, key?: string): Promise<string> {
-    const input = validate(eventSchema, json.value);
+  async publish(tenantId: string, { value, data }: Published<string>, key?: string): Promise<string> {
+    const input = validate(eventSchema, value);
     if (key) {
       checkKey(key);
       if ((input.idempotency_key ??= key) !== key) {
         throw new Refusal('invalid', 'idempotency_key: differs from the Idempotency-Key header. Send one of them.');
       }
     }
-    const event = acceptEvent(input, json.text, { tenantId, at: Date.now() });
+    const event = acceptEvent(input, data, { tenantId, at: Date.now() });
     this.quotas.take(tenantId, 1);
     await this.outbox.accept(event);
     acceptedEvents.inc();
     return event.id;
   }
 
-  /** Nothing is written until every event has passed. Only a valid batch is asked for the text of each event. */
-  async publishBatch(tenantId: string, batch: { value: unknown; texts(): string[] }, key?: string): Promise<string[]> {
+  /** Nothing is written until every event has passed. */
+  async publishBatch(tenantId: string, { value, data }: Published<string[]>, key?: string): Promise<string[]> {
     if (key) checkKey(key);
-    const inputs = validate(batchSchema, batch.value).events;
-    const texts = batch.texts();
+    const inputs = validate(batchSchema, value).events;
     const acceptance = { tenantId, at: Date.now() };
     const accepted = inputs.map((input, index) => {
       // No key that a caller can send holds a line break, so these collide with none.
       if (key) input.idempotency_key ??= `${key}\n${index}`;
       try {
-        return acceptEvent(input, texts[index] ?? '', acceptance);
+        return acceptEvent(input, data[index] ?? '', acceptance);
       } catch (error) {
         throw error instanceof Refusal ? new Refusal(error.kind, `events[${index}].${error.message}`) : error;
       }

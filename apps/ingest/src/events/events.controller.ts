@@ -1,7 +1,7 @@
 import { Controller, Req } from '@nestjs/common';
 import { ApiHeader, ApiTags } from '@nestjs/swagger';
 import { DescribeBody, Endpoint, jsonOf } from '@postern/api';
-import { eventSchema, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, memberOf, partsOf } from '@postern/domain';
+import { dataOf, dataOfEach, eventSchema, MAX_BATCH_BYTES, MAX_BATCH_EVENTS } from '@postern/domain';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { EventIntake, MAX_PUBLISH_BYTES } from './event-intake';
@@ -24,7 +24,9 @@ export class EventsController {
   @DescribeBody(eventSchema)
   @KeyHeader('The same key gives the same event, delivered once.')
   async publish(@Req() request: FastifyRequest) {
-    return { event_id: await this.intake.publish(request.caller.tenantId, jsonOf(request), keyOf(request)) };
+    const { text, value } = jsonOf(request);
+    const event = { value, data: dataOf(text) };
+    return { event_id: await this.intake.publish(request.caller.tenantId, event, keyOf(request)) };
   }
 
   @Endpoint('POST', 'batch', {
@@ -38,7 +40,7 @@ export class EventsController {
   @KeyHeader('With its index, the key of each event that has none of its own.')
   async publishBatch(@Req() request: FastifyRequest) {
     const { text, value } = jsonOf(request);
-    const batch = { value, texts: () => partsOf(memberOf(text, 'events')) };
+    const batch = { value, data: dataOfEach(text) };
     return { event_ids: await this.intake.publishBatch(request.caller.tenantId, batch, keyOf(request)) };
   }
 }

@@ -2,7 +2,7 @@ import type { Metadata } from '@grpc/grpc-js';
 import { Controller } from '@nestjs/common';
 import { MAX_BATCH_BYTES, messageOf, Refusal, valueOfJson } from '@postern/domain';
 import { callerOf, entryOf, type Fields, given, Rpc } from '@postern/grpc';
-import { EventIntake, type Json, MAX_PUBLISH_BYTES } from '../events/event-intake';
+import { EventIntake, MAX_PUBLISH_BYTES } from '../events/event-intake';
 
 type PublishRequest = Fields & { data_json?: string };
 
@@ -22,13 +22,13 @@ export class IngestRpcs {
   async publishBatch(request: { events: PublishRequest[] }, metadata: Metadata) {
     const { tenantId } = callerOf(metadata);
     const events = request.events.map(jsonOf);
-    const batch = { value: { events: events.map(({ value }) => value) }, texts: () => events.map(({ text }) => text) };
+    const batch = { value: { events: events.map(({ value }) => value) }, data: events.map(({ data }) => data) };
     return { event_ids: await this.intake.publishBatch(tenantId, batch, keyOf(metadata)).catch(renameData) };
   }
 }
 
-/** `data_json` is parsed alone before anything is put around it, so it is one value and can add no field. */
-function jsonOf({ data_json = '', ...fields }: PublishRequest, index?: number): Json {
+/** `data_json` is parsed alone, so it is one value and can add no field to a payload. */
+function jsonOf({ data_json = '', ...fields }: PublishRequest, index?: number) {
   const value = given(fields);
   try {
     if (data_json) value.data = valueOfJson(data_json);
@@ -36,7 +36,7 @@ function jsonOf({ data_json = '', ...fields }: PublishRequest, index?: number): 
     const place = index === undefined ? '' : `events[${index}].`;
     throw new Refusal('malformed', `${place}data_json: must be one JSON object: ${messageOf(error)}`);
   }
-  return { value, text: `{"data":${data_json}}` };
+  return { value, data: data_json.trim() };
 }
 
 function renameData(error: unknown): never {

@@ -4,7 +4,6 @@ import { derivedEventId, randomEventId } from '../ids';
 import { instant, line, storable } from '../text';
 import { wholeSeconds } from '../time';
 import { eventType } from './event-types';
-import { memberOf } from './raw-json';
 
 export const MAX_EVENT_BYTES = 1024 * 1024;
 export const MAX_BATCH_BYTES = 16 * 1024 * 1024;
@@ -44,13 +43,13 @@ interface Acceptance {
   id?: string;
 }
 
-/** Makes an event from its checked fields and the JSON text that they came from. */
+/** Makes an event from its checked fields and the text of `data`. */
 export function acceptEvent(
   input: EventInput,
-  json: string,
+  data: string,
   { tenantId, at, id = randomEventId(at) }: Acceptance,
 ): Event {
-  const body = Buffer.from(memberOf(json, 'data'));
+  const body = Buffer.from(data);
   if (body.length > MAX_EVENT_BYTES) {
     throw new Refusal('too_large', `data: is ${body.length} bytes, over the limit of 1 MiB. Send a link to the rest.`);
   }

@@ -1,22 +1,30 @@
 import fc from 'fast-check';
-import { memberOf, membersOf, partsOf } from './raw-json';
+import { dataOf, dataOfEach, membersOf } from './raw-json';
 
 const indent = fc.constantFrom('', ' ', '\t', '\r\n ');
+const value = fc.jsonValue({ stringUnit: fc.constantFrom('"', '\\', ',', ':', '{', ']', 'é', ' ') });
+const written = (json, space) => ` ${JSON.stringify(json, null, space)}\n`;
 
-test('the parts of any JSON parse to its elements and members', () => {
-  const value = fc.jsonValue({ stringUnit: fc.constantFrom('"', '\\', ',', ':', '{', ']', 'é', ' ') });
-  const property = fc.property(fc.array(value), fc.dictionary(fc.string(), value), indent, (array, object, space) => {
-    const [arrayText, objectText] = [array, object].map((each) => ` ${JSON.stringify(each, null, space)}\n`);
-    expect(partsOf(arrayText).map((part) => JSON.parse(part))).toEqual(JSON.parse(arrayText));
-    expect(membersOf(objectText).map(({ name, value }) => [name, JSON.parse(value)])).toEqual(
-      Object.entries(JSON.parse(objectText)),
-    );
+test('the members of any object parse to its entries', () => {
+  const property = fc.property(fc.dictionary(fc.string(), value), indent, (object, space) => {
+    const json = written(object, space);
+    const members = membersOf(json).map(({ name, text }) => [name, Object.values(JSON.parse(`{${text}}`))[0]]);
+    expect(members).toEqual(Object.entries(JSON.parse(json)));
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
-test('a member is given as it was written, and the last of two counts', () => {
-  expect(memberOf('{"data":1,"d\\u0061ta" : {"2":1.0, "1":12345678901234567890} }', 'data')).toBe(
-    '{"2":1.0, "1":12345678901234567890}',
-  );
+test('the data of each event of any batch parses to what was in it', () => {
+  const event = fc.record({ before: value, data: value, after: value }, { requiredKeys: ['data'] });
+  const property = fc.property(fc.array(event), value, indent, (events, other, space) => {
+    const json = written({ other, events, data: other }, space);
+    expect(dataOfEach(json).map((data) => JSON.parse(data))).toEqual(JSON.parse(json).events.map(({ data }) => data));
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test('data is given as it was written, and the last of two counts', () => {
+  const data = '{"2":1.0, "1":12345678901234567890}';
+  expect(dataOf(`{"data":1,"d\\u0061ta" : ${data} }`)).toBe(data);
+  expect(dataOfEach(`{"events":[7,[{"data":1}]],"events":"x","events":[{"data":2,"data":${data}}]}`)).toEqual([data]);
 });

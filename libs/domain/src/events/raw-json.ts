@@ -3,26 +3,105 @@
  * The text must be valid JSON.
  */
 
-const [QUOTE, COMMA, BACKSLASH] = [0x22, 0x2c, 0x5c];
+const [SPACE, QUOTE, COMMA, BACKSLASH] = [0x20, 0x22, 0x2c, 0x5c];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
-/** The elements of an array, or the `"name": value` members of an object. */
-export function partsOf(json: string): string[] {
-  const parts: string[] = [];
-  let depth = 0;
-  let start = 0;
-  for (let at = 0; at < json.length; at++) {
-    const code = json.charCodeAt(at);
-    if (code === QUOTE) at = closingQuote(json, at);
-    else if (code === OPEN_ARRAY || code === OPEN_OBJECT) {
-      if (++depth === 1) start = at + 1;
-    } else if (code === COMMA ? depth === 1 : (code === CLOSE_ARRAY || code === CLOSE_OBJECT) && --depth === 0) {
-      const part = json.slice(start, at).trim();
-      if (part) parts.push(part);
-      start = at + 1;
+export interface Member {
+  name: string;
+  /** Name and value, as written. */
+  text: string;
+}
+
+/** Goes through the text once. Each method reads the value that comes next. */
+class Reader {
+  private at = 0;
+
+  constructor(private readonly json: string) {}
+
+  text(): string {
+    const { json } = this;
+    this.skipSpace();
+    const start = this.at;
+    let at = start;
+    for (let depth = 0; at < json.length; at++) {
+      const code = json.charCodeAt(at);
+      if (code === QUOTE) at = closingQuote(json, at);
+      else if (code === OPEN_ARRAY || code === OPEN_OBJECT) depth++;
+      else if (code === CLOSE_ARRAY || code === CLOSE_OBJECT ? depth-- === 0 : code === COMMA && depth === 0) break;
     }
+    this.at = at;
+    return json.slice(start, at).trimEnd();
   }
-  return parts;
+
+  elements<T>(read: () => T): T[] {
+    return this.parts(OPEN_ARRAY, read);
+  }
+
+  members(): Member[] {
+    return this.parts(OPEN_OBJECT, () => {
+      const [start, name] = [this.at, this.name()];
+      this.text();
+      return { name, text: this.json.slice(start, this.at).trimEnd() };
+    });
+  }
+
+  /** Of two with one name the last counts, as in JSON.parse. */
+  member<T>(name: string, read: () => T): T | undefined {
+    let found: T | undefined;
+    this.parts(OPEN_OBJECT, () => (this.name() === name ? (found = read()) : this.text()));
+    return found;
+  }
+
+  /** A value of another kind has none. */
+  private parts<T>(opening: number, read: () => T): T[] {
+    const parts: T[] = [];
+    if (this.skipSpace() !== opening) {
+      this.text();
+      return parts;
+    }
+    do {
+      this.at++;
+      const code = this.skipSpace();
+      if (code !== CLOSE_ARRAY && code !== CLOSE_OBJECT) parts.push(read());
+    } while (this.skipSpace() === COMMA);
+    this.at++;
+    return parts;
+  }
+
+  private name(): string {
+    const end = closingQuote(this.json, this.at);
+    const written = this.json.slice(this.at + 1, end);
+    this.at = this.json.indexOf(':', end) + 1;
+    return written.includes('\\') ? (JSON.parse(`"${written}"`) as string) : written;
+  }
+
+  /** Gives the code of what follows. */
+  private skipSpace(): number {
+    while (this.json.charCodeAt(this.at) <= SPACE) this.at++;
+    return this.json.charCodeAt(this.at);
+  }
+}
+
+function closingQuote(json: string, opening: number): number {
+  for (let at = opening; (at = json.indexOf('"', at + 1)) >= 0;) {
+    let before = at - 1;
+    while (json.charCodeAt(before) === BACKSLASH) before--;
+    if ((at - before) % 2 === 1) return at;
+  }
+  return json.length;
+}
+
+const readData = (reader: Reader) => reader.member('data', () => reader.text()) ?? '';
+
+export const membersOf = (json: string): Member[] => new Reader(json).members();
+
+/** The `data` of an event, as it was written. */
+export const dataOf = (event: string): string => readData(new Reader(event));
+
+/** The `data` of each event of a batch. */
+export function dataOfEach(batch: string): string[] {
+  const reader = new Reader(batch);
+  return reader.member('events', () => reader.elements(() => readData(reader))) ?? [];
 }
 
 /** How deeply arrays and objects nest. Any text will do. */
@@ -35,32 +114,4 @@ export function depthOf(json: string): number {
     else if (code === CLOSE_ARRAY || code === CLOSE_OBJECT) depth--;
   }
   return deepest;
-}
-
-export interface Member {
-  name: string;
-  value: string;
-  /** Name and value, as written. */
-  text: string;
-}
-
-export function membersOf(json: string): Member[] {
-  return partsOf(json).map((text) => {
-    const nameEnd = closingQuote(text, 0) + 1;
-    const name = JSON.parse(text.slice(0, nameEnd)) as string;
-    return { name, value: text.slice(text.indexOf(':', nameEnd) + 1).trimStart(), text };
-  });
-}
-
-/** The value of a member that is known to be there. Of two with one name the last counts, as in JSON.parse. */
-export function memberOf(json: string, name: string): string {
-  const member = membersOf(json).findLast((candidate) => candidate.name === name);
-  if (!member) throw new Error(`No member named ${name}`);
-  return member.value;
-}
-
-function closingQuote(json: string, opening: number): number {
-  let at = opening + 1;
-  for (let code; at < json.length && (code = json.charCodeAt(at)) !== QUOTE;) at += code === BACKSLASH ? 2 : 1;
-  return at;
 }

@@ -22,10 +22,13 @@ import {
   type Outgoing,
   RETRIES,
 } from '../topics';
+import { lengthOf } from './produce-request';
 import { Writer } from './writer';
 
 /** A lone item leaves at once. Under load, a short wait makes batches several times larger. */
 const whileBusy = (previousSize: number) => (previousSize >= 16 ? 4 : 0);
+/** No caller waits for a consumer's write, and it touches every partition. So heavy load makes that wait longer. */
+const withLoad = (previousSize: number) => (previousSize >= 64 ? 20 : whileBusy(previousSize));
 /** No receiver waits for the log, and each write of it touches every partition. */
 const LOG_LINGER_MS = 50;
 /** Leaves room within the 10 seconds in which a sender is promised an answer. */
@@ -79,7 +82,7 @@ abstract class Outbox implements OnApplicationShutdown {
   }
 
   deadLetter(record: Outgoing): Promise<void> {
-    return this.work.append(DEAD_LETTERS, record, record.value?.length);
+    return this.work.append(DEAD_LETTERS, record, lengthOf(record.value));
   }
 
   /** For a caller whose next step waits for the log. */
@@ -96,7 +99,7 @@ abstract class Outbox implements OnApplicationShutdown {
 @Injectable()
 export class PatientOutbox extends Outbox {
   constructor(cluster: Cluster) {
-    super(new Writer(cluster, { lingerMs: whileBusy }), new Writer(cluster, { lingerMs: () => LOG_LINGER_MS }));
+    super(new Writer(cluster, { lingerMs: withLoad }), new Writer(cluster, { lingerMs: () => LOG_LINGER_MS }));
   }
 }
 

@@ -14,19 +14,23 @@ export interface Bundle extends Message {
   records: Outgoing[];
 }
 
-interface Produce {
+export interface Produce {
   acks: number;
   timeout: number;
   topicData: { topic: string; partitions: { partition: number; messages: (Message | Bundle)[] }[] }[];
 }
 
-type Field = Buffer | string | null | undefined;
+type Field = Outgoing['value'] | undefined;
 
 const BATCH_HEADER_BYTES = 61;
 /** Where the part of a batch that its checksum covers begins. */
 const CHECKED_FROM = 21;
 
-const lengthOf = (field: Field) => (field === null || field === undefined ? -1 : Buffer.byteLength(field));
+export function lengthOf(field: Field): number {
+  if (field === null || field === undefined) return -1;
+  return Array.isArray(field) ? sum(field, ({ length }) => length) : Buffer.byteLength(field);
+}
+
 const zigzag = (value: number) => ((value << 1) ^ (value >> 31)) >>> 0;
 const varintSize = (value: number) => Math.max(1, Math.ceil((32 - Math.clz32(zigzag(value))) / 7));
 const fieldSize = (length: number) => varintSize(length) + Math.max(length, 0);
@@ -42,9 +46,10 @@ function measure({ key, value, headers }: Outgoing, index: number) {
 }
 
 class Output {
-  at = 0;
-
-  constructor(readonly bytes: Buffer) {}
+  constructor(
+    readonly bytes: Buffer,
+    public at: number,
+  ) {}
 
   int(size: number, value: number): this {
     this.at = this.bytes.writeIntBE(value, this.at, size);
@@ -64,8 +69,9 @@ class Output {
   }
 
   raw(field: Field): this {
-    if (field)
-      this.at += typeof field === 'string' ? this.bytes.write(field, this.at) : field.copy(this.bytes, this.at);
+    if (typeof field === 'string') this.at += this.bytes.write(field, this.at);
+    else if (Array.isArray(field)) for (const piece of field) this.raw(piece);
+    else if (field) this.at += field.copy(this.bytes, this.at);
     return this;
   }
 }
@@ -99,7 +105,8 @@ function writeBatch(out: Output, records: ReturnType<typeof measure>[], size: nu
   out.bytes.writeUInt32BE(crc32c(out.bytes.subarray(start + CHECKED_FROM, out.at)), start + CHECKED_FROM - 4);
 }
 
-export function encodeProduce({ acks, timeout, topicData }: Produce, now: number): Buffer {
+/** The request follows `room` bytes that are left for the caller to fill. */
+export function encodeProduce({ acks, timeout, topicData }: Produce, now: number, room = 0): Buffer {
   const topics = topicData.map(({ topic, partitions }) => ({
     topic,
     batches: partitions.map(({ partition, messages }) => {
@@ -109,32 +116,15 @@ export function encodeProduce({ acks, timeout, topicData }: Produce, now: number
   }));
   const total = 12 + sum(topics, ({ topic, batches }) => 6 + topic.length + sum(batches, ({ size }) => 8 + size));
   // The first field says that there is no transaction.
-  const out = new Output(Buffer.allocUnsafe(total)).int(2, -1).int(2, acks).int(4, timeout).int(4, topics.length);
+  const out = new Output(Buffer.allocUnsafe(room + total), room)
+    .int(2, -1)
+    .int(2, acks)
+    .int(4, timeout)
+    .int(4, topics.length);
   for (const { topic, batches } of topics) {
     out.int(2, topic.length).raw(topic).int(4, batches.length);
     for (const { partition, records, size } of batches)
       writeBatch(out.int(4, partition).int(4, size), records, size, now);
   }
   return out.bytes;
-}
-
-interface Definition {
-  protocol: (options: { version: number }) => (produce: Produce) => { request: { encode: () => object } };
-}
-
-/** Has kafkajs use this encoder for requests that hold bundles. Its version is pinned, since this reaches inside it. */
-export function encodeBundlesHere(): void {
-  // eslint-disable-next-line @typescript-eslint/no-require-imports
-  const definition = require('kafkajs/src/protocol/requests/produce') as Definition;
-  const { protocol } = definition;
-  definition.protocol = (options) => (produce) => {
-    const exchange = protocol(options)(produce);
-    if (produce.topicData[0]?.partitions[0]?.messages.some((message) => 'records' in message)) {
-      exchange.request.encode = () => {
-        const buffer = encodeProduce(produce, Date.now());
-        return { buf: buffer, buffer };
-      };
-    }
-    return exchange;
-  };
 }

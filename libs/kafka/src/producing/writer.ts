@@ -3,9 +3,10 @@ import { Batcher, patiently, within } from '@postern/runtime';
 import { Partitioners, type Producer, type TopicMessages } from 'kafkajs';
 import { asUnavailable, type Cluster } from '../cluster';
 import { partitionOf, type Topic } from '../topics';
-import { type Bundle, encodeBundlesHere } from './produce-request';
+import { useOwnEncoder } from './own-encoder';
+import type { Bundle } from './produce-request';
 
-encodeBundlesHere();
+useOwnEncoder();
 
 const MAX_BATCH_BYTES = 2 * 1024 * 1024;
 /** About what an item's fields take beside its body. */
