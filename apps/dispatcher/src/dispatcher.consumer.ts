@@ -4,6 +4,7 @@ import { Database } from '@postern/database';
 import type { Delivery } from '@postern/domain';
 import { Consumer, DELIVERIES, type Partition, partitionOf, type Worker } from '@postern/kafka';
 import { Backlog } from './backlog/backlog';
+import { Turnstile } from './lanes/turnstile';
 import { PartitionOwner } from './partition-owner';
 import { Courier } from './sending/courier';
 import { Journal } from './sending/journal';
@@ -14,6 +15,7 @@ export class DispatcherConsumer extends Consumer<Delivery> implements OnModuleIn
   readonly group = 'postern.dispatcher';
   readonly topics = [DELIVERIES];
   readonly window = { items: 10_000, bytes: 64 * 1024 * 1024 };
+  private readonly turnstile = new Turnstile();
 
   constructor(
     private readonly database: Database,
@@ -35,9 +37,9 @@ export class DispatcherConsumer extends Consumer<Delivery> implements OnModuleIn
   }
 
   open(partition: Partition<Delivery>): Worker<Delivery> {
-    const { catalog, courier, journal, status } = this;
+    const { catalog, courier, journal, status, turnstile } = this;
     const backlog = new Backlog(this.database, partition);
     const owns = (webhookId: string) => partitionOf(webhookId, this.cluster.partitions) === partition.number;
-    return new PartitionOwner({ partition, backlog, catalog, courier, journal, status }, owns);
+    return new PartitionOwner({ partition, backlog, catalog, courier, journal, status, turnstile }, owns);
   }
 }

@@ -65,7 +65,8 @@ export class PartitionOwner implements Worker<Delivery> {
 
   private sweep(): void {
     const usage = performance.eventLoopUtilization();
-    const saturated = performance.eventLoopUtilization(usage, this.usage).utilization > SATURATED;
+    const { utilization } = performance.eventLoopUtilization(usage, this.usage);
+    const saturated = utilization > SATURATED || this.around.turnstile.isCrowded;
     this.usage = usage;
     const now = performance.now();
     for (const [webhookId, lane] of this.lanes) {

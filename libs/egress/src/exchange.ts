@@ -94,10 +94,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.status = status;
     const retryAfter = headers['retry-after'];
     this.retryAfter = Array.isArray(retryAfter) ? retryAfter[0] : retryAfter;
-    if (this.began + this.request.timeoutMs - performance.now() > BODY_GRACE_MS) {
-      clearTimeout(this.timer);
-      this.timer = setTimeout(Exchange.expire, BODY_GRACE_MS, this);
-    }
+    // Most bodies come with the status, and need no timer.
+    process.nextTick(Exchange.awaitBody, this);
   }
 
   onResponseData(_: unknown, chunk: Buffer): void {
@@ -157,6 +155,12 @@ export class Exchange implements Dispatcher.DispatchHandler {
       this.done(fault ?? { startedAt, durationMs, status, body: this.kept ? excerpt(this.kept) : '', retryAfter });
     }
   }
+
+  private static readonly awaitBody = (exchange: Exchange): void => {
+    if (exchange.settled || exchange.began + exchange.request.timeoutMs - performance.now() <= BODY_GRACE_MS) return;
+    clearTimeout(exchange.timer);
+    exchange.timer = setTimeout(Exchange.expire, BODY_GRACE_MS, exchange);
+  };
 
   private static readonly expire = (exchange: Exchange): void => {
     const { timeoutMs } = exchange.request;

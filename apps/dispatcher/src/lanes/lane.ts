@@ -25,6 +25,7 @@ export class Lane {
   private readonly shelf: Shelf;
   private loops?: LoopCounter;
   private sendingBytes = 0;
+  private isAtTurnstile = false;
 
   constructor(
     private readonly id: string,
@@ -108,14 +109,24 @@ export class Lane {
 
   private pump(): void {
     const { webhook } = this;
-    const { partition, tasks } = this.around;
-    if (!partition.isOwned() || partition.signal.aborted) return;
+    const { partition, tasks, turnstile } = this.around;
+    if (this.isAtTurnstile || !partition.isOwned() || partition.signal.aborted) return;
     this.shelf.tend(webhook);
     while (this.shelf.hasNext || (!this.fresh.isEmpty() && this.sendingBytes < MAX_SENDING_BYTES)) {
+      if (!turnstile.isOpen) return this.awaitTurn();
       if (webhook && !this.light.enter(webhook)) return;
+      turnstile.pass();
       const next = this.shelf.next() ?? this.fresh.shift()?.job;
       if (next) tasks.add(webhook ? this.deliver(next, webhook) : this.cancel(next, 'webhook_deleted'));
     }
+  }
+
+  private awaitTurn(): void {
+    this.isAtTurnstile = true;
+    this.around.turnstile.queue(() => {
+      this.isAtTurnstile = false;
+      this.pump();
+    });
   }
 
   private async deliver(job: Job<Delivery> | Held, webhook: WebhookRow): Promise<void> {

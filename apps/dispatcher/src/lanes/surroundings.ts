@@ -6,6 +6,7 @@ import type { Backlog } from '../backlog/backlog';
 import type { Courier } from '../sending/courier';
 import type { Journal } from '../sending/journal';
 import type { WebhookStatus } from '../sending/webhook-status';
+import type { Turnstile } from './turnstile';
 
 /** What the lanes of one partition share. */
 export interface Surroundings {
@@ -15,5 +16,6 @@ export interface Surroundings {
   courier: Courier;
   journal: Journal;
   status: WebhookStatus;
+  turnstile: Turnstile;
   tasks: Tasks;
 }
