@@ -19,6 +19,14 @@ async function projection({ id }) {
 
 const statsOf = async (tenant) => (await tenant.get('/v1/stats')).webhooks;
 
+async function expire(topics) {
+  const admin = postern.kafka.admin();
+  await admin.connect();
+  for (const topic of topics)
+    await admin.deleteTopicRecords({ topic, partitions: await admin.fetchTopicOffsets(topic) });
+  await admin.disconnect();
+}
+
 async function rebuild() {
   expect(await postern.operator.call('POST', REBUILD)).toMatchObject({ status: 202, body: { status: 'running' } });
   return until(async () => {
@@ -77,6 +85,21 @@ test('deliveries that go on during a rebuild end right, and are counted once', a
   ]);
 });
 
+test('a history and a backlog of several pages come back whole', async () => {
+  const tenant = await postern.tenant();
+  const { id } = await tenant.webhook();
+  await tenant.post(`/v1/webhooks/${id}/pause`);
+  await tenant.publishMany(2100);
+  const before = await projection(tenant);
+  expect(before.events).toHaveLength(2100);
+  // The payloads can then come from the backlog alone.
+  await expire(['postern.delivery-details']);
+
+  await postern.sql(LOSE);
+  await rebuild();
+  expect(await projection(tenant)).toEqual(before);
+});
+
 test('what aged out or belonged to a deleted tenant stays gone', async () => {
   const [tenant, deleted] = [await postern.tenant(), await postern.tenant()];
   for (const owner of [tenant, deleted]) await owner.webhook({}, answering(200));
@@ -104,11 +127,7 @@ test('a delivery in the backlog is kept, or brought back, after its log has expi
   await tenant.post(`/v1/webhooks/${id}/pause`);
   await tenant.publishMany(3);
   const before = await projection(tenant);
-  const admin = postern.kafka.admin();
-  await admin.connect();
-  for (const topic of HISTORY)
-    await admin.deleteTopicRecords({ topic, partitions: await admin.fetchTopicOffsets(topic) });
-  await admin.disconnect();
+  await expire(HISTORY);
   await postern.sql('UPDATE retention SET horizon = now()');
 
   expect(await rebuild()).toMatchObject({ total: 0 });

@@ -20,21 +20,21 @@ const FOLD = `
   WHERE $2 OR (SELECT true FROM draft WHERE (tenant_id, id) = (given.tenant_id, given.id))
   ${MERGE}, whole = old.whole OR excluded.whole, waiting = old.waiting OR excluded.waiting`;
 
-const LAST = `
-  SELECT * FROM (SELECT tenant_id, id FROM draft WHERE (tenant_id, id) > ($1, $2) ORDER BY 1, 2 LIMIT ${BATCH}) AS page
-  ORDER BY 1 DESC, 2 DESC LIMIT 1`;
+/** It ends by count. With a last key instead, Postgres would read the index to the tenant's end for every page. */
+const PAGE = `(SELECT * FROM draft WHERE (tenant_id, id) > ($1, $2) ORDER BY tenant_id, id LIMIT ${BATCH}) AS draft`;
+
+const LAST = `SELECT tenant_id, id FROM ${PAGE} ORDER BY 1 DESC, 2 DESC LIMIT 1`;
 
 const WITH_LIVE = `
-  draft LEFT JOIN LATERAL (
+  ${PAGE} LEFT JOIN LATERAL (
     SELECT xmin::text AS version, * FROM deliveries WHERE (tenant_id, id) = (draft.tenant_id, draft.id) OFFSET 0
-  ) AS live ON true
-  WHERE (draft.tenant_id, draft.id) > ($1, $2) AND (draft.tenant_id, draft.id) <= ($3, $4)`;
+  ) AS live ON true`;
 
 /** A history whose start has expired can only add to a row. A missing row comes back unless it was meant to go. */
 const ADD = `
   INSERT INTO deliveries AS old (tenant_id, id, ${COLUMNS})
   SELECT draft.tenant_id, draft.id, ${columnsOf('draft')} FROM ${WITH_LIVE}
-    AND CASE WHEN live.id IS NOT NULL THEN NOT whole ELSE
+    WHERE CASE WHEN live.id IS NOT NULL THEN NOT whole ELSE
       draft.tenant_id IN (SELECT id FROM tenants)
       AND (waiting OR greatest(draft.updated_at, draft.next_attempt_at) >= (SELECT horizon FROM retention))
     END
@@ -42,7 +42,7 @@ const ADD = `
 
 const DIFFERING = `
   SELECT draft.tenant_id, draft.id, version FROM ${WITH_LIVE}
-    AND whole AND live.id IS NOT NULL AND (${columnsOf('draft')}) IS DISTINCT FROM (${columnsOf('live')})`;
+    WHERE whole AND live.id IS NOT NULL AND (${columnsOf('draft')}) IS DISTINCT FROM (${columnsOf('live')})`;
 
 /** Gives the rows that had been written again since their version was read, with their new versions. */
 const REPLACE = `
@@ -97,13 +97,12 @@ export class Draft {
       signal.throwIfAborted();
       const [last] = await session.query<Key>(LAST, after);
       if (!last) return;
-      const range = [...after, last.tenant_id, last.id];
-      after = range.slice(2);
-      await this.write(ADD, range);
-      for (let rows = await session.query(DIFFERING, range); rows.length > 0;) {
+      await this.write(ADD, after);
+      for (let rows = await session.query(DIFFERING, after); rows.length > 0;) {
         await catchUp();
         rows = await this.write(REPLACE, [JSON.stringify(rows)]);
       }
+      after = [last.tenant_id, last.id];
     }
   }
 

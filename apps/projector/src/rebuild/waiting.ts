@@ -16,10 +16,12 @@ const KEEP_EVENTS = `
   INSERT INTO events
   SELECT tenant_id, coalesce(replay_of, event_id), event_type, occurred_at, item.ordering_key,
     to_timestamp(queued_at / 1000), body
-  FROM backlog, json_to_record(delivery)
+  FROM json_to_recordset($1) AS page (webhook_id text, position bigint, delivery_id text), LATERAL (
+    SELECT * FROM backlog
+    WHERE (webhook_id, position, delivery_id) = (page.webhook_id, page.position, page.delivery_id) OFFSET 0
+  ) AS held, json_to_record(delivery)
     AS item (event_id text, event_type text, occurred_at text, ordering_key text, queued_at float8, email_id text, replay_of text)
-  WHERE (webhook_id, position, delivery_id) > ($1, $2, $3) AND (webhook_id, position, delivery_id) <= ($4, $5, $6)
-    AND email_id IS NULL
+  WHERE email_id IS NULL
   ON CONFLICT DO NOTHING`;
 
 interface Row {
@@ -44,9 +46,9 @@ export async function* waitingDeliveries(session: Session, signal: AbortSignal):
     const rows = await session.query<Row>(PAGE, after);
     const last = rows.at(-1);
     if (!last) return;
-    const range = [...after, last.webhook_id, last.position, last.delivery_id];
-    after = range.slice(3);
-    yield { histories: rows.map(historyOfRow), keepEvents: () => session.query(KEEP_EVENTS, range) };
+    after = [last.webhook_id, last.position, last.delivery_id];
+    const keys = JSON.stringify(rows, ['webhook_id', 'position', 'delivery_id']);
+    yield { histories: rows.map(historyOfRow), keepEvents: () => session.query(KEEP_EVENTS, [keys]) };
   }
 }
 
