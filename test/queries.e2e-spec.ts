@@ -83,6 +83,11 @@ test('emails are found by any part of sender, recipient or subject, in any case,
     [{ subject: 'überfällig' }, [a]],
     [{ subject: '請' }, [a]],
     [{ subject: '%' }, [a]],
+    [{ subject: '_7' }, [a]],
+    [{ subject: 'Ü' }, [a]],
+    [{ subject: 'zq' }, []],
+    [{ from: 'bo', to: 'zoë' }, [a]],
+    [{ q: 'st' }, [b, a]],
     [{ subject: 'in_oice' }, []],
     [{ subject: 'relay' }, []],
     [{ subject: '\0' }, []],
@@ -95,9 +100,9 @@ test('emails are found by any part of sender, recipient or subject, in any case,
     [{ q: 'ada', until: '2001-01-01T00:00:00Z' }, []],
     [{ q: 'ada', since: '2001-01-01T00:00:00Z' }, [b, a]],
   ];
-  // Behind thousands of newer emails, only the index finds them.
+  // Behind thousands of newer emails, the index finds them, but for a term that all of those have in another field.
   const bury = `
-    INSERT INTO emails SELECT $1, n, n, now(), '{}', '', '[]', '[]', '', '', '', '', now() FROM generate_series(1, $2) AS n`;
+    INSERT INTO emails SELECT $1, n, n, now(), '{}', '', '[]', '[]', 'billing@', '', '', '', now() FROM generate_series(1, $2) AS n`;
   for (const newer of [0, 4000]) {
     await postern.sql(bury, [tenant.id, newer]);
     for (const [query, ids] of cases) {
@@ -140,6 +145,8 @@ test('stats count each delivery and attempt once, however its records are repeat
       part.map((item) => ({ key: item.delivery_id, value: JSON.stringify(item) })),
     );
     await postern.caughtUp('postern.projector', LOG);
+    // So that some counts have been summed, and others are still only noted.
+    if (part.length === 4) await postern.sql('SELECT sum_stats()');
   }
 
   const range = 'since=2040-01-01T23:30:00Z&until=2040-01-04T05:01:00Z';
@@ -165,6 +172,9 @@ test('stats count each delivery and attempt once, however its records are repeat
     expect((await tenant.get(`/v1/stats?${range}&interval=${interval}`)).totals).toEqual(stats.totals);
   expect((await tenant.get(`/v1/stats?${range}&webhook_id=other`)).totals).toMatchObject({ ...none, deliveries: 1 });
   expect((await (await postern.tenant()).get(`/v1/stats?${range}`)).totals).toMatchObject(none);
+
+  await postern.sql('SELECT sum_stats()');
+  expect(await tenant.get(`/v1/stats?${range}&interval=day`)).toEqual(stats);
 
   const { since, until: end, interval } = await tenant.get('/v1/stats');
   expect([Date.parse(end) - Date.parse(since), interval]).toEqual([86_400_000, 'hour']);

@@ -38,9 +38,13 @@ async function projected() {
   await postern.caughtUp('postern.projector', 'postern.delivery-details');
 }
 
+const passEnded = () =>
+  until(async () => (await postern.sql(`SELECT FROM retention WHERE due_at > now() + '30 min'`))[0]);
+
 /** Makes all that the tenant has so far this many days older. */
 async function age(tenant, days) {
-  await projected();
+  // The pass that a projector makes as it starts must not be the one that finds it.
+  await Promise.all([projected(), passEnded()]);
   const times = {
     deliveries: ['created_at', 'updated_at'],
     event_claims: ['created_at'],
@@ -56,11 +60,9 @@ async function age(tenant, days) {
 }
 
 async function runRetention() {
-  const ended = () =>
-    until(async () => (await postern.sql(`SELECT FROM retention WHERE due_at > now() + '30 min'`))[0]);
-  await ended();
+  await passEnded();
   await postern.sql('UPDATE retention SET due_at = now()');
-  await ended();
+  await passEnded();
 }
 
 test('what is old and finished goes, and what is young, unfinished or still needed stays', async () => {
@@ -78,7 +80,7 @@ test('what is old and finished goes, and what is young, unfinished or still need
   await waiting.publish({}, { idempotency_key: 'shared by a delivered and a held delivery' });
   const [held] = [await send(waiting, 'held'), await send(waiting, 'retry')];
   await Promise.all([age(old, 9), age(young, 6), age(waiting, 9)]);
-  await young.get('/v1/stats');
+  await postern.sql('SELECT sum_stats()');
   const [youngBefore, waitingBefore] = [await counts(young), await counts(waiting)];
   expect(await counts(old)).toMatchObject({ deliveries: 1101, events: 1100, answers: 1101, emails: 1 });
 

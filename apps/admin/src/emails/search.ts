@@ -5,8 +5,12 @@ import { before, pageQuery } from '../resources/paging';
 
 /** A term that fills a page from this many of the newest emails is too common for the index to help. */
 const RECENT = 3000;
+/** The index does not tell fields apart. Where more than this share have a term in any field, reading all is quicker. */
+const COMMON = 0.05;
 /** As the index has it. */
-const TRIGRAMS = `trigrams(tenant_id, search_from || ' ' || search_to || ' ' || search_subject || ' ' || search_message_id)`;
+const TEXT = `search_from || ' ' || search_to || ' ' || search_subject || ' ' || search_message_id`;
+const TRIGRAMS = `trigrams(tenant_id, ${TEXT})`;
+const NEWEST = 'ORDER BY received_at DESC, id DESC LIMIT';
 
 const term = z.string().max(1000).transform(folded);
 const bare = term.transform(unbracketed);
@@ -30,30 +34,53 @@ export type EmailQuery = z.output<typeof emailQuery>;
 /** Gives the newest emails that fit, one more than the limit. */
 export async function searchEmails(database: Database, tenantId: string, query: EmailQuery): Promise<EmailRow[]> {
   const terms = [query.from, query.to, query.subject, query.message_id, query.q];
-  const indexable = terms.filter((text) => text && Buffer.byteLength(text) >= 3);
-  const newest = 'ORDER BY received_at DESC, id DESC LIMIT';
+  const indexable = terms.filter((text): text is string => text !== undefined && Buffer.byteLength(text) >= 2);
 
   const find = (source: (range: string, parameters: Parameters) => string) => {
     const parameters = new Parameters();
     const rows = source(rangeOf(tenantId, query, parameters), parameters);
     const sql = `
       SELECT tenant_id, id, received_at, email, arc, matches FROM ${rows}
-      AND ${conditionOf(query, parameters)} ${newest} ${parameters.add(query.limit + 1)}`;
+      AND ${conditionOf(query, parameters)} ${NEWEST} ${parameters.add(query.limit + 1)}`;
     return database.query<EmailRow>(sql, parameters.values);
   };
 
-  if (indexable.length === 0) return find((range) => `emails WHERE ${range}`);
+  const findInOrder = () => find((range) => `emails WHERE ${range}`);
+
+  if (indexable.length === 0) return findInOrder();
   const recent = await find(
-    (range) => `(SELECT * FROM emails WHERE ${range} ${newest} ${RECENT}) AS emails WHERE true`,
+    (range) => `(SELECT * FROM emails WHERE ${range} ${NEWEST} ${RECENT}) AS emails WHERE true`,
   );
   if (recent.length > query.limit) return recent;
-  const counting = new Parameters();
-  const older = `SELECT FROM emails WHERE ${rangeOf(tenantId, query, counting)} ${newest} 1 OFFSET ${RECENT}`;
-  if ((await database.query(older, counting.values)).length === 0) return recent;
+  const { seen, having } = await sample(database, tenantId, query, indexable);
+  if (seen <= RECENT) return recent;
+  if (having > COMMON * seen) return findInOrder();
   return find((range, parameters) => {
-    const wanted = indexable.map((text) => `trigrams(${parameters.add(tenantId)}, ${parameters.add(text)})`);
-    return `(SELECT * FROM emails WHERE ${TRIGRAMS} @> (${wanted.join(' || ')}) OFFSET 0) AS emails WHERE ${range}`;
+    const wanted = indexable.map((text) => mayHave(tenantId, text, parameters));
+    return `(SELECT * FROM emails WHERE ${allOf(wanted)} OFFSET 0) AS emails WHERE ${range}`;
   });
+}
+
+/** Counts the recent emails and one more, and those of them that have all the terms somewhere. */
+async function sample(database: Database, tenantId: string, query: EmailQuery, terms: string[]) {
+  const parameters = new Parameters();
+  const hasAll = allOf(terms.map((text) => `strpos(${TEXT}, ${parameters.add(text)}) > 0`));
+  const sql = `
+    SELECT count(*)::int AS seen, count(*) FILTER (WHERE ${hasAll})::int AS having
+    FROM (SELECT * FROM emails WHERE ${rangeOf(tenantId, query, parameters)} ${NEWEST} ${RECENT + 1}) AS recent`;
+  const [counts] = await database.query<{ seen: number; having: number }>(sql, parameters.values);
+  return counts ?? { seen: 0, having: 0 };
+}
+
+/** Text that has the term has all its trigrams, or, for a term of two bytes, one of the 512 that start or end with it. */
+function mayHave(tenantId: string, text: string, parameters: Parameters): string {
+  const [tenant, bytes] = [parameters.add(tenantId), Buffer.from(text)];
+  if (bytes.length > 2) return `${TRIGRAMS} @> trigrams(${tenant}, ${parameters.add(text)})`;
+  const pair = `${parameters.add(bytes.readUInt16BE())}::int`;
+  return `${TRIGRAMS} && ARRAY(
+    SELECT hashtext(${tenant}::text COLLATE "C") # unnest(ARRAY[${pair} * 256 + byte, byte * 65536 + ${pair}])
+    FROM generate_series(0, 255) AS byte
+  )`;
 }
 
 function rangeOf(tenantId: string, { since, until, cursor }: EmailQuery, parameters: Parameters): string {
