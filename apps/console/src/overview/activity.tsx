@@ -1,4 +1,4 @@
-import { lazy, Suspense } from 'react';
+import { useQuery } from '@tanstack/react-query';
 import { Link } from 'react-router';
 import { queryString } from '../api/client';
 import type { Options } from '../ui/fields';
@@ -9,8 +9,19 @@ import { Segments } from '../ui/segments';
 import { useUrlState } from '../ui/url-state';
 import { type Range, RANGES, useStats } from './stats';
 
-// The chart library is as large as all the rest, so it loads after the page does.
-const Charts = lazy(async () => ({ default: (await import('./charts')).Charts }));
+/**
+ * The figures and the code that draws them, fetched side by side. The chart library is as large as all the rest, so it
+ * loads after the page does. With `lazy` it would wait for the figures, and React would then hold it back for 300 ms.
+ */
+export function useActivity(range: Range, webhookId?: string) {
+  const charts = useQuery({
+    queryKey: ['charts'],
+    queryFn: () => import('./charts'),
+    staleTime: 'static',
+    throwOnError: true,
+  });
+  return { figures: useStats(range, webhookId), Charts: charts.data?.Charts };
+}
 
 export function useRange() {
   const [{ range = '' }, set] = useUrlState('range');
@@ -24,8 +35,9 @@ export function RangePicker() {
 }
 
 export function Activity({ range, webhookId }: { range: Range; webhookId?: string }) {
+  const { figures, Charts } = useActivity(range, webhookId);
   return (
-    <Loaded query={useStats(range, webhookId)}>
+    <Loaded query={figures}>
       {(stats) => {
         const { totals, since } = stats;
         const link = (value: number, status?: string) => (
@@ -43,11 +55,7 @@ export function Activity({ range, webhookId }: { range: Range; webhookId?: strin
                 'p99 latency': totals.latency_ms ? duration(totals.latency_ms.p99) : '–',
               }}
             />
-            <div className="charts">
-              <Suspense>
-                <Charts stats={stats} />
-              </Suspense>
-            </div>
+            <div className="charts">{Charts && <Charts stats={stats} />}</div>
           </div>
         );
       }}

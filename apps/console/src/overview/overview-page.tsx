@@ -3,12 +3,14 @@ import { REFRESH_MS, useAll, useGet } from '../api/queries';
 import { DeliveryTable } from '../deliveries/delivery-table';
 import { Loaded } from '../ui/loaded';
 import { Page, Section } from '../ui/page';
-import { Activity, RangePicker, useRange } from './activity';
+import { Activity, RangePicker, useActivity, useRange } from './activity';
 import { Attention } from './attention';
 import { FirstSteps } from './first-steps';
 
 export function OverviewPage() {
   const [range] = useRange();
+  // Asked for now, so that it does not wait for the latest deliveries.
+  useActivity(range);
   const webhooks = useAll('GET /v1/webhooks', { refetchInterval: 2 * REFRESH_MS }).data;
   const latest = useGet('GET /v1/deliveries', { query: { limit: 6 } }, { refetchInterval: REFRESH_MS });
   return (

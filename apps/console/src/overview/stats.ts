@@ -17,7 +17,9 @@ export function useStats(range: Range, webhookId?: string) {
     queryKey: ['/v1/stats', range, webhookId],
     queryFn: ({ signal }) => {
       const { interval, steps } = RANGES[range];
-      const since = new Date(Date.now() - steps * SECONDS_IN[interval] * 1000).toISOString();
+      const step = SECONDS_IN[interval] * 1000;
+      // The first bar is then a whole one, which is also less for Postern to add up.
+      const since = new Date((Math.floor(Date.now() / step) - steps) * step).toISOString();
       return call('GET /v1/stats', { query: { since, interval, webhook_id: webhookId }, signal });
     },
     placeholderData: keepPreviousData,
