@@ -1,11 +1,11 @@
-import { DAY } from '@postern/domain';
+import { ceilTo, DAY, MINUTE } from '@postern/domain';
 import { inTurn } from '../senders';
 import { createTenants } from '../tenants';
 import { demand, type Operation, type Subject } from './subject';
 
 /**
  * Delivering millions would take too long, so their tallies are written as `measures_of` would count them: each
- * webhook has 30 deliveries a minute, in 30 bins of latency. Minutes and hours are written only where a call reads them.
+ * webhook has 30 deliveries a minute, in 30 bins of latency. Of minutes, only those of a day's last hour are read.
  */
 const SEED = `
   INSERT INTO stats
@@ -14,26 +14,32 @@ const SEED = `
     generate_series(date_bin(span, $2::timestamptz - interval '29 days', 'epoch'), $2, span) AS at
   WHERE tenant_id = $1 AND (minutes > 1 OR date_trunc('hour', at)::time = date_trunc('hour', $2::timestamptz)::time)`;
 
+const TODAY_ENDS = ceilTo('day', Date.now());
 /** Late in an hour and in a day, where the ends of a period take the most rows. */
-const NOW = Math.floor(Date.now() / DAY) * DAY + DAY - 5 * 60_000;
+const LATE = TODAY_ENDS - 5 * MINUTE;
 
-const period = (name: string, days: number): Operation => ({
-  name,
-  async run(rig, tenantId, size) {
-    const [since, until] = [NOW - days * DAY, NOW].map((time) => new Date(time).toISOString()) as [string, string];
-    const path = `/v1/stats?since=${since}&until=${until}`;
-    const { totals } = await rig.call<{ totals: { deliveries: number } }>('GET', path, undefined, tenantId);
-    demand(name, totals.deliveries, size * days * 1440 * 30);
-  },
-});
+function period(name: string, days: number, until?: number): Operation {
+  const since = new Date((until ?? TODAY_ENDS) - days * DAY).toISOString();
+  const path = `/v1/stats?since=${since}${until ? `&until=${new Date(until).toISOString()}` : ''}`;
+  return {
+    name,
+    async run(rig, tenantId, size) {
+      const { totals } = await rig.call<{ totals: { deliveries: number } }>('GET', path, undefined, tenantId);
+      demand(name, totals.deliveries, size * days * 1440 * 30);
+    },
+  };
+}
 
 export const STATS: Subject = {
   usual: 10,
   unit: 'busy webhooks',
   async fill(rig, size) {
     const { id } = inTurn(await createTenants(rig, { count: 1, webhooksEach: size }), 0);
-    await rig.sql(SEED, [id, new Date(NOW)]);
+    await rig.sql(SEED, [id, new Date(LATE)]);
     return id;
   },
-  operations: [period('Stats of a day', 1), period('Stats of four weeks', 28)],
+  operations: [
+    period('Stats of four weeks, up to now', 28),
+    period('Stats of four weeks, up to a given minute', 28, LATE),
+  ],
 };
