@@ -1,6 +1,9 @@
 import { Batcher } from '@postern/runtime';
-import { open } from 'node:fs/promises';
+import { closeSync, fsync, openSync } from 'node:fs';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
+
+const flush = promisify(fsync);
 
 /** Objects that are written together share most of their folders, which are then synced once. */
 const folders = new Batcher<string[]>({
@@ -18,11 +21,12 @@ export async function syncObject(base: string, path: string): Promise<void> {
   ]);
 }
 
+/** A path that was just written opens from memory, in less time than it takes to hand the call to another thread. */
 async function sync(path: string): Promise<void> {
-  const file = await open(path);
+  const file = openSync(path, 'r');
   try {
-    await file.sync();
+    await flush(file);
   } finally {
-    await file.close();
+    closeSync(file);
   }
 }

@@ -3,10 +3,9 @@ import {
   type CompletedPart,
   CompleteMultipartUploadCommand,
   CreateMultipartUploadCommand,
-  PutObjectCommand,
   type S3Client,
-  UploadPartCommand,
 } from '@aws-sdk/client-s3';
+import type { ByteSender } from './byte-sender';
 
 /** The least that S3 takes for a part that is not the last. */
 const PART_BYTES = 5 * 1024 * 1024;
@@ -30,6 +29,7 @@ async function* partsOf(content: AsyncIterable<Buffer>): AsyncGenerator<{ Body: 
 /** Streams an object of unknown size to S3. */
 export async function uploadInParts(
   client: S3Client,
+  sender: ByteSender,
   at: { Bucket: string; Key: string },
   content: AsyncIterable<Buffer>,
 ): Promise<void> {
@@ -38,12 +38,12 @@ export async function uploadInParts(
   try {
     for await (const { Body, isLast } of partsOf(content)) {
       if (isLast && !UploadId) {
-        await client.send(new PutObjectCommand({ ...at, Body }));
+        await sender.put(at.Key, Body);
         return;
       }
       UploadId ??= (await client.send(new CreateMultipartUploadCommand(at))).UploadId;
       const PartNumber = Parts.length + 1;
-      const { ETag } = await client.send(new UploadPartCommand({ ...at, UploadId, PartNumber, Body }));
+      const ETag = await sender.put(at.Key, Body, { partNumber: String(PartNumber), uploadId: String(UploadId) });
       Parts.push({ PartNumber, ETag });
     }
     await client.send(new CompleteMultipartUploadCommand({ ...at, UploadId, MultipartUpload: { Parts } }));

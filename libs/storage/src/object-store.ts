@@ -11,7 +11,6 @@ import {
   ListObjectsV2Command,
   NoSuchKey,
   NotFound,
-  PutObjectCommand,
   S3Client,
   S3ServiceException,
 } from '@aws-sdk/client-s3';
@@ -20,12 +19,14 @@ import { Refusal, SECOND, Unavailable } from '@postern/domain';
 import { every, Health, patiently, Settings, SetupError, within } from '@postern/runtime';
 import type { Readable } from 'node:stream';
 import pLimit from 'p-limit';
+import { ByteSender } from './byte-sender';
 import { ownerOfKey } from './keys';
 import { syncObject } from './local-sync';
 import { uploadInParts } from './multipart';
 
 /** Slow uploads must not leave the probe waiting for a socket. */
 const AGENT = { maxSockets: Infinity };
+const TIMEOUTS = { connectionTimeout: 10 * SECOND, socketTimeout: 60 * SECOND };
 const DELETES_AT_ONCE = 8;
 
 /** S3. A write is durable when it resolves, and any failure but a missing object comes out as Unavailable. */
@@ -33,6 +34,7 @@ const DELETES_AT_ONCE = 8;
 export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
   readonly client: S3Client;
   private readonly bucket: string;
+  private readonly sender: ByteSender;
   private readonly stopping = new AbortController();
   /** A large transfer may be slow, so it has no deadline: it fails when S3 no longer answers a probe. */
   private readonly pending = new Set<(error: unknown) => void>();
@@ -62,13 +64,9 @@ export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
       responseChecksumValidation: 'WHEN_REQUIRED',
       cacheMiddleware: true,
       maxAttempts: 2,
-      requestHandler: {
-        connectionTimeout: 10 * SECOND,
-        socketTimeout: 60 * SECOND,
-        httpAgent: AGENT,
-        httpsAgent: AGENT,
-      },
+      requestHandler: { ...TIMEOUTS, httpAgent: AGENT, httpsAgent: AGENT },
     });
+    this.sender = new ByteSender(this.client, s3_bucket, TIMEOUTS);
     health.watch('s3', () => this.reachable);
   }
 
@@ -84,15 +82,16 @@ export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
   onApplicationShutdown(): void {
     this.stopping.abort();
     this.client.destroy();
+    this.sender.close();
   }
 
   put(key: string, body: Buffer): Promise<void> {
-    return this.write(key, () => this.client.send(new PutObjectCommand({ ...this.at(key), Body: body })));
+    return this.write(key, () => this.sender.put(key, body));
   }
 
   /** Holds one 5 MB part in memory at a time. */
   upload(key: string, content: AsyncIterable<Buffer>): Promise<void> {
-    return this.write(key, () => uploadInParts(this.client, this.at(key), content));
+    return this.write(key, () => uploadInParts(this.client, this.sender, this.at(key), content));
   }
 
   copy(from: string, to: string): Promise<void> {

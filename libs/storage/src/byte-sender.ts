@@ -1,0 +1,59 @@
+import { GetObjectCommand, type S3Client } from '@aws-sdk/client-s3';
+import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
+import { hash } from 'node:crypto';
+import { Agent } from 'undici';
+
+/**
+ * Sends the bytes of objects and of their parts. The SDK gives the address, the credentials and the signature, but its
+ * own way to send a request takes more than twice the processor time, and every email has several.
+ */
+export class ByteSender {
+  private readonly agent: Agent;
+  private base?: URL;
+
+  constructor(
+    private readonly client: S3Client,
+    private readonly bucket: string,
+    { connectionTimeout, socketTimeout }: { connectionTimeout: number; socketTimeout: number },
+  ) {
+    this.agent = new Agent({
+      connectTimeout: connectionTimeout,
+      headersTimeout: socketTimeout,
+      bodyTimeout: socketTimeout,
+    });
+  }
+
+  /** Gives the ETag. S3 fails a request now and then, and expects it to be tried again. */
+  put(key: string, body: Buffer, query: Record<string, string> = {}): Promise<string> {
+    return this.send(key, body, query).catch(() => this.send(key, body, query));
+  }
+
+  close(): void {
+    void this.agent.destroy();
+  }
+
+  private async send(key: string, body: Buffer, query: Record<string, string>): Promise<string> {
+    const { origin, protocol, host, hostname, pathname } = (this.base ??= await this.locateBucket());
+    const path = pathname + key;
+    const unsigned = {
+      host,
+      'content-type': 'application/octet-stream',
+      // The signature covers the body through its MD5, which S3 computes anyway, so it need not hash the body twice.
+      'content-md5': hash('md5', body, 'base64'),
+      'x-amz-content-sha256': 'UNSIGNED-PAYLOAD',
+    };
+    const { signer, systemClockOffset } = this.client.config;
+    const request = { method: 'PUT', protocol, hostname, path, query, headers: unsigned };
+    const { headers } = await (await signer()).sign(request, { signingDate: new Date(Date.now() + systemClockOffset) });
+    const response = await this.agent.request({ method: 'PUT', origin, path, query, headers, body });
+    const answer = await response.body.text();
+    if (response.statusCode === 200) return String(response.headers.etag);
+    const [, cause = 'no reason given'] = /<Code>(\w+)</.exec(answer) ?? [];
+    throw new Error(`it answered a put with ${response.statusCode}, ${cause}`);
+  }
+
+  /** Whether the bucket is in the host name or the path, and under which domain, is the SDK's to know. */
+  private async locateBucket(): Promise<URL> {
+    return new URL('.', await getSignedUrl(this.client, new GetObjectCommand({ Bucket: this.bucket, Key: 'key' })));
+  }
+}
