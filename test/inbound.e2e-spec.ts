@@ -1,3 +1,5 @@
+import { Health, Settings } from '@postern/runtime';
+import { ObjectStore } from '@postern/storage';
 import { createHmac, randomBytes } from 'node:crypto';
 import { EMAILS, ROUTES } from './system/client';
 import { message } from './system/message';
@@ -356,6 +358,12 @@ test('a lifecycle route turns a delivery report into an event for each recipient
     },
   ]);
   expect((await tenant.get(`${EMAILS}/${id}`)).automatic).toBe('bounce');
+});
+
+test('a put that S3 refuses is never taken for done, and names the cause', async () => {
+  const store = new ObjectStore(new Settings({ ...postern.env, POSTERN_S3_SECRET_ACCESS_KEY: 'wrong' }), new Health());
+  await expect(store.put('refused', Buffer.from('bytes'))).rejects.toThrow(/S3 is unavailable.*403, SignatureDoesNot/);
+  store.onApplicationShutdown();
 });
 
 test('each service stops cleanly on SIGTERM, having logged no error', async () => {
