@@ -8,7 +8,7 @@ import { ASSUMPTIONS, type Costs, estimate } from './estimate';
 import { SeparateRig } from './separate-rig';
 import { type Bytes, bytesStored, STORES } from './storage';
 
-const INPUTS = 60_000;
+const INPUTS = 40_000;
 const RATES = [1000, 10_000, 100_000];
 
 const PARTS = {
