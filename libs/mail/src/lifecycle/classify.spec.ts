@@ -40,6 +40,16 @@ describe('a delivery report', () => {
     ['5.0.0', '552 Over quota', 'soft'],
     ['5.0.0', '550 Unknown user <spam.full@remote.test> at 10.4.2.2', 'hard'],
     ['5.1.2', 'No such domain', 'hard'],
+    ['5.1.1', '550 5.7.1 Your network is unwelcome', 'soft'],
+    ['5.0.0', "5.1.0 - Unknown address error 550-'5.2.2 No room'", 'soft'],
+    ['5.0.0', "5.1.0 - Unknown address error 550-'5.1.1 Nobody' (delivery attempts: 0)", 'hard'],
+    ['5.1.0', '550 5.1.0 Sender rejected', 'soft'],
+    ['5.1.0', '550 5.1.0 Address rejected', 'hard'],
+    ['5.1.1', '550 5.1.1 No such user. Check the address and try again', 'hard'],
+    ['5.0.0', '550 DMARC check failed', 'soft'],
+    ['5.0.0', '554 Virus found', 'soft'],
+    ['5.0.0', '552 Too many recipients', 'soft'],
+    ['5.0.0', 'Gave up after several retries', 'soft'],
   ])('that failed with %s "%s" is a %s bounce', async (Status, diagnostic, bounce_type) => {
     const raw = deliveryReport([{ ...failed, Status, 'Diagnostic-Code': `smtp; ${diagnostic}` }]);
     expect((await read(raw)).reports).toMatchObject([{ type: 'bounced', status: Status, bounce_type }]);
@@ -50,6 +60,7 @@ describe('a delivery report', () => {
     ['utf-8; j\\x{F6}rg@remote.test', 'jörg@remote.test'],
     ['rfc822; "bob b"@remote.test', '"bob b"@remote.test'],
     ['rfc822; /var/mail/bob', 'first@remote.test'],
+    ['rfc822; bob@store7', 'first@remote.test'],
   ])('names its recipient as %s', async (final, recipient) => {
     const raw = deliveryReport([
       { 'Original-Recipient': 'rfc822;first@remote.test', ...failed, 'Final-Recipient': final },

@@ -51,13 +51,14 @@ export function classify(mail: Mail): Pick<Content, 'automatic' | 'reports'> {
 }
 
 /** Vacation replies have the null sender too, and people write about failed mail: neither is a bounce. */
-function fromMailSystem({ sender, headers, fields }: Mail, marked: Automatic | undefined): boolean {
+function fromMailSystem({ sender, hasNullSender, headers, fields }: Mail, marked: Automatic | undefined): boolean {
   const { from, subject = '' } = headers;
   if (AUTO_REPLY_SUBJECT.test(subject)) return false;
   if (valueOf(fields, 'x-failed-recipients')) return true;
   const author = from ? [from.address.split('@')[0], from.name] : [valueOf(fields, 'from')];
   const daemon = author.some((name) => MAIL_SYSTEM.test(name ?? ''));
-  const nullSender = /^<?>?$/.test(valueOf(fields, 'return-path') ?? 'absent');
+  // Return-Path is written at final delivery, so only mail that was fetched from a mailbox has it.
+  const nullSender = hasNullSender || /^<?>?$/.test(valueOf(fields, 'return-path') ?? 'absent');
   // A postmaster can be a person, who answers from a real address.
   if (daemon) return !sender || nullSender || !ANSWER_SUBJECT.test(subject);
   if (sender || ANSWER_SUBJECT.test(subject)) return false;

@@ -16,8 +16,9 @@ export function readDeliveryStatus(text: string, notice = ''): Report[] {
   const groups = recipientGroups(text);
   return groups.flatMap((group) => {
     const value = (name: string) => group.get(name) ?? '';
-    // The final recipient is sometimes a file or a pipe.
-    const recipient = addressOf(value('final-recipient')) ?? addressOf(value('original-recipient'));
+    // The final recipient is sometimes a file, a pipe or a mailbox on an inner host.
+    const addresses = [addressOf(value('final-recipient')), addressOf(value('original-recipient'))];
+    const recipient = addresses.find((address) => /@.+\./.test(address ?? '')) ?? addresses.find(Boolean);
     if (!recipient) return [];
     const type = ACTIONS.find(([action]) => action.test(value('action')))?.[1] ?? typeOfStatus(value('status'));
     const diagnostic = value('diagnostic-code').replace(/^[\w-]+ ?;/, '');

@@ -1,33 +1,35 @@
 import type { Report } from '@postern/domain';
 import { cut, oneLine, present, storable } from '../strings';
 import { ANY_ADDRESS } from './mail';
+import { NOT_THE_ADDRESS } from './wording';
 
 const DIAGNOSTIC_LENGTH = 500;
 /** An RFC 3463 code, but not three numbers out of an IP address or a version. */
-const STATUS = /(?<![\w.])[245]\.\d{1,3}\.\d{1,3}(?!\w|\.\d)/;
+const STATUS = /(?<![\w.])[245]\.\d{1,3}\.\d{1,3}(?!\w|\.\d)/g;
 const SMTP_FAILURE = /(?<![\w.=/-])[45][0-7]\d(?=[ :,-])/;
 
 /** Codes that blame the message, the sender or the moment, and not the address: full, too large, expired, policy. */
-const SOFT_STATUS = /^(?:4|5\.(?:2\.[23]|3\.[14]|4\.7|1\.[78])$|5\.[67])/;
-const SOFT_WORDS =
-  /\b(?:full|quota|too (?:large|big|long)|timed? ?out|expired|to connect|spam|policy|blocked|b(?:lack|lock)list|reverse dns|rdns|ptr)/i;
+const SOFT_STATUS = /^(?:4|5\.(?:2\.[23]|3\.[14]|4\.7|5\.3|1\.[78])$|5\.[67])/;
+/** RFC 3463's "other" codes, which mail systems give to any refusal. */
+const VAGUE_STATUS = /^5\.[01]\.0$/;
 
 /** What is known of one recipient. A mail system's status is often vague where its words are exact. */
 export function finding(type: Report['type'], recipient: string, words = '', declared = ''): Report {
   const diagnostic = cut(oneLine(storable(words.slice(0, 4 * DIAGNOSTIC_LENGTH))), DIAGNOSTIC_LENGTH);
-  const quoted = STATUS.exec(diagnostic)?.[0];
-  const status = STATUS.exec(declared)?.[0] ?? quoted;
-  const exact = status?.endsWith('.0.0') ? (quoted ?? status) : status;
-  const bounce_type = type === 'bounced' ? bounceType(exact, diagnostic) : undefined;
+  const status = declared.match(STATUS)?.[0] ?? diagnostic.match(STATUS)?.[0];
+  const bounce_type = type === 'bounced' ? bounceType(status, diagnostic) : undefined;
   return present({ type, recipient, status, diagnostic, bounce_type });
 }
 
 /** `hard` means that the address should not be tried again. */
 function bounceType(status: string | undefined, diagnostic: string): Report['bounce_type'] {
-  if (status && SOFT_STATUS.test(status)) return 'soft';
-  if (status?.startsWith('5.1.')) return 'hard';
+  // The refusing server's own code counts too: Sendmail reports any 550 as 5.1.1, whatever came after it.
+  const quoted = diagnostic.match(STATUS)?.find((code) => !VAGUE_STATUS.test(code));
+  const codes = [status ?? '', quoted ?? ''].filter((code) => !VAGUE_STATUS.test(code));
+  if (codes.some((code) => SOFT_STATUS.test(code))) return 'soft';
+  if (codes.some((code) => code.startsWith('5.1.'))) return 'hard';
   const temporary = !status && SMTP_FAILURE.exec(diagnostic)?.[0].startsWith('4');
-  return temporary || SOFT_WORDS.test(diagnostic.replace(/\S*(?:@|:\/\/)\S*/g, '')) ? 'soft' : 'hard';
+  return temporary || NOT_THE_ADDRESS.test(diagnostic.replace(/\S*(?:@|:\/\/)\S*/g, '')) ? 'soft' : 'hard';
 }
 
 /** What a notice says of each recipient, between its first mention and that of another. */
@@ -44,10 +46,10 @@ export function explanations(notice: string, recipients: string[]): Map<string, 
   return new Map(recipients.map((address) => [address, reasonIn([passages.get(address) ?? '', ...shared])]));
 }
 
-/** The remote server's answer, or else the first paragraph that is more than a heading. */
+/** The remote server's answer, or else the first paragraph that is more than a heading or a greeting. */
 function reasonIn(texts: string[]): string {
   const passages = texts.map((text) => text.slice(0, 8 * DIAGNOSTIC_LENGTH));
   const answers = passages.map((passage) => passage.slice(SMTP_FAILURE.exec(passage)?.index ?? passage.length));
   const paragraphs = [...answers, ...passages].flatMap((text) => text.replace(/[-=*]{3,}/g, '').split(/\n[ \t]*\n/));
-  return paragraphs.find((text) => /\S \S/.test(text) && !text.trimEnd().endsWith(':'))?.replace(/<$/, '') ?? '';
+  return paragraphs.find((text) => /\S \S/.test(text) && !/[:,]$/.test(text.trimEnd()))?.replace(/<$/, '') ?? '';
 }

@@ -11,6 +11,8 @@ export const REPORT_LENGTH = 512 * 1024;
 export interface Mail {
   /** The envelope's sender. Absent for the null sender, and where the caller did not say. */
   sender?: string;
+  /** The envelope is known, and has no sender. */
+  hasNullSender: boolean;
   headers: EmailHeaders;
   fields: Field[];
   parts: Part[];
@@ -60,6 +62,6 @@ export function reportText(part: Part): string {
 
 /** From the first header field on, without the margin that some systems give the copy. */
 function unindented(copy: string): string {
-  const first = /^([ \t]{0,8})(?!content-)[\w-]{1,60}: /im.exec(copy);
+  const first = /^([ \t]{0,8})(?:received:|(?!content-)[\w-]{1,60}: )/im.exec(copy);
   return first ? `\n${copy.slice(first.index)}`.replaceAll(`\n${first[1] ?? ''}`, '\n') : '';
 }

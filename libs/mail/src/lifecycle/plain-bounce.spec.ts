@@ -76,3 +76,20 @@ test('a bounce may be HTML alone, with the id in In-Reply-To', async () => {
   const { reports } = await readContent({ raw: message(body, { ...DAEMON, 'In-Reply-To': '<1@example.test>' }) });
   expect(reports).toMatchObject([{ type: 'bounced', recipient: 'bob@remote.test', message_id: '<1@example.test>' }]);
 });
+
+test('the null sender marks a bounce over SMTP, where no Return-Path has been written yet', async () => {
+  const notice = 'Your message could not be delivered to:\n\nbob@remote.test\n';
+  const raw = message(notice, { From: 'gateway@remote.test', Subject: 'Undeliverable' });
+  const helo = 'mx.remote.test';
+  expect((await readContent({ raw, helo })).reports).toMatchObject([{ recipient: 'bob@remote.test' }]);
+  expect((await readContent({ raw, helo, from: 'gateway@remote.test' })).reports).toEqual([]);
+  expect((await readContent({ raw })).reports).toEqual([]);
+  const away = message(notice, { Subject: 'Re: Undeliverable', 'Auto-Submitted': 'auto-replied' });
+  expect(await readContent({ raw: away, helo })).toMatchObject({ automatic: 'auto_reply', reports: [] });
+});
+
+test("a greeting is no reason, and the copy's fields need no space after the colon", async () => {
+  const notice = 'Hello support,\n\nThe group is closed.\n\nReceived:by mx.example.test\nMessage-ID:<1@example.test>\n';
+  const { reports } = await readContent({ raw: message(notice, { 'X-Failed-Recipients': 'all@remote.test' }) });
+  expect(reports).toMatchObject([{ diagnostic: 'The group is closed.', message_id: '<1@example.test>' }]);
+});

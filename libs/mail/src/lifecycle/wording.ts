@@ -36,6 +36,19 @@ export const DELAYED = anyOf(
 /** These outweigh any talk of delay. */
 export const FINAL = anyOf('permanent(?:ly| error| failure)', 'given up|giving up|not going to try again');
 
+/** Reasons for a bounce that leave the address itself in good standing. */
+export const NOT_THE_ADDRESS = anyOf(
+  // The moment
+  String.raw`\b(?:full|quota|timed? ?out|expired|to connect|not (?:responding|accepting conn)|currently unavailable)`,
+  String.raw`\b(?:retries|\d attempts|for (?:the last \d|a long time)|(?:within|after) [\d.]+ (?:hour|day))`,
+  // The message
+  String.raw`\b(?:too (?:large|big|long|many recipients)|exceed(?:s|ed) .{0,20}(?:size|limit)|limit exceeded)`,
+  String.raw`\b(?:spam|virus|content rejected|polic(?:y|ies))`,
+  // The sender
+  String.raw`\b(?:blocked|b(?:lack|lock) ?list|reputation|sender (?:address|rejected|verif)|messages from \d)`,
+  String.raw`\b(?:reverse dns|rdns|ptr|(?:spf|dkim|dmarc|tls)\b|(?:un)?authenticat)`,
+);
+
 /** The start of the subject of a person's answer or forward. */
 export const ANSWER_SUBJECT = /^\s*(?:re|fwd?|aw|wg|tr|sv)\s?:/i;
 

@@ -12,13 +12,15 @@ export interface Parsed extends Content {
   authors: string[];
 }
 
-export async function readContent({ raw, from }: Pick<Message, 'raw' | 'from'>): Promise<Parsed> {
+export async function readContent({ raw, from, helo }: Pick<Message, 'raw' | 'from' | 'helo'>): Promise<Parsed> {
   const { fields: encoded, parts, error } = await splitMessage(raw);
   const headers = readHeaders(encoded);
   const fields = encoded.map(([name, value]): Field => [name, decodeWords(value)]);
   const { body, text, plain } = readBody(parts.filter((part) => !isFile(part)));
   const attachments = readAttachments(parts.filter(isFile));
-  const { automatic, reports } = classify({ sender: from, headers, fields, parts, plain });
+  // Over HTTP the sender may simply not have been given, but then neither is the HELO name.
+  const hasNullSender = !from && !!helo;
+  const { automatic, reports } = classify({ sender: from, hasNullSender, headers, fields, parts, plain });
   const authors = mailboxesIn(encoded, 'from').map(({ address }) => address);
   return present({ headers, authors, fields, body, text, attachments, automatic, reports, parse_error: error });
 }
