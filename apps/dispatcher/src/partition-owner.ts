@@ -14,7 +14,8 @@ const NAMEABLE = 1000;
 export class PartitionOwner implements Worker<Delivery> {
   private readonly lanes = new Map<string, Lane>();
   private readonly around: Surroundings;
-  private readonly timer = setInterval(() => this.sweep(), SWEEP_MS);
+  /** Runs while there are lanes. */
+  private timer?: NodeJS.Timeout;
   private readonly onChange = (webhookId: string) => this.lanes.get(webhookId)?.reconsider();
   private intake = Promise.resolve();
   private usage = performance.eventLoopUtilization();
@@ -39,7 +40,7 @@ export class PartitionOwner implements Worker<Delivery> {
   }
 
   async stop(orderly: boolean): Promise<void> {
-    clearInterval(this.timer);
+    clearTimeout(this.timer);
     this.around.catalog.changes.off('webhook', this.onChange);
     const lanes = [...this.lanes.values()];
     if (orderly && lanes.reduce((sum, lane) => sum + lane.queued, 0) > NAMEABLE) for (const lane of lanes) lane.spill();
@@ -59,19 +60,28 @@ export class PartitionOwner implements Worker<Delivery> {
 
   private laneOf(webhookId: string): Lane {
     let lane = this.lanes.get(webhookId);
-    if (!lane) this.lanes.set(webhookId, (lane = new Lane(webhookId, this.around)));
+    if (!lane) {
+      this.lanes.set(webhookId, (lane = new Lane(webhookId, this.around)));
+      this.sweepSoon();
+    }
     return lane;
   }
 
+  private sweepSoon(): void {
+    if (this.timer || this.around.partition.signal.aborted) return;
+    this.usage = performance.eventLoopUtilization();
+    this.timer = setTimeout(() => this.sweep(), SWEEP_MS);
+  }
+
   private sweep(): void {
-    const usage = performance.eventLoopUtilization();
-    const { utilization } = performance.eventLoopUtilization(usage, this.usage);
+    this.timer = undefined;
+    const { utilization } = performance.eventLoopUtilization(this.usage);
     const saturated = utilization > SATURATED || this.around.turnstile.isCrowded;
-    this.usage = usage;
     const now = performance.now();
     for (const [webhookId, lane] of this.lanes) {
       lane.tend(now, saturated);
       if (lane.isIdle(now)) this.lanes.delete(webhookId);
     }
+    if (this.lanes.size > 0) this.sweepSoon();
   }
 }

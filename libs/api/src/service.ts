@@ -12,6 +12,7 @@ import {
   SetupError,
   VERSION,
 } from '@postern/runtime';
+import { setFlagsFromString } from 'node:v8';
 import { collectDefaultMetrics, Gauge } from 'prom-client';
 import { createHttpServer } from './http-server';
 import { serveMicroservice } from './microservice';
@@ -35,6 +36,8 @@ export interface Service {
 export async function startService(module: Type, settings: Settings, thread?: ServiceThread): Promise<Service> {
   const { host, http_port, log_level, request_stall_seconds } = settings.values;
   logger.level = log_level;
+  // V8 would take what waits in a batch for long-lived, and put it where it keeps each request's garbage alive.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   for (const warning of settings.warnings) logger.warn(warning);
   const root: DynamicModule = {
     module: ServiceModule,

@@ -1,4 +1,4 @@
-import { hash, randomBytes, randomUUID } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 
 export const DEFAULT_TENANT = 'default';
 
@@ -8,10 +8,13 @@ const base36 = (hex: string): string => (BigInt(`0x${hex}`) % 36n ** 14n).toStri
 export const randomId = (): string => base36(randomBytes(16).toString('hex'));
 export const derivedId = (...parts: (string | number)[]): string => base36(digest(...parts).slice(0, 32));
 
+/** Random digits are drawn for many ids at once. */
+let digits = { text: '', used: 0 };
+
 /** Starts with the time, so that new rows sit together in an index. The other 80 bits are random. */
 export function randomEventId(now: number): string {
-  const uuid = randomUUID();
-  return `evt_${now.toString(16).padStart(12, '0')}${uuid.slice(0, 8)}${uuid.slice(24)}`;
+  if (digits.used === digits.text.length) digits = { text: randomBytes(2000).toString('hex'), used: 0 };
+  return `evt_${now.toString(16).padStart(12, '0')}${digits.text.slice(digits.used, (digits.used += 20))}`;
 }
 
 export const derivedEventId = (...parts: (string | number)[]): string => `evt_${digest(...parts).slice(0, 32)}`;
