@@ -11,9 +11,10 @@ test('nothing acknowledged is lost when a dispatcher and Kafka are killed, and s
   const faults = ['kill:dispatcher', 'kill:kafka', 'scale:dispatcher', 'garbage'];
   // How soon services recover depends on the machine, so `npm run chaos` holds them to 30 seconds and this does not.
   const plan = { seed: 1, faults, rate: 50, outage: 2, recovery: 120 };
-  const { messages, violations } = await runChaos(new Deployment(home), plan, () => undefined);
+  const { messages, violations, closedConnections } = await runChaos(new Deployment(home), plan, () => undefined);
 
   expect(violations).toEqual([]);
+  expect(closedConnections).toBeGreaterThan(0);
   const kinds = new Set(messages.filter(({ id }) => id).map(({ behaviour }) => behaviour.name));
   expect([...kinds]).toEqual(expect.arrayContaining(['mail', 'ordered', 'failing', 'stalling', 'recovering']));
 }, 600_000);

@@ -38,6 +38,7 @@ export const CHECKS = {
   projection: 'The projection agrees with the ledger',
   recovery: 'Services came back by themselves, and /readyz told the truth',
   ingest: 'Ingest went on without Postgres, and refused quickly without Kafka',
+  flat: 'Memory, sockets and timers stayed flat',
 };
 export type Check = keyof typeof CHECKS;
 
@@ -48,6 +49,7 @@ export class Ledger {
   /** The faults that may repeat what was under way. */
   readonly crashes: Span[] = [];
   readonly clockJumps: number[] = [];
+  closedConnections = 0;
   readonly violations: { check: Check; detail: string }[] = [];
 
   add(behaviour: Behaviour, orderingKey?: string): Message {

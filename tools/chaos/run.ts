@@ -5,8 +5,10 @@ import { checkReceipts } from './checks/receipts';
 import { FAULTS } from './faults/faults';
 import { expectRecovery, type Scene } from './faults/scene';
 import { isFinished, Ledger } from './ledger';
+import { Churn } from './load/churn';
 import { Endpoints } from './load/endpoints';
 import { Traffic } from './load/traffic';
+import { soak } from './soak';
 import type { Deployment } from './system/deployment';
 import { eventually } from './waiting';
 
@@ -16,6 +18,10 @@ export interface Plan {
   faults: string[];
   /** Seconds in which faults begin. Without it, each comes once. */
   duration?: number;
+  /** Seconds of traffic with no fault, in place of the faults. */
+  soak?: number;
+  /** Traffic goes on after the faults until this many are acknowledged. */
+  messages?: number;
   /** Events a second. */
   rate: number;
   /** Seconds for which a server is down. */
@@ -27,7 +33,7 @@ export interface Plan {
 /** Runs the plan on a deployment that is not started yet, and stops it again. */
 export async function runChaos(deployment: Deployment, plan: Plan, say: (line: string) => void): Promise<Ledger> {
   const ledger = new Ledger();
-  const endpoints = new Endpoints(ledger);
+  const endpoints = new Endpoints(ledger, new Churn(ledger, plan.seed));
   const traffic = new Traffic(deployment, ledger, plan.seed);
   let draws = 0;
   const draw = () => fraction(String(plan.seed), draws++);
@@ -38,7 +44,8 @@ export async function runChaos(deployment: Deployment, plan: Plan, say: (line: s
     if (late.length > 0) throw new Error(`These did not start: ${late.join(', ')}`);
     await traffic.configure(await endpoints.listen());
     traffic.start(plan.rate);
-    await inflict(scene, plan, say);
+    await (plan.soak ? soak(scene, plan.soak, say) : inflict(scene, plan, say));
+    await reach(scene, plan.messages ?? 0);
     await traffic.stop();
     await judge(scene, endpoints);
     return ledger;
@@ -68,6 +75,17 @@ async function inflict(scene: Scene, { faults, duration }: Plan, say: (line: str
       );
     }
   } while (duration !== undefined && Date.now() < deadline && (await rest(SECOND)));
+}
+
+/** Traffic must be accepted again after the last fault, however many messages were asked for. */
+async function reach({ ledger, recoveryMs }: Scene, messages: number): Promise<void> {
+  const acknowledged = () => ledger.messages.reduce((count, { id }) => count + Number(id !== undefined), 0);
+  do {
+    const before = acknowledged();
+    if (await eventually(() => acknowledged() > before, recoveryMs)) continue;
+    ledger.violate('recovery', `Nothing was acknowledged for ${recoveryMs / SECOND} s after the last fault`);
+    return;
+  } while (acknowledged() < messages);
 }
 
 async function judge({ deployment, ledger, recoveryMs }: Scene, endpoints: Endpoints): Promise<void> {

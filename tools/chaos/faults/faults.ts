@@ -32,14 +32,15 @@ export const USUAL = [...FAULTS.keys()].filter((name) => !/^(fill|lose):/.test(n
 
 const NEEDS_ONE_BROKER = /:kafka$|^kill:all$/;
 
-/** A word is a fault's whole name, or the part before its colon. */
+/** The fault, if any, that cannot run on the three brokers which others need. */
+export const clashIn = (faults: string[]): string | undefined =>
+  faults.some((name) => name.startsWith('lose:')) ? faults.find((name) => NEEDS_ONE_BROKER.test(name)) : undefined;
+
+/** A word is a fault's whole name, the part before its colon, or `all`. */
 export function faultsNamed(words: string[]): string[] {
-  const chosen = words.flatMap((word) => {
-    const names = [...FAULTS.keys()].filter((name) => name === word || name.startsWith(`${word}:`));
+  return words.flatMap((word) => {
+    const names = [...FAULTS.keys()].filter((name) => [name, name.split(':')[0], 'all'].includes(word));
     if (names.length === 0) throw new Error(`No fault is called ${word}. There are: ${[...FAULTS.keys()].join(', ')}`);
     return names;
   });
-  const clash = chosen.some((name) => name.startsWith('lose:')) && chosen.find((name) => NEEDS_ONE_BROKER.test(name));
-  if (clash) throw new Error(`${clash} needs one broker, and lose needs three. Run them apart.`);
-  return chosen;
 }

@@ -21,7 +21,8 @@ export const outage =
   async (scene) => {
     const { deployment, ledger, outageMs } = scene;
     const ingests = deployment.of('ingest').slice(0, 2);
-    const memory = async () => Math.max(...(await Promise.all(ingests.map((ingest) => ingest.residentBytes()))));
+    const memory = async () =>
+      Math.max(...(await Promise.all(ingests.map(async (ingest) => (await ingest.vitals()).resident))));
     const before = await memory();
     const began = Date.now();
     const end = deployment.servers[how](id);

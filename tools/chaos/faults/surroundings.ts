@@ -2,6 +2,8 @@ import { SECOND } from '@postern/domain';
 import { ACCEPTED, Cluster } from '@postern/kafka';
 import { Health, rest, Settings } from '@postern/runtime';
 import type { ServerId } from '@postern/stack';
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { isFinished } from '../ledger';
 import { STEADY } from '../load/behaviours';
 import { eventually } from '../waiting';
@@ -35,9 +37,17 @@ export const fillDisk =
   (id: ServerId): Fault =>
   async (scene) => {
     const from = Date.now();
-    const free = scene.deployment.disks.fill(id);
-    await rest(scene.outageMs);
+    const { disks, home } = scene.deployment;
+    const free = disks.fill(id);
+    const log = join(home, 'logs', `${id}.log`);
+    const start = statSync(log).size;
+    const failsToWrite = () =>
+      readFileSync(log)
+        .subarray(statSync(log).size < start ? 0 : start)
+        .includes('No space left');
+    const [hasFailed] = await Promise.all([eventually(failsToWrite, scene.outageMs), rest(scene.outageMs)]);
     free();
+    if (!hasFailed) throw new Error(`No write of ${id} failed, so this tested nothing`);
     if (id !== 'kafka') return;
     // A broker ends itself at a full disk, and the stack starts it again.
     await scene.deployment.servers.kill(id)();

@@ -6,6 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import type { Ledger } from '../ledger';
 import { attachmentOf } from './behaviours';
+import type { Churn } from './churn';
 
 interface Payload {
   event_id: string;
@@ -17,6 +18,7 @@ export class Endpoints {
   downloading = 0;
   private firstAt?: number;
   private readonly server = createServer({ keepAliveTimeout: 0, requestTimeout: 0 }, (request, response) => {
+    if (!this.churn.admits(request, response)) return;
     // A sender that is killed leaves half a request, which is no receipt.
     json(request).then(
       (payload) => this.receive(payload as Payload, request, response),
@@ -24,7 +26,10 @@ export class Endpoints {
     );
   });
 
-  constructor(private readonly ledger: Ledger) {}
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly churn: Churn,
+  ) {}
 
   async listen(): Promise<string> {
     await once(this.server.listen(0, '127.0.0.1'), 'listening');

@@ -1,7 +1,10 @@
 import type { ServerId } from '@postern/stack';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, rmSync, statfsSync } from 'node:fs';
+import { appendFileSync, mkdirSync, rmSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
+
+const SIZE = 'size=4g';
+const MIB = 1024 * 1024;
 
 /** A disk in memory under each server, so that one can be filled without harm. It needs root on Linux. */
 export class Disks {
@@ -12,19 +15,34 @@ export class Disks {
   mount(id: ServerId): void {
     const folder = join(this.home, id);
     mkdirSync(folder);
-    execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=512m,mode=755', 'tmpfs', folder]);
+    execFileSync('mount', ['-t', 'tmpfs', '-o', `${SIZE},mode=755`, 'tmpfs', folder]);
     this.mounted.add(folder);
   }
 
-  /** Gives the way to free the space again. */
+  /** Takes every free byte, and each that the server frees, until the function that this gives is called. */
   fill(id: ServerId): () => void {
     const folder = join(this.home, id);
     if (!this.mounted.has(folder)) throw new Error(`${id} has no disk of its own`);
-    const { bavail, bsize } = statfsSync(folder);
+    const resize = (size: string) => execFileSync('mount', ['-o', `remount,${size}`, folder]);
+    // Shrinking it first keeps the ballast, which is memory, small.
+    const { blocks, bfree, bsize } = statfsSync(folder);
+    resize(`size=${(blocks - bfree) * bsize + 64 * MIB}`);
     const ballast = join(folder, 'ballast');
-    // The server writes on meanwhile, and takes up what is left over.
-    execFileSync('fallocate', ['-l', String(bavail * bsize - 256 * 1024), ballast]);
-    return () => rmSync(ballast);
+    const chunk = Buffer.alloc(MIB);
+    const topUp = () => {
+      try {
+        for (;;) appendFileSync(ballast, chunk);
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code !== 'ENOSPC') throw error;
+      }
+    };
+    topUp();
+    const timer = setInterval(topUp, 100);
+    return () => {
+      clearInterval(timer);
+      rmSync(ballast);
+      resize(SIZE);
+    };
   }
 
   unmount(): void {

@@ -1,8 +1,9 @@
 import { SECOND } from '@postern/domain';
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Vitals } from './vitals';
 
 export const SERVICES = ['ingest', 'router', 'dispatcher', 'retry-scheduler', 'projector', 'admin'] as const;
 export type ServiceName = (typeof SERVICES)[number];
@@ -33,8 +34,9 @@ export class Replica {
 
   start(): void {
     const env = { PATH: process.env.PATH, ...this.env };
-    const clock = join(DIST, 'tools/chaos/system/shifted-clock.js');
-    this.child = spawn(process.execPath, ['--require', clock, join(DIST, `apps/${this.service}/src/main.js`)], { env });
+    const preloads = ['shifted-clock', 'vitals'].map((name) => `--require=${join(DIST, 'tools/chaos/system', name)}`);
+    const execArgv = ['--expose-gc', ...preloads];
+    this.child = fork(join(DIST, `apps/${this.service}/src/main.js`), { env, execArgv, silent: true });
     for (const stream of [this.child.stdout, this.child.stderr]) {
       stream?.on('data', (chunk: Buffer) => {
         appendFileSync(join(this.logs, `${this.name}.log`), chunk);
@@ -64,9 +66,10 @@ export class Replica {
     }
   }
 
-  async residentBytes(): Promise<number> {
-    const headers = { authorization: `Bearer ${String(this.env.POSTERN_ADMIN_KEY)}` };
-    const metrics = await (await fetch(`${this.url}/metrics`, { headers })).text();
-    return Number(/^process_resident_memory_bytes (\d+)/m.exec(metrics)?.[1]);
+  async vitals(): Promise<Vitals> {
+    if (!this.child?.connected) throw new Error(`${this.name} has died`);
+    this.child.send('vitals');
+    const [vitals] = (await once(this.child, 'message', { signal: AbortSignal.timeout(30 * SECOND) })) as [Vitals];
+    return vitals;
   }
 }
