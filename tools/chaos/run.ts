@@ -1,5 +1,7 @@
 import { fraction, messageOf, MINUTE, SECOND } from '@postern/domain';
 import { rest } from '@postern/runtime';
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { disagreements, type Shown } from './checks/projection';
 import { checkReceipts } from './checks/receipts';
 import { FAULTS } from './faults/faults';
@@ -42,7 +44,7 @@ export async function runChaos(deployment: Deployment, plan: Plan, say: (line: s
     await deployment.start(plan.faults);
     const late = await deployment.unready(deployment.regulars, 3 * MINUTE);
     if (late.length > 0) throw new Error(`These did not start: ${late.join(', ')}`);
-    await traffic.configure(await endpoints.listen());
+    await traffic.configure(endpoints);
     traffic.start(plan.rate);
     await (plan.soak ? soak(scene, plan.soak, say) : inflict(scene, plan, say));
     await reach(scene, plan.messages ?? 0);
@@ -106,4 +108,17 @@ async function judge({ deployment, ledger, recoveryMs }: Scene, endpoints: Endpo
   for (const at of deployment.replicas.flatMap(({ gaveUp }) => gaveUp))
     ledger.crashes.push({ from: at - 4 * SECOND, to: at });
   checkReceipts(ledger);
+  await keepEvidence(deployment, ledger);
+}
+
+/** Postern's own account of the first deliveries at fault, which can no longer be asked for once it has stopped. */
+async function keepEvidence(deployment: Deployment, { violations }: Ledger): Promise<void> {
+  for (const eventId of violations.slice(0, 50).flatMap(({ detail }) => /evt_\w+/.exec(detail) ?? [])) {
+    const ask = async () => {
+      const { data } = await deployment.call<{ data: { id: string }[] }>(`/v1/deliveries?event_id=${eventId}`);
+      return Promise.all(data.map(({ id }) => deployment.call(`/v1/deliveries/${id}`)));
+    };
+    const deliveries = await ask().catch(messageOf);
+    appendFileSync(join(deployment.home, 'deliveries.jsonl'), `${JSON.stringify({ eventId, deliveries })}\n`);
+  }
 }

@@ -1,7 +1,7 @@
 import { SECOND } from '@postern/domain';
 import { rest } from '@postern/runtime';
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import type { Ledger } from '../ledger';
@@ -17,27 +17,30 @@ interface Payload {
 export class Endpoints {
   downloading = 0;
   private firstAt?: number;
-  private readonly server = createServer({ keepAliveTimeout: 0, requestTimeout: 0 }, (request, response) => {
-    if (!this.churn.admits(request, response)) return;
-    // A sender that is killed leaves half a request, which is no receipt.
-    json(request).then(
-      (payload) => this.receive(payload as Payload, request, response),
-      () => response.destroy(),
-    );
-  });
+  private readonly servers: Server[] = [];
 
   constructor(
     private readonly ledger: Ledger,
     private readonly churn: Churn,
   ) {}
 
+  /** Node accepts one connection a turn on each port, so on a shared one an endpoint would wait behind the others. */
   async listen(): Promise<string> {
-    await once(this.server.listen(0, '127.0.0.1'), 'listening');
-    return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+    const server = createServer({ keepAliveTimeout: 0, requestTimeout: 0 }, (request, response) => {
+      if (!this.churn.admits(request, response)) return;
+      // A sender that is killed leaves half a request, which is no receipt.
+      json(request).then(
+        (payload) => this.receive(payload as Payload, request, response),
+        () => response.destroy(),
+      );
+    });
+    this.servers.push(server);
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   }
 
   close(): void {
-    this.server.close().closeAllConnections();
+    for (const server of this.servers.splice(0)) server.close().closeAllConnections();
   }
 
   private receive({ event_id, data }: Payload, request: IncomingMessage, response: ServerResponse): void {
@@ -69,6 +72,6 @@ export class Endpoints {
       } catch {
         continue;
       }
-    } while ((await rest(2 * SECOND)) && this.server.listening);
+    } while ((await rest(2 * SECOND)) && this.servers.length > 0);
   }
 }

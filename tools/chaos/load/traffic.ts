@@ -5,6 +5,7 @@ import type { Ledger, Message, Submission } from '../ledger';
 import type { Deployment } from '../system/deployment';
 import type { Replica } from '../system/replica';
 import { attachmentOf, type Behaviour, BEHAVIOURS, MAIL, ORDERED, STEADY, TROUBLED } from './behaviours';
+import type { Endpoints } from './endpoints';
 
 const TICK_MS = 100;
 const MAIL_MS = 400;
@@ -26,12 +27,16 @@ export class Traffic {
     private readonly seed: number,
   ) {}
 
-  async configure(endpoints: string): Promise<void> {
+  async configure(endpoints: Endpoints): Promise<void> {
     const { deployment } = this;
     this.key = (await deployment.call<{ key: string }>('/v1/api-keys', { name: 'Chaos' })).key;
     await deployment.call('/v1/domains', { name: DOMAIN });
     for (const { name, schedule, options } of BEHAVIOURS) {
-      const webhook = { url: `${endpoints}/${name}`, event_types: [`chaos.${name}`], retry_schedule: schedule };
+      const webhook = {
+        url: `${await endpoints.listen()}/${name}`,
+        event_types: [`chaos.${name}`],
+        retry_schedule: schedule,
+      };
       const { id } = await deployment.call<{ id: string }>('/v1/webhooks', { ...webhook, ...options });
       if (name !== MAIL.name) continue;
       const route = { name, match: { recipient: `*@${DOMAIN}` }, actions: [{ type: 'webhook', webhook_id: id }] };
