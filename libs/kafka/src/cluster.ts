@@ -5,8 +5,10 @@ import { type Admin, Kafka, logLevel } from 'kafkajs';
 import { stopIdleTimer } from './idle-timer';
 import { explainRefusal, securityOf } from './setup/security';
 import { setUpTopics } from './setup/topic-setup';
+import { steadyTimeouts } from './steady-timeouts';
 
 stopIdleTimer();
+steadyTimeouts();
 
 /** The connection to Kafka, and the topics on it. */
 @Injectable()
