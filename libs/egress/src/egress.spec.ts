@@ -148,6 +148,13 @@ describe('neighbours and faults of our own', () => {
     await expect(sent).rejects.toThrow('frozen');
   });
 
+  it('gives the endpoint back the time for which this process stood still', async () => {
+    const { url } = await receiver((_, response) => setTimeout(() => response.end(), 200));
+    const sent = openEgress().send(url, { timeoutMs: 1500 });
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1400);
+    expect(await sent).toMatchObject({ status: 200 });
+  });
+
   it('counts running out of descriptors or ports as ours, but not a lack of IPv6', () => {
     expect(blame({ code: 'EMFILE' }, 'connecting')).toBeInstanceOf(Unavailable);
     expect(blame({ code: 'EADDRNOTAVAIL', address: '127.0.0.1' }, 'connecting')).toBeInstanceOf(Unavailable);

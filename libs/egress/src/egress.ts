@@ -5,6 +5,7 @@ import { type EgressRequest, Exchange } from './exchange';
 import { isExhaustion } from './faults';
 import { Guard } from './guard';
 import { Names } from './names';
+import { Pauses } from './pauses';
 
 const NOT_A_URL = 'The URL is not valid. Write it in full, such as https://example.com/webhooks.';
 
@@ -22,6 +23,7 @@ export class Egress {
   private readonly guard: Guard;
   private readonly dialer: Dialer;
   private readonly names = new Names();
+  private readonly pauses = new Pauses();
   // Apart, so that a connection opened under the wider rule never serves a webhook under the narrower one.
   private readonly guarded = new Connections();
   private readonly withLoopback = new Connections();
@@ -50,7 +52,7 @@ export class Egress {
     return new Promise((resolve, reject) => {
       const connections = request.loopback ? this.withLoopback : this.guarded;
       const slot = this.freeSlots.pop() ?? this.inFlight.length;
-      const exchange = new Exchange(url, request, connections, this.dialer, (result) => {
+      const exchange = new Exchange(url, request, connections, this.dialer, this.pauses, (result) => {
         this.inFlight[slot] = undefined;
         this.freeSlots.push(slot);
         if (result instanceof Unavailable) {
@@ -69,6 +71,7 @@ export class Egress {
     for (const exchange of this.inFlight) exchange?.abort(shuttingDown());
     this.closeIdle();
     this.names.close();
+    this.pauses.close();
     return Promise.resolve();
   }
 

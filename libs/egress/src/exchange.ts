@@ -4,6 +4,7 @@ import type { Connection, Connections } from './connections';
 import type { Dialer } from './dialer';
 import { excerpt, EXCERPT_BYTES } from './excerpt';
 import { blame, EndpointFault, isClosure, overdue, type Stage } from './faults';
+import type { Pauses } from './pauses';
 
 /** An answer up to this size is read to its end, so that the connection can be used again. */
 const MAX_ANSWER_BYTES = 16 * 1024;
@@ -27,6 +28,8 @@ export interface EgressRequest {
 export class Exchange implements Dispatcher.DispatchHandler {
   private readonly startedAt = Date.now();
   private readonly began = performance.now();
+  private deadline: number;
+  private pausedBefore: number;
   private timer: NodeJS.Timeout;
   private stage: Stage = 'waiting';
   private dialing?: AbortController;
@@ -46,8 +49,11 @@ export class Exchange implements Dispatcher.DispatchHandler {
     private readonly request: EgressRequest,
     private readonly connections: Connections,
     private readonly dialer: Dialer,
+    private readonly pauses: Pauses,
     private readonly done: (result: Outcome | Unavailable) => void,
   ) {
+    this.deadline = this.began + request.timeoutMs;
+    this.pausedBefore = pauses.totalMs;
     this.timer = setTimeout(Exchange.expire, request.timeoutMs, this);
   }
 
@@ -157,14 +163,22 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 
   private static readonly awaitBody = (exchange: Exchange): void => {
-    if (exchange.settled || exchange.began + exchange.request.timeoutMs - performance.now() <= BODY_GRACE_MS) return;
+    if (exchange.settled || exchange.deadline - performance.now() <= BODY_GRACE_MS) return;
     clearTimeout(exchange.timer);
     exchange.timer = setTimeout(Exchange.expire, BODY_GRACE_MS, exchange);
   };
 
   private static readonly expire = (exchange: Exchange): void => {
     const { timeoutMs } = exchange.request;
-    const frozen = performance.now() - exchange.began > timeoutMs + FROZEN_MS;
+    const frozen = performance.now() > exchange.deadline + FROZEN_MS;
+    const owed = exchange.pauses.look() - exchange.pausedBefore;
+    // The request may have left late, so the endpoint gets back the time for which this process stood still.
+    if (owed > 0 && !frozen && !exchange.status) {
+      exchange.pausedBefore = exchange.pauses.totalMs;
+      exchange.deadline = performance.now() + owed;
+      exchange.timer = setTimeout(Exchange.expire, owed, exchange);
+      return;
+    }
     // Timers run before sockets are read, so an answer that came in time may still be waiting.
     setImmediate(() =>
       exchange.abort(frozen ? new Unavailable('This process', 'it was frozen') : overdue(exchange.stage, timeoutMs)),
