@@ -32,7 +32,8 @@ function argumentsOf(plan: Plan): string[] {
 
 /** Gives nothing for a run that broke before it was judged. */
 async function runApart(plan: Plan, say: (line: string) => void): Promise<Summary | undefined> {
-  const child = fork(join(__dirname, 'main.js'), argumentsOf(plan), { silent: true });
+  // Linux shares the processor out by session, so a run that is starting takes little from the others.
+  const child = fork(join(__dirname, 'main.js'), argumentsOf(plan), { silent: true, detached: true });
   let summary: Summary | undefined;
   running.add(child.once('message', (message) => (summary = message as Summary)));
   const output = Promise.all([child.stdout, child.stderr].flatMap((stream) => (stream ? text(stream) : [])));

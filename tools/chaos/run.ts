@@ -6,7 +6,7 @@ import { disagreements, type Shown } from './checks/projection';
 import { checkReceipts } from './checks/receipts';
 import { FAULTS } from './faults/faults';
 import { expectRecovery, type Scene } from './faults/scene';
-import { isFinished, Ledger } from './ledger';
+import { CHECKS, isFinished, Ledger } from './ledger';
 import { Churn } from './load/churn';
 import { Endpoints } from './load/endpoints';
 import { Traffic } from './load/traffic';
@@ -113,7 +113,8 @@ async function judge({ deployment, ledger, recoveryMs }: Scene, endpoints: Endpo
 
 /** Postern's own account of the first deliveries at fault, which can no longer be asked for once it has stopped. */
 async function keepEvidence(deployment: Deployment, { violations }: Ledger): Promise<void> {
-  for (const eventId of violations.slice(0, 50).flatMap(({ detail }) => /evt_\w+/.exec(detail) ?? [])) {
+  const firsts = Object.keys(CHECKS).flatMap((name) => violations.filter(({ check }) => check === name).slice(0, 20));
+  for (const eventId of firsts.flatMap(({ detail }) => /evt_\w+/.exec(detail) ?? [])) {
     const ask = async () => {
       const { data } = await deployment.call<{ data: { id: string }[] }>(`/v1/deliveries?event_id=${eventId}`);
       return Promise.all(data.map(({ id }) => deployment.call(`/v1/deliveries/${id}`)));

@@ -2,6 +2,7 @@ import { SECOND } from '@postern/domain';
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
+import { getPriority, setPriority } from 'node:os';
 import { join } from 'node:path';
 import type { Vitals } from './vitals';
 
@@ -37,6 +38,8 @@ export class Replica {
     const preloads = ['shifted-clock', 'vitals'].map((name) => `--require=${join(DIST, 'tools/chaos/system', name)}`);
     const execArgv = ['--expose-gc', ...preloads];
     this.child = fork(join(DIST, `apps/${this.service}/src/main.js`), { env, execArgv, silent: true });
+    // The endpoints stand for other machines. If replicas starved them, they would time out in earnest.
+    if (this.child.pid) setPriority(this.child.pid, Math.min(getPriority() + 5, 19));
     for (const stream of [this.child.stdout, this.child.stderr]) {
       stream?.on('data', (chunk: Buffer) => {
         appendFileSync(join(this.logs, `${this.name}.log`), chunk);
