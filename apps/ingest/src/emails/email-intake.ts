@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { canonicalAddress, derivedId, MAX_RECIPIENTS, randomId, Refusal, storable, Unavailable } from '@postern/domain';
 import { PromptOutbox } from '@postern/kafka';
-import { readHead } from '@postern/mail';
+import { type Head, readHead } from '@postern/mail';
 import { ObjectStore, rawKey } from '@postern/storage';
 import type { Readable } from 'node:stream';
 import { acceptedEmails } from '../accepted-count';
@@ -52,7 +52,7 @@ export class EmailIntake {
       throw new Refusal('invalid', `The message has passed more than ${MAX_HOPS} servers: it is in a loop.`);
 
     const nonce = randomId();
-    const [first, ...others] = await this.share(submission, head.recipients);
+    const [first, ...others] = await this.share(submission, head);
     if (!first) throw new Refusal('invalid', "to: no route covers any of the header's recipients. Name one with ?to=.");
     // Over SMTP each recipient passed the quota already, and one answer now stands for all the tenants.
     if (submission.tenantId) this.quotas.check(submission.tenantId);
@@ -91,12 +91,9 @@ export class EmailIntake {
   }
 
   /** Each tenant's own recipients, once each. */
-  private async share(
-    { to, tenantId }: Submission,
-    inHeader: string[],
-  ): Promise<{ tenant_id: string; to: string[] }[]> {
+  private async share({ to, tenantId }: Submission, head: Head): Promise<{ tenant_id: string; to: string[] }[]> {
     const addresses = [
-      ...new Map((to ?? inHeader).map((address) => [canonicalAddress(address), storable(address)])).values(),
+      ...new Map((to ?? head.recipients).map((address) => [canonicalAddress(address), storable(address)])).values(),
     ];
     if (addresses.length > MAX_RECIPIENTS) throw new Refusal('invalid', 'to: takes at most 1,000 recipients.');
     const owners = await Promise.all(addresses.map((address) => this.recipients.tenantOf(address, tenantId)));

@@ -12,6 +12,9 @@ const INSERT = `
 const rowsOf = (emails: StoredEmail[]) =>
   JSON.stringify(emails.map((row) => ({ ...row, ...searchTextOf(row.email), touched_at: new Date() })));
 
+/** A lone email does not wait. Under load a short wait saves most queries, and later steps get larger batches too. */
+const lingerMs = (previousSize: number) => (previousSize >= 3 ? 10 : 0);
+
 /** An erased email still holds its claim, and matches nothing. */
 export type Claim = StoredEmail & Partial<Pick<EmailRow, 'erasure'>>;
 
@@ -26,6 +29,7 @@ type Key = Pick<StoredEmail, 'tenant_id' | 'id'>;
 @Injectable()
 export class EmailClaims {
   private readonly finds = new Batcher<Request<Key>>({
+    lingerMs,
     write: async (requests) => {
       const rows = await this.database.query<EmailRow>(FIND, [JSON.stringify(requests.map(({ email }) => email))]);
       for (const request of requests) request.found = rows.find(({ id }) => id === request.email.id);
@@ -33,6 +37,7 @@ export class EmailClaims {
   });
 
   private readonly inserts = new Batcher<Request<StoredEmail>>({
+    lingerMs,
     write: async (requests) => {
       const rows = await this.database.query<EmailRow>(INSERT, [rowsOf(requests.map(({ email }) => email))]);
       for (const request of requests) {
