@@ -19,6 +19,12 @@ test.each([
   expect(growing(name, (sample) => (sample > 55 ? 1000 * step : 0))).toEqual([]);
 });
 
+test('a pool that comes and goes is flat, and hides no leak', () => {
+  const pool = (sample) => [0, 40, 40, 0, sample < 40 ? 0 : 40][sample % 5];
+  expect(growing('sockets', pool)).toEqual([]);
+  expect(growing('sockets', (sample) => pool(sample) + 4 * sample)).toEqual(['sockets']);
+});
+
 test('too few samples prove nothing', () => {
   expect(() => trendsOf(Array(8).fill(CALM))).toThrow('too few');
 });
