@@ -231,3 +231,12 @@ test("custom headers are sent, cannot replace Postern's, and are unreadable at r
   for (const hidden of ['marked-token', secret.slice(6, 20)])
     expect(JSON.stringify([row, shown])).not.toContain(hidden);
 });
+
+test("one port answers for both threads' health and metrics", async () => {
+  const served = await (await fetch(`${postern.process().url}/metrics`, { headers: postern.operator.headers })).text();
+  for (const part of ['delivery-thread', 'postern.dispatcher', 'postern.projector', 'kafka'])
+    expect(served).toContain(`\npostern_up{part="${part}"} 1\n`);
+  for (const name of ['postern_accepted_total{kind="event"}', 'postern_attempts_total{result="2xx"}'])
+    expect(Number(served.split(`\n${name} `)[1].split('\n')[0])).toBeGreaterThan(0);
+  expect(served).toContain('\nprocess_start_time_seconds ');
+});

@@ -79,6 +79,8 @@ test('what is old and finished goes, and what is young, unfinished or still need
   await waiting.post(`/v1/webhooks/${paused.id}/pause`);
   await waiting.publish({}, { idempotency_key: 'shared by a delivered and a held delivery' });
   const [held] = [await send(waiting, 'held'), await send(waiting, 'retry')];
+  // So many at once may pass through the backlog, where Kafka's offsets do not show them.
+  await until(async () => (await counts(old)).answers === 1101);
   await Promise.all([age(old, 9), age(young, 6), age(waiting, 9)]);
   await postern.sql('SELECT sum_stats()');
   const [youngBefore, waitingBefore] = [await counts(young), await counts(waiting)];

@@ -6,7 +6,7 @@ import { Cancellations } from './cancellations';
 import { Rebuilder } from './rebuild/rebuilder';
 import { Retention } from './retention/retention';
 
-/** A call for stats sums them first, so this only bounds the work that such a call finds. */
+/** A call for stats reads the notes that are not summed yet, and this bounds how many there are. */
 const SUM_STATS_MS = 20 * SECOND;
 
 /** What the projector does beside following the log. Each chore finds in Postgres whether it is due. */
