@@ -174,7 +174,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
     const owed = exchange.pauses.look() - exchange.pausedBefore;
     // The request may have left late, so the endpoint gets back the time for which this process stood still.
     if (owed > 0 && !frozen && !exchange.status) {
-      exchange.pausedBefore = exchange.pauses.totalMs;
+      // Once only, or a process that is always starved would never time a request out.
+      exchange.pausedBefore = Infinity;
       exchange.deadline = performance.now() + owed;
       exchange.timer = setTimeout(Exchange.expire, owed, exchange);
       return;
