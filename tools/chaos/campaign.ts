@@ -32,7 +32,7 @@ function argumentsOf(plan: Plan): string[] {
 
 /** Gives nothing for a run that broke before it was judged. */
 async function runApart(plan: Plan, say: (line: string) => void): Promise<Summary | undefined> {
-  // Linux shares the processor out by session, so a run that is starting takes little from the others.
+  // A session of its own gives each run's endpoints their own share of the processor.
   const child = fork(join(__dirname, 'main.js'), argumentsOf(plan), { silent: true, detached: true });
   let summary: Summary | undefined;
   running.add(child.once('message', (message) => (summary = message as Summary)));

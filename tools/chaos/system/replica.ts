@@ -2,7 +2,6 @@ import { SECOND } from '@postern/domain';
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
-import { getPriority, setPriority } from 'node:os';
 import { join } from 'node:path';
 import type { Vitals } from './vitals';
 
@@ -37,9 +36,8 @@ export class Replica {
     const env = { PATH: process.env.PATH, ...this.env };
     const preloads = ['shifted-clock', 'vitals'].map((name) => `--require=${join(DIST, 'tools/chaos/system', name)}`);
     const execArgv = ['--expose-gc', ...preloads];
-    this.child = fork(join(DIST, `apps/${this.service}/src/main.js`), { env, execArgv, silent: true });
-    // The endpoints stand for other machines. If replicas starved them, they would time out in earnest.
-    if (this.child.pid) setPriority(this.child.pid, Math.min(getPriority() + 5, 19));
+    // Linux shares the processor out by session. In one session, twelve replicas would get as much as one server.
+    this.child = fork(join(DIST, `apps/${this.service}/src/main.js`), { env, execArgv, silent: true, detached: true });
     for (const stream of [this.child.stdout, this.child.stderr]) {
       stream?.on('data', (chunk: Buffer) => {
         appendFileSync(join(this.logs, `${this.name}.log`), chunk);
