@@ -1,8 +1,9 @@
 import { Unavailable } from '@postern/domain';
-import { Batcher, patiently, within } from '@postern/runtime';
-import { Partitioners, type Producer, type TopicMessages } from 'kafkajs';
+import { Batcher, within } from '@postern/runtime';
+import { Partitioners, type Producer, type RecordMetadata, type TopicMessages } from 'kafkajs';
 import { asUnavailable, type Cluster } from '../cluster';
 import { partitionOf, type Topic } from '../topics';
+import { sendConfirmed } from './confirmed';
 import { useOwnEncoder } from './own-encoder';
 import type { Bundle } from './produce-request';
 
@@ -67,24 +68,24 @@ export class Writer {
 
   private async write(entries: Entry[], since: number): Promise<void> {
     const topicMessages = this.encode(entries);
-    const send = () => this.send(topicMessages).catch(asUnavailable);
-    if (!this.options.deadlineMs) return patiently(send);
+    const send = (part: TopicMessages[]) => this.send(part).catch(asUnavailable);
+    if (!this.options.deadlineMs) return sendConfirmed(send, topicMessages);
 
     const left = since + this.options.deadlineMs - performance.now();
     if (left <= 0) throw new Unavailable('Kafka', 'no answer in time');
     const late = new AbortController();
     try {
-      await within(left, 'Kafka', patiently(send, late.signal));
+      await within(left, 'Kafka', sendConfirmed(send, topicMessages, late.signal));
     } catch (error) {
       late.abort();
       throw error;
     }
   }
 
-  private async send(topicMessages: TopicMessages[]): Promise<void> {
+  private async send(topicMessages: TopicMessages[]): Promise<RecordMetadata[]> {
     if (!this.connected) await this.producer.connect();
     this.connected = true;
-    await this.producer.sendBatch({ acks: -1, timeout: 10_000, topicMessages });
+    return this.producer.sendBatch({ acks: -1, timeout: 10_000, topicMessages });
   }
 
   private encode(entries: Entry[]): TopicMessages[] {

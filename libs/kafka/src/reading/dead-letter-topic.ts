@@ -24,6 +24,8 @@ export class DeadLetterTopic {
     const producer = this.cluster.client.producer({
       allowAutoTopicCreation: false,
       createPartitioner: Partitioners.DefaultPartitioner,
+      // A retry inside kafkajs can leave out a partition whose leader has moved, and still succeed.
+      retry: { retries: 0 },
     });
     try {
       await producer.connect();
