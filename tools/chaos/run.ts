@@ -7,7 +7,6 @@ import { checkReceipts } from './checks/receipts';
 import { FAULTS } from './faults/faults';
 import { expectRecovery, type Scene } from './faults/scene';
 import { CHECKS, isFinished, Ledger } from './ledger';
-import { Churn } from './load/churn';
 import { Endpoints } from './load/endpoints';
 import { Traffic } from './load/traffic';
 import { soak } from './soak';
@@ -35,7 +34,7 @@ export interface Plan {
 /** Runs the plan on a deployment that is not started yet, and stops it again. */
 export async function runChaos(deployment: Deployment, plan: Plan, say: (line: string) => void): Promise<Ledger> {
   const ledger = new Ledger();
-  const endpoints = new Endpoints(ledger, new Churn(ledger, plan.seed));
+  const endpoints = new Endpoints(ledger, plan.seed);
   const traffic = new Traffic(deployment, ledger, plan.seed);
   let draws = 0;
   const draw = () => fraction(String(plan.seed), draws++);

@@ -6,7 +6,7 @@ export interface Behaviour {
   name: string;
   /** Seconds to wait after each failure. */
   schedule: number[];
-  options?: object;
+  options?: Record<string, unknown>;
   answer(n: number, attempt: number, elapsedMs: number): Receipt['answer'];
 }
 

@@ -1,7 +1,6 @@
 import { fraction } from '@postern/domain';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import type { Ledger } from '../ledger';
 
 /** The share of requests that meet each way of closing. */
 const SHARE = 0.01;
@@ -13,8 +12,8 @@ export class Churn {
   private readonly requests = new WeakMap<Socket, number>();
 
   constructor(
-    private readonly ledger: Ledger,
-    private readonly seed: number,
+    private readonly seed: string,
+    private readonly onDrop: () => void,
   ) {}
 
   /** Says whether the request goes on to the endpoint. */
@@ -43,7 +42,7 @@ export class Churn {
 
   private close(socket: Socket): void {
     if (socket.destroyed || socket.writableEnded) return;
-    this.ledger.closedConnections++;
+    this.onDrop();
     if (this.draw() < 0.5) socket.resetAndDestroy();
     else socket.destroy();
   }

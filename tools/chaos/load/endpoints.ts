@@ -1,60 +1,63 @@
 import { SECOND } from '@postern/domain';
 import { rest } from '@postern/runtime';
+import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { json } from 'node:stream/consumers';
+import { join } from 'node:path';
 import type { Ledger } from '../ledger';
-import { attachmentOf } from './behaviours';
-import type { Churn } from './churn';
-
-interface Payload {
-  event_id: string;
-  data: { n?: number; email?: { headers: { subject: string }; attachments: { download_url: string }[] } };
-}
+import { DIST } from '../system/replica';
+import { attachmentOf, type Behaviour } from './behaviours';
+import { serve, type Sighting } from './endpoint-server';
 
 /** The receivers. They note each request in the ledger, and download each attachment. */
 export class Endpoints {
   downloading = 0;
-  private firstAt?: number;
-  private readonly servers: Server[] = [];
+  private readonly closers: (() => void)[] = [];
 
   constructor(
     private readonly ledger: Ledger,
-    private readonly churn: Churn,
+    private readonly seed: number,
   ) {}
 
-  /** Node accepts one connection a turn on each port, so on a shared one an endpoint would wait behind the others. */
-  async listen(): Promise<string> {
-    const server = createServer({ keepAliveTimeout: 0, requestTimeout: 0 }, (request, response) => {
-      if (!this.churn.admits(request, response)) return;
-      // A sender that is killed leaves half a request, which is no receipt.
-      json(request).then(
-        (payload) => this.receive(payload as Payload, request, response),
-        () => response.destroy(),
-      );
-    });
-    this.servers.push(server);
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  /** Gives the endpoint's URL. */
+  async listen(behaviour: Behaviour): Promise<string> {
+    const { port } = await (behaviour.options?.timeout_seconds
+      ? this.listenApart(behaviour)
+      : this.listenHere(behaviour));
+    return `http://127.0.0.1:${port}/${behaviour.name}`;
   }
 
   close(): void {
-    for (const server of this.servers.splice(0)) server.close().closeAllConnections();
+    for (const close of this.closers.splice(0)) close();
   }
 
-  private receive({ event_id, data }: Payload, request: IncomingMessage, response: ServerResponse): void {
-    const at = Date.now();
-    const message = this.ledger.messages[data.n ?? Number(data.email?.headers.subject)];
-    if (!message || request.url !== `/${message.behaviour.name}`) {
-      this.ledger.violate('loss', `${event_id} came to ${String(request.url)}, where nothing like it was sent`);
-      return void response.end();
-    }
-    const attempt = Number(request.headers['x-mlnd-attempt']);
-    const answer = message.behaviour.answer(message.n, attempt, at - (this.firstAt ??= at));
-    message.receipts.push({ at, eventId: event_id, attempt, answer });
-    if (answer !== 'stall') response.writeHead(answer).end();
-    if (data.email) void this.download(message.n, data.email.attachments[0]?.download_url ?? '');
+  private async listenHere(behaviour: Behaviour): Promise<AddressInfo> {
+    const server = await serve(behaviour, this.seed, (sighting) => this.note(behaviour, sighting));
+    this.closers.push(() => server.close().closeAllConnections());
+    return server.address() as AddressInfo;
+  }
+
+  /** Behind a burst for the others, an endpoint with a short timeout would miss it without meaning to. */
+  private async listenApart(behaviour: Behaviour): Promise<AddressInfo> {
+    const script = join(DIST, 'tools/chaos/load/lone-endpoint.js');
+    const child = fork(script, [behaviour.name, String(this.seed)], { detached: true, execArgv: [] });
+    this.closers.push(() => child.kill());
+    const [address] = (await once(child, 'message', { signal: AbortSignal.timeout(60 * SECOND) })) as [AddressInfo];
+    child.on('message', (sighting) => this.note(behaviour, sighting as Sighting));
+    return address;
+  }
+
+  private note(behaviour: Behaviour, sighting: Sighting): void {
+    if (sighting === 'dropped') return void this.ledger.closedConnections++;
+    const { n, receipt, downloadUrl } = sighting;
+    const message = this.ledger.messages[n];
+    if (message?.behaviour !== behaviour)
+      return this.ledger.violate(
+        'loss',
+        `${receipt.eventId} came to ${behaviour.name}, where nothing like it was sent`,
+      );
+    message.receipts.push(receipt);
+    if (downloadUrl !== undefined) void this.download(n, downloadUrl);
   }
 
   /** An outage of S3 or of admin is waited out. Any other answer must be the file. */
@@ -72,6 +75,6 @@ export class Endpoints {
       } catch {
         continue;
       }
-    } while ((await rest(2 * SECOND)) && this.servers.length > 0);
+    } while ((await rest(2 * SECOND)) && this.closers.length > 0);
   }
 }

@@ -31,9 +31,10 @@ export class Traffic {
     const { deployment } = this;
     this.key = (await deployment.call<{ key: string }>('/v1/api-keys', { name: 'Chaos' })).key;
     await deployment.call('/v1/domains', { name: DOMAIN });
-    for (const { name, schedule, options } of BEHAVIOURS) {
+    for (const behaviour of BEHAVIOURS) {
+      const { name, schedule, options } = behaviour;
       const webhook = {
-        url: `${await endpoints.listen()}/${name}`,
+        url: await endpoints.listen(behaviour),
         event_types: [`chaos.${name}`],
         retry_schedule: schedule,
       };

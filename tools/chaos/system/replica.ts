@@ -9,7 +9,7 @@ export const SERVICES = ['ingest', 'router', 'dispatcher', 'retry-scheduler', 'p
 export type ServiceName = (typeof SERVICES)[number];
 
 /** This file runs from dist, or as source under jest. */
-const DIST = join(__dirname, __filename.endsWith('.ts') ? '../../../dist' : '../../..');
+export const DIST = join(__dirname, __filename.endsWith('.ts') ? '../../../dist' : '../../..');
 
 /** One process of a service. Nothing restarts it unasked, so one that dies is noticed. */
 export class Replica {
