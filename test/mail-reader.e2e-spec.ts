@@ -45,9 +45,21 @@ test('reads a slice of a shared buffer, and leaves the buffer alone', async () =
   const raw = await new Signer('sender.test', dns).sign(message(multipart('mixed', [text('Hi'), file('a', 'bytes')])));
   const batch = Buffer.concat([Buffer.from('before'), raw, Buffer.from('after')]);
   const reading = await read('small', batch.subarray(6, -5));
-  expect([JSON.parse(reading.textJson).text, reading.authentication.dkim.result]).toEqual(['Hi', 'pass']);
+  expect([reading.body.text_preview, reading.authentication.dkim.result]).toEqual(['Hi', 'pass']);
   expect(reading.attachments[0].content.toString()).toBe('bytes');
   expect(batch.toString()).toBe(`before${raw}after`);
+});
+
+test('the text of a small, sound message is read when asked for, and is the same as a large one stores', async () => {
+  start();
+  const body = multipart('alternative', [text('Yes\r\n\r\n> Is it right?'), html('<p>Yes</p>')]);
+  const padded = (bytes: number) => message(multipart('mixed', [body, file('a', Buffer.alloc(bytes))]));
+  const shown = { text: 'Yes\n\n> Is it right?', html: '<p>Yes</p>', stripped_reply: 'Yes' };
+  expect(JSON.parse(await reader.readText(padded(10)))).toEqual(shown);
+  expect(dns.questions).toEqual([]);
+  expect((await read('small', padded(10))).textJson).toBeUndefined();
+  expect(JSON.parse((await read('large', padded(200_000))).textJson)).toEqual(shown);
+  expect(JSON.parse((await read('unsound', Buffer.from('No header'))).textJson).text).toBe('No header');
 });
 
 test('small mail overtakes a 45 MB message, whose file arrives whole', async () => {
@@ -127,5 +139,5 @@ test('the index loads no heavy library, and an idle reader lets the process end'
       .then(({ headers }) => console.log(headers.subject, Object.keys(require.cache).join()));`;
   const output = execFileSync(process.execPath, ['-e', script], { encoding: 'utf8', timeout: 60_000 });
   expect(output).toMatch(/^Hi .*mail-reader/);
-  expect(output).not.toMatch(/mailauth|mailsplit|libmime|html-to-text|undici/);
+  expect(output).not.toMatch(/mailauth|mailsplit|libmime|html-to-text|examiner/);
 });

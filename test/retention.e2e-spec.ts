@@ -99,7 +99,7 @@ test('what is old and finished goes, and what is young, unfinished or still need
   expect(await postern.sql(`SELECT FROM stats WHERE at < now() - interval '8 days'`)).toEqual([]);
   expect(await counts(young)).toEqual(youngBefore);
   expect(await counts(waiting)).toEqual({ ...waitingBefore, deliveries: 3, stats: expect.any(Number) });
-  expect([old, young, waiting].map((tenant) => objectsOf(tenant).length)).toEqual([0, 3, 6]);
+  expect([old, young, waiting].map((tenant) => objectsOf(tenant).length)).toEqual([0, 2, 4]);
 
   // Its days count from when it was delivered.
   await waiting.post(`/v1/webhooks/${paused.id}/resume`);

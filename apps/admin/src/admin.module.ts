@@ -4,6 +4,7 @@ import { CatalogModule, VaultModule } from '@postern/catalog';
 import { Database } from '@postern/database';
 import { GrpcModule } from '@postern/grpc';
 import { KafkaModule, ReadingModule } from '@postern/kafka';
+import { MailModule } from '@postern/mail';
 import { StorageModule } from '@postern/storage';
 import { AuditModule } from './audit/audit.module';
 import { ConsoleModule } from './console/console.module';
@@ -50,6 +51,7 @@ import { WebhooksController } from './webhooks/webhooks.controller';
     VaultModule,
     KafkaModule,
     ReadingModule,
+    MailModule,
     StorageModule,
     ConsoleModule,
     AuditModule,

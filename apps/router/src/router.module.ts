@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { CatalogModule } from '@postern/catalog';
 import { DatabaseModule } from '@postern/database';
 import { KafkaModule } from '@postern/kafka';
+import { MailModule } from '@postern/mail';
 import { StorageModule } from '@postern/storage';
 import { EmailClaims } from './emails/email-claims';
 import { EmailFiler } from './emails/email-filer';
@@ -10,7 +11,7 @@ import { EventRouter } from './events/event-router';
 import { RouterConsumer } from './router.consumer';
 
 @Module({
-  imports: [CatalogModule, DatabaseModule, KafkaModule, StorageModule],
+  imports: [CatalogModule, DatabaseModule, KafkaModule, MailModule, StorageModule],
   providers: [RouterConsumer, EventRouter, EmailRouter, EmailFiler, EmailClaims],
 })
 export class RouterModule {}

@@ -16,8 +16,12 @@ const DKIM_RESULTS = ['pass', 'temperror', 'fail', 'policy', 'permerror'];
 /** Runs a step that computes and never waits for the network. */
 export type Compute = <T>(step: () => Promise<T>) => Promise<T>;
 
-/** A message, or only the header of one that could not be read, with the reason. */
-export type Job = Message & { unreadable?: string };
+export interface Job extends Message {
+  /** Why the message could not be read, where this is only its header. */
+  unreadable?: string;
+  /** Nothing is wanted but `textJson`. */
+  textOnly?: boolean;
+}
 
 /** Reads a message from start to end on the calling thread. */
 export class Examiner {

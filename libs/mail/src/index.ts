@@ -1,3 +1,5 @@
 export { type Head, readHead } from './head';
 export { MailReader } from './mail-reader';
+export { MailModule } from './mail.module';
 export type { Message, ReaderOptions, Reading } from './reading';
+export { hasStoredText } from './stored-text';

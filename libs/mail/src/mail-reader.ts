@@ -5,7 +5,7 @@ import { headerOf } from './head';
 import type { Message, ReaderOptions, Reading } from './reading';
 import { fit, oneLine, storable } from './strings';
 import { Lane, type LaneLimits } from './threads/lane';
-import type { Failure } from './threads/thread';
+import type { Outcome } from './threads/thread';
 
 const SMALL_BYTES = 128 * 1024;
 const MEDIUM_BYTES = 1024 * 1024;
@@ -50,23 +50,30 @@ export class MailReader {
     const large = raw.length > MEDIUM_BYTES;
     const start = large ? copy(raw.subarray(0, RESCUED_BYTES)) : raw.subarray(0, RESCUED_BYTES);
     const outcome = await (large ? this.readLarge(job) : this.readShared(job));
-    if (!('cause' in outcome)) return outcome;
+    if (!('cause' in outcome)) return outcome as Reading;
 
     const unreadable = `Only its header was read, as ${fit(oneLine(storable(outcome.cause)), 200)}`;
     this.options.warn?.(`A message could not be read: ${outcome.cause}`);
     for (const header of [headerOf(start), Buffer.alloc(0)]) {
       const rescued = await this.readShared({ ...job, raw: header, unreadable });
-      if (!('cause' in rescued)) return rescued;
+      if (!('cause' in rescued)) return rescued as Reading;
     }
     // A reader that fails on no bytes at all is itself at fault.
     throw new Unavailable('The mail reader', outcome.cause);
+  }
+
+  /** The `textJson` of a message that `read` gave none for. Nothing is looked up. */
+  async readText(raw: Buffer): Promise<Buffer> {
+    const outcome = await this.readShared({ raw, to: [], textOnly: true });
+    if ('cause' in outcome) throw new Unavailable('The mail reader', outcome.cause);
+    return (outcome as Required<Reading>).textJson;
   }
 
   async close(): Promise<void> {
     await Promise.all(Object.values(this.lanes).map((lane) => lane.close()));
   }
 
-  private async readShared(job: Job): Promise<Reading | Failure> {
+  private async readShared(job: Job): Promise<Outcome> {
     const lane = job.raw.length > SMALL_BYTES ? this.lanes.medium : this.lanes.small;
     for (;;) {
       const outcome = await lane.run({ ...job, raw: copy(job.raw) });
@@ -75,7 +82,7 @@ export class MailReader {
     }
   }
 
-  private readLarge(job: Job): Promise<Reading | Failure> {
+  private readLarge(job: Job): Promise<Outcome> {
     const { raw } = job;
     const movable = raw.length === raw.buffer.byteLength && !(raw.buffer instanceof SharedArrayBuffer);
     return this.lanes.large.run(movable ? job : { ...job, raw: copy(raw) });

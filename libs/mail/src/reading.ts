@@ -1,13 +1,4 @@
-import type {
-  Attachment,
-  Authentication,
-  Automatic,
-  Email,
-  EmailHeaders,
-  EmailText,
-  Report,
-  Spam,
-} from '@postern/domain';
+import type { Attachment, Authentication, Automatic, Email, EmailHeaders, Report, Spam } from '@postern/domain';
 
 export interface ReaderOptions {
   /** `host:port` each. The system's servers by default. */
@@ -32,13 +23,20 @@ export type Field = [name: string, value: string];
 
 export type AttachedFile = Omit<Attachment, 'id'> & { content: Buffer };
 
+/** The body in full. `plain` is its text, or else the text of its HTML. */
+export interface BodyText {
+  text?: string;
+  html?: string;
+  plain?: string;
+}
+
 /** What a message's bytes say by themselves, with no look-up. */
 export interface Content {
   headers: EmailHeaders;
   /** Every top-level header field: the name in lower case, the value unfolded and decoded. */
   fields: Field[];
   body: Email['body'];
-  text: EmailText;
+  text: BodyText;
   attachments: AttachedFile[];
   automatic?: Automatic;
   parse_error?: string;
@@ -53,5 +51,8 @@ export interface Examination extends Content {
   source: Email['source'];
 }
 
-/** As it leaves its thread. The text is JSON in UTF-8, so that the largest never enters the caller's heap. */
-export type Reading = Omit<Examination, 'text'> & { textJson: Buffer };
+/** As it leaves its thread. */
+export interface Reading extends Omit<Examination, 'text'> {
+  /** Only where it is to be stored. It is JSON in UTF-8, so that the largest never enters the caller's heap. */
+  textJson?: Buffer;
+}

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database, EmailRow } from '@postern/database';
 import { attachmentSchema, emailMatchSchema, emailSchema, type EmailText, emailTextSchema } from '@postern/domain';
+import { hasStoredText, MailReader } from '@postern/mail';
 import { Downloads, ObjectStore, rawKey, textKey } from '@postern/storage';
 import { z } from 'zod';
 import { type Page, pageFrom } from '../resources/paging';
@@ -30,6 +31,7 @@ export class Emails {
     private readonly database: Database,
     private readonly store: ObjectStore,
     private readonly downloads: Downloads,
+    private readonly reader: MailReader,
   ) {}
 
   async list(tenantId: string, query: EmailQuery): Promise<Page<EmailSummary>> {
@@ -44,7 +46,10 @@ export class Emails {
 
   async get(tenantId: string, id: string): Promise<z.output<typeof emailView>> {
     const row = await this.row(tenantId, id);
-    const text = JSON.parse((await this.store.read(textKey(row))).toString()) as EmailText;
+    const json = hasStoredText(row.email)
+      ? await this.store.read(textKey(row))
+      : await this.reader.readText(await this.store.read(rawKey(row)));
+    const text = JSON.parse(json.toString()) as EmailText;
     return {
       ...summaryOf(row),
       body: { ...row.email.body, ...text },

@@ -1,4 +1,4 @@
-import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { Catalog } from '@postern/catalog';
 import {
   type AcceptedEmail,
@@ -10,7 +10,6 @@ import {
   wholeSeconds,
 } from '@postern/domain';
 import { MailReader } from '@postern/mail';
-import { Settings, warnSparingly } from '@postern/runtime';
 import { attachmentKey, ObjectStore, rawKey, textKey } from '@postern/storage';
 import pLimit from 'p-limit';
 
@@ -19,17 +18,12 @@ const PUTS_AT_ONCE = 4;
 
 /** Reads a message, stores its parts, and decides where it goes. */
 @Injectable()
-export class EmailFiler implements OnApplicationShutdown {
-  private readonly reader: MailReader;
-
+export class EmailFiler {
   constructor(
-    settings: Settings,
+    private readonly reader: MailReader,
     private readonly store: ObjectStore,
     private readonly catalog: Catalog,
-  ) {
-    const { dns_servers, rspamd_url } = settings.values;
-    this.reader = new MailReader({ dnsServers: dns_servers, rspamdUrl: rspamd_url, warn: warnSparingly });
-  }
+  ) {}
 
   async file(accepted: AcceptedEmail): Promise<StoredEmail> {
     const { id, tenant_id, nonce, from, to, ip, helo, stored } = accepted;
@@ -41,7 +35,7 @@ export class EmailFiler implements OnApplicationShutdown {
     }));
 
     const objects = new Map(files.map((file) => [attachmentKey(accepted, file.id), file.content]));
-    objects.set(textKey(accepted), reading.textJson);
+    if (reading.textJson) objects.set(textKey(accepted), reading.textJson);
     if (!stored) objects.set(rawKey(accepted), accepted.body);
     const limit = pLimit(PUTS_AT_ONCE);
     await Promise.all([...objects].map(([key, body]) => limit(() => this.store.put(key, body))));
@@ -73,9 +67,5 @@ export class EmailFiler implements OnApplicationShutdown {
       matches,
       reports: lifecycle ? reading.reports : [],
     };
-  }
-
-  onApplicationShutdown(): Promise<void> {
-    return this.reader.close();
   }
 }

@@ -1,12 +1,12 @@
 import { type Entity, file, html, message, multipart, text } from '../../../../test/mail/messages';
-import { readContent } from './content';
+import { readContent, shownText } from './content';
 
 const read = (entity: Entity | string) => readContent({ raw: message(entity) });
 
 test('alternatives give the text and the HTML, each as sent', async () => {
   const content = await read(multipart('alternative', [text('One\r\ntwo'), html('<p>Other</p>')]));
   expect(content.body).toEqual({ text_preview: 'One two', has_text: true, has_html: true });
-  expect(content.text).toEqual({ text: 'One\ntwo', html: '<p>Other</p>', stripped_reply: 'One\ntwo' });
+  expect(shownText(content.text)).toEqual({ text: 'One\ntwo', html: '<p>Other</p>', stripped_reply: 'One\ntwo' });
 });
 
 test('text on both sides of an image is one text', async () => {
@@ -46,7 +46,7 @@ test('flowed lines are joined', async () => {
 
 describe('the stripped reply', () => {
   const attribution = 'On Mon, 4 Jan 2027 at 09:00, Support <support@example.test> wrote:';
-  const replyOf = async (entity: Entity | string) => (await read(entity)).text.stripped_reply;
+  const replyOf = async (entity: Entity | string) => shownText((await read(entity)).text).stripped_reply;
 
   test('has neither quoted mail nor signature', async () => {
     expect(await replyOf(`Yes 👍\r\n\r\n-- \r\nAda\r\n\r\n${attribution}\r\n> Is it right?\r\n`)).toBe('Yes 👍');

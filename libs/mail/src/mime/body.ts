@@ -3,7 +3,6 @@ import libmime from 'libmime';
 import type { Content } from '../reading';
 import { cut, oneLine, present, storable } from '../strings';
 import { type Part, textOf } from './parts';
-import { stripReply } from './reply';
 
 const PREVIEW_LENGTH = 500;
 /** Markup and flowed text cost many times their size to convert, so only this much is. */
@@ -23,8 +22,7 @@ const htmlToText = compile({
   ],
 });
 
-/** The body, and `plain`: its text, or else the text of its HTML. */
-export function readBody(parts: Part[]): Pick<Content, 'body' | 'text'> & { plain: string } {
+export function readBody(parts: Part[]): Pick<Content, 'body' | 'text'> {
   const joined = (type: string) => {
     const pieces = parts.filter((part) => part.type === type).map(unflowed);
     return pieces.filter((piece) => /\S/.test(piece)).join('\n');
@@ -34,8 +32,7 @@ export function readBody(parts: Part[]): Pick<Content, 'body' | 'text'> & { plai
   const plain = text || (html && textOfHtml(html));
   return {
     body: present({ text_preview: preview(plain), has_text: text !== '', has_html: html !== '' }),
-    text: present({ text, html, stripped_reply: stripReply(plain) }),
-    plain,
+    text: present({ text, html, plain }),
   };
 }
 

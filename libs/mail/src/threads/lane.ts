@@ -1,7 +1,7 @@
 import { Unavailable } from '@postern/domain';
 import type { Job } from '../examiner';
-import type { ReaderOptions, Reading } from '../reading';
-import { type Failure, Thread, type ThreadLimits } from './thread';
+import type { ReaderOptions } from '../reading';
+import { type Outcome, Thread, type ThreadLimits } from './thread';
 
 /** A thread costs some 40 MB, so another starts only when each has this many messages. */
 const BUSY = 32;
@@ -23,7 +23,7 @@ export class Lane {
     private readonly limits: LaneLimits,
   ) {}
 
-  async run(job: Job): Promise<Reading | Failure> {
+  async run(job: Job): Promise<Outcome> {
     if (this.admitted++ >= this.limits.threads * this.limits.jobsPerThread) {
       await new Promise<void>((admit) => this.waiting.push(admit));
     }

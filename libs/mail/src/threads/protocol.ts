@@ -17,7 +17,7 @@ export interface Request {
   job: Job;
 }
 
-export type Response = { id: number; reading: Reading } | { id: number; error: string } | { warning: string };
+export type Response = { id: number; reading: Partial<Reading> } | { id: number; error: string } | { warning: string };
 
 /** Bytes arrive from another thread as a plain Uint8Array. */
 export function asBuffer(bytes: Uint8Array): Buffer {

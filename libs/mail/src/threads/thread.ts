@@ -21,8 +21,11 @@ export interface Failure {
   suspect: boolean;
 }
 
+/** As much of a reading as the job asked for. */
+export type Outcome = Partial<Reading> | Failure;
+
 interface Caller {
-  resolve(outcome: Reading | Failure): void;
+  resolve(outcome: Outcome): void;
   reject(error: Error): void;
 }
 
@@ -59,7 +62,7 @@ export class Thread {
   }
 
   /** Moves the job's bytes to the thread: they must fill their memory, and the caller is left without them. */
-  run(job: Job): Promise<Reading | Failure> {
+  run(job: Job): Promise<Outcome> {
     const id = (this.lastId = (this.lastId % 2 ** 30) + 1);
     return new Promise((resolve, reject) => {
       this.worker.postMessage({ id, job } satisfies Request, [job.raw.buffer as ArrayBuffer]);
@@ -82,10 +85,11 @@ export class Thread {
       this.idle.refresh();
     }
     if ('error' in response) return caller?.resolve({ cause: response.error, suspect: true });
-    for (const file of response.reading.attachments) file.content = asBuffer(file.content);
-    const textJson = asBuffer(response.reading.textJson);
-    caller?.resolve({ ...response.reading, textJson });
-    if (!this.load && textJson.length > BLOATING_TEXT) void this.close();
+    const { reading } = response;
+    for (const file of reading.attachments ?? []) file.content = asBuffer(file.content);
+    if (reading.textJson) reading.textJson = asBuffer(reading.textJson);
+    caller?.resolve(reading);
+    if (!this.load && (reading.textJson?.length ?? 0) > BLOATING_TEXT) void this.close();
   }
 
   /**

@@ -1,7 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '@postern/domain';
-import { type Compute, Examiner } from '../examiner';
+import { type Compute, Examiner, type Job } from '../examiner';
+import { readContent, shownText } from '../mime/content';
+import type { BodyText, Reading } from '../reading';
+import { hasStoredText } from '../stored-text';
 import { asBuffer, BEAT_MS, BEATS, COMPUTING, type Request, type Response, type Setup } from './protocol';
 
 const port = parentPort as MessagePort;
@@ -41,15 +44,23 @@ function turnsOf(id: number): Compute {
   };
 }
 
+async function read(job: Job, compute: Compute): Promise<Partial<Reading>> {
+  const jsonOf = (text: BodyText) =>
+    compute(() => Promise.resolve(asBuffer(encoder.encode(JSON.stringify(shownText(text))))));
+  if (job.textOnly) return { textJson: await jsonOf((await compute(() => readContent(job))).text) };
+  const { text, ...reading } = await examiner.read(job, compute);
+  const isStored = hasStoredText({ size_bytes: job.raw.length, parse_error: reading.parse_error });
+  return isStored ? { ...reading, textJson: await jsonOf(text) } : reading;
+}
+
 async function answer({ id, job }: Request): Promise<void> {
   if (open++ === 0) heart = setInterval(beat, BEAT_MS);
   try {
-    const { text, ...rest } = await examiner.read({ ...job, raw: asBuffer(job.raw) }, turnsOf(id));
-    const textJson = asBuffer(encoder.encode(JSON.stringify(text)));
-    const moved = [textJson, ...rest.attachments.map(({ content }) => content)];
+    const reading = await read({ ...job, raw: asBuffer(job.raw) }, turnsOf(id));
+    const moved = [reading.textJson, ...(reading.attachments ?? []).map(({ content }) => content)];
     send(
-      { id, reading: { ...rest, textJson } },
-      moved.map(({ buffer }) => buffer as ArrayBuffer),
+      { id, reading },
+      moved.flatMap((bytes) => (bytes ? [bytes.buffer as ArrayBuffer] : [])),
     );
   } catch (error) {
     send({ id, error: messageOf(error) });
