@@ -48,7 +48,10 @@ export class Endpoints {
   }
 
   private note(behaviour: Behaviour, sighting: Sighting): void {
-    if (sighting === 'dropped') return void this.ledger.closedConnections++;
+    if (sighting === 'dropped') {
+      this.ledger.closedConnections++;
+      return;
+    }
     const { n, receipt, downloadUrl } = sighting;
     const message = this.ledger.messages[n];
     if (message?.behaviour !== behaviour)
