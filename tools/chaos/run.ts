@@ -58,8 +58,12 @@ export async function runChaos(deployment: Deployment, plan: Plan, say: (line: s
 }
 
 async function inflict(scene: Scene, { faults, duration }: Plan, say: (line: string) => void): Promise<void> {
-  const deadline = Date.now() + (duration ?? Infinity) * SECOND;
+  // The first writes make every connection and load the broker's code, so their commits come late.
+  const delivered = () => scene.deployment.call<{ data: unknown[] }>('/v1/deliveries?status=delivered&limit=1');
+  if (!(await eventually(async () => (await delivered()).data.length > 0, 2 * MINUTE)))
+    throw new Error('Nothing was delivered before the first fault');
   await rest(2 * SECOND);
+  const deadline = Date.now() + (duration ?? Infinity) * SECOND;
   do {
     const round = faults.map((name) => ({ name, place: scene.draw() })).sort((a, b) => a.place - b.place);
     for (const { name } of round) {
