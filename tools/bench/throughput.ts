@@ -6,12 +6,14 @@ import { removeTenants } from './tenants';
 import { cpuOf, peaksOf, SERVERS } from './usage';
 import type { Workload } from './workloads';
 
-const IDLE_MS = 4000;
+/** V8 tidies its heaps for some seconds after a start, which is not what idling costs. */
+const SETTLING_MS = 20_000;
+const IDLE_MS = 10_000;
 const CPU = 'CPU µs: Node, Kafka, Postgres, S3';
 const HEAD = ['Work', 'Delivered a second', 'Share', 'p50 ms', 'p99 ms', 'Projection lag, s', CPU, 'Missing'];
 
 async function idleShare(rig: Rig): Promise<number> {
-  await sleep(IDLE_MS);
+  await sleep(SETTLING_MS);
   const before = cpuOf(rig.pid, SERVERS).node;
   await sleep(IDLE_MS);
   return (100 * (cpuOf(rig.pid, SERVERS).node - before)) / IDLE_MS;

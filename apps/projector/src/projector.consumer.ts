@@ -8,7 +8,7 @@ import { Projection } from './projection';
 export class ProjectorConsumer extends Consumer<LogRecord | Detail> {
   readonly group = 'postern.projector';
   readonly topics = [LOG, DETAILS];
-  readonly window = { items: 20_000, bytes: 16 * 1024 * 1024 };
+  readonly window = { items: 10_000, bytes: 8 * 1024 * 1024 };
   readonly gather = true;
 
   constructor(private readonly projection: Projection) {

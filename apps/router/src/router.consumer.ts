@@ -21,7 +21,7 @@ import { EventRouter } from './events/event-router';
 export class RouterConsumer extends Consumer<Accepted> {
   readonly group = 'postern.router';
   readonly topics = [ACCEPTED, ACCEPTED_MAIL, PUBLISH];
-  readonly window = { items: 10_000, bytes: 32 * 1024 * 1024 };
+  readonly window = { items: 5000, bytes: 16 * 1024 * 1024 };
 
   constructor(
     private readonly events: EventRouter,
