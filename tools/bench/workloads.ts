@@ -93,6 +93,18 @@ export const WORKLOADS: Workload[] = [
       ),
   },
   events(EVENTS, RELAY, {}, 100_000),
+  // Before the heaviest loads, whose checkpoints and vacuums would be what these measure.
+  events('500 a second', undefined, {}, 3000, { rate: 500 }),
+  events(
+    '500 a second, 10 endpoints hang',
+    undefined,
+    { behaviour: (tenant) => (tenant < 10 ? 'hanging' : 'hook') },
+    3000,
+    {
+      rate: 500,
+      counts: (seq) => seq % 100 >= 10,
+    },
+  ),
   batches('Batches of 100, HTTP', (_, tenants) => httpBatches(tenants)),
   batches('Batches of 100, gRPC', (rig, tenants) =>
     overGrpc(Number(rig.env.POSTERN_GRPC_PORT), (seq) => ({
@@ -106,17 +118,6 @@ export const WORKLOADS: Workload[] = [
         (data) => `{"tenant_id":"${inTurn(tenants, seq / BATCH).id}","event_type":"${EVENT_TYPE}","data":${data}}`,
       ),
     ),
-  ),
-  events('500 a second', undefined, {}, 3000, { rate: 500 }),
-  events(
-    '500 a second, 10 endpoints hang',
-    undefined,
-    { behaviour: (tenant) => (tenant < 10 ? 'hanging' : 'hook') },
-    3000,
-    {
-      rate: 500,
-      counts: (seq) => seq % 100 >= 10,
-    },
   ),
   events('One endpoint', EVENTS, { count: 1 }, 40_000),
   {

@@ -38,6 +38,8 @@ export async function startService(module: Type, settings: Settings, thread?: Se
   logger.level = log_level;
   // V8 would take what waits in a batch for long-lived, and put it where it keeps each request's garbage alive.
   setFlagsFromString('--no-allocation-site-pretenuring');
+  // Little survives the young heap, so helper threads would cost more than they save.
+  setFlagsFromString('--no-parallel-scavenge');
   for (const warning of settings.warnings) logger.warn(warning);
   const root: DynamicModule = {
     module: ServiceModule,
