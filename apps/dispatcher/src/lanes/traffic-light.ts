@@ -1,7 +1,7 @@
 import type { WebhookRow } from '@postern/database';
 import { type Delivery, isNotice, isOutage, isSuccess, type Outcome, SECOND, type Step } from '@postern/domain';
 import { Breaker } from './breaker';
-import { Pace } from './pace';
+import { RateLimit } from './rate-limit';
 import type { Surroundings } from './surroundings';
 
 /** Longer than a busy event loop explains. */
@@ -10,7 +10,7 @@ const SLOW_MS = 500;
 /** Decides when a webhook may be sent to: its pause, breaker, concurrency and rate. */
 export class TrafficLight {
   private readonly breaker: Breaker;
-  private readonly pace = new Pace();
+  private readonly limit = new RateLimit();
   private inFlight = 0;
   private movedAt = 0;
   private lastDuration = 0;
@@ -41,7 +41,7 @@ export class TrafficLight {
     const now = performance.now();
     if (this.closure(webhook) === 'paused') return false;
     if (this.inFlight >= Math.min(webhook.max_concurrency, this.breaker.allowance(now))) return false;
-    const wait = this.pace.take(webhook.rate_limit, now);
+    const wait = this.limit.take(webhook.rate_limit, now);
     if (wait > 0) {
       this.timer ??= setTimeout(
         () => {
@@ -93,7 +93,7 @@ export class TrafficLight {
 
   /** Whether a new one would behave the same. */
   isAtRest(now: number): boolean {
-    return this.inFlight === 0 && this.unreported === 0 && this.breaker.isAtRest(now) && this.pace.isAtRest(now);
+    return this.inFlight === 0 && this.unreported === 0 && this.breaker.isAtRest(now) && this.limit.isAtRest(now);
   }
 
   /** One at a time, so that the last change is the one that stays. */

@@ -4,7 +4,7 @@ import { SECOND } from '@postern/domain';
 const SLACK_MS = 10;
 
 /** Spaces requests evenly, so that no second holds a burst. */
-export class Pace {
+export class RateLimit {
   private lastAt = -Infinity;
   private interval = 0;
 
