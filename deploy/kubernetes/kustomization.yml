@@ -10,4 +10,4 @@ resources:
   - admin.yml
   - routes.yml
 images:
-  - { name: postern, newName: registry.example.com/postern, newTag: 0.1.0 }
+  - { name: postern, newName: registry.example.com/postern, newTag: 0.2.0 }
