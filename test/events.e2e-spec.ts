@@ -1,5 +1,6 @@
 import { CompressionTypes } from 'kafkajs';
 import { createHmac } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Webhook } from 'standardwebhooks';
 import { usePostern } from './system/postern';
 import { until } from './system/until';
@@ -239,4 +240,21 @@ test("one port answers for both threads' health and metrics", async () => {
   for (const name of ['postern_accepted_total{kind="event"}', 'postern_attempts_total{result="2xx"}'])
     expect(Number(served.split(`\n${name} `)[1].split('\n')[0])).toBeGreaterThan(0);
   expect(served).toContain('\nprocess_start_time_seconds ');
+});
+
+test('a receiver can still call Postern for a webhook that is under way when it is told to stop', async () => {
+  const tenant = await postern.tenant();
+  const process = postern.process();
+  let stopped, called;
+  const { id } = await tenant.webhook({}, async () => {
+    stopped = process.stop();
+    await until(() => process.output.includes('Stopping'));
+    // Long enough for the port to have closed, if nothing held it open.
+    await sleep(1500);
+    called = await tenant.call('GET', `/v1/webhooks/${id}`).then(({ status }) => status, String);
+    return 200;
+  });
+  await tenant.publish({});
+  await until(() => called);
+  expect([called, await stopped]).toEqual([200, 0]);
 });

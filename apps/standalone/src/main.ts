@@ -19,14 +19,15 @@ async function run(): Promise<void> {
     const settings = new Settings(env);
     console.error('Starting the services');
     const stopped = Promise.race([signalled, thread.ended]).then(() => undefined);
-    thread.start(env);
     service = await Promise.race([startService(StandaloneModule, settings, thread), stopped]);
+    // Only now, since a receiver may call the port as soon as it has a webhook.
+    if (service) thread.start(env);
     while (service?.health.failing.length && (await Promise.race([rest(50), stopped])));
     if (!signal.aborted) console.log(bannerOf(settings, homeOf(process.env)));
     await stopped;
     console.error('Stopping, once what is under way has ended');
   } finally {
-    await Promise.all([service?.stop(), thread.stop()]);
+    await service?.stop();
     await stack.stop();
   }
 }

@@ -1,5 +1,6 @@
 import { Controller, Optional, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
+import { Unavailable } from '@postern/domain';
 import { Health, ServiceThread } from '@postern/runtime';
 import type { FastifyReply } from 'fastify';
 import { AggregatorRegistry, register } from 'prom-client';
@@ -20,6 +21,7 @@ export class OperationsController {
     answer: z.object({ status: z.literal('ok') }),
   })
   live() {
+    if (this.thread?.isStuck) throw new Unavailable('A thread of this process', 'it is stuck');
     return { status: 'ok' };
   }
 

@@ -2,16 +2,7 @@ import { type DynamicModule, Module, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { messageOf, SECOND } from '@postern/domain';
-import {
-  closeInTime,
-  Health,
-  logger,
-  RuntimeModule,
-  ServiceThread,
-  Settings,
-  SetupError,
-  VERSION,
-} from '@postern/runtime';
+import { Health, logger, rest, RuntimeModule, ServiceThread, Settings, SetupError, VERSION } from '@postern/runtime';
 import { setFlagsFromString } from 'node:v8';
 import { collectDefaultMetrics, Gauge } from 'prom-client';
 import { createHttpServer } from './http-server';
@@ -21,6 +12,8 @@ import { OperationsController } from './operations.controller';
 import { ProblemFilter } from './problem';
 import { answerWhileStarting } from './starting';
 
+/** Within the 30 seconds that orchestrators allow by default. What is unfinished then is read again. */
+const DRAIN_MS = 25 * SECOND;
 /** How long an HTTP request under way may take once the service is stopping. */
 const HTTP_DRAIN_MS = 8 * SECOND;
 
@@ -65,7 +58,8 @@ export async function startService(module: Type, settings: Settings, thread?: Se
     async stop() {
       health.watch('stopping', () => false);
       setTimeout(() => app.getHttpServer().closeAllConnections(), HTTP_DRAIN_MS).unref();
-      await closeInTime(app.close());
+      const late = rest(DRAIN_MS).then(() => logger.warn('Stopped before all had ended: some work will repeat'));
+      await Promise.race([app.close(), late]);
     },
   };
 }

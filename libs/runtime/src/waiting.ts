@@ -1,11 +1,9 @@
-import { SECOND, Unavailable } from '@postern/domain';
+import { Unavailable } from '@postern/domain';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { logger, warnSparingly } from './logger';
+import { warnSparingly } from './logger';
 
 const FIRST_WAIT_MS = 50;
 const LONGEST_WAIT_MS = 2000;
-/** Within the 30 seconds that orchestrators allow by default. What is unfinished then is read again. */
-const DRAIN_MS = 25 * SECOND;
 
 /** Waits out a dependency that is down. Any other error is thrown, and so is the last one once the signal aborts. */
 export async function patiently<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
@@ -31,12 +29,6 @@ export function within<T>(ms: number, dependency: string, work: Promise<T>): Pro
     const timer = setTimeout(() => reject(new Unavailable(dependency, 'no answer in time')), ms);
     void work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
-}
-
-/** Lets services finish what they began, or gives up on them after a while. */
-export function closeInTime(closing: Promise<void>): Promise<void> {
-  const late = rest(DRAIN_MS).then(() => logger.warn('Stopped before all had ended: some work will repeat'));
-  return Promise.race([closing, late]);
 }
 
 /** Runs the work again and again, one run at a time, until the signal aborts. A run that fails is logged. */

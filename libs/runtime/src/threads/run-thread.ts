@@ -6,7 +6,6 @@ import { Health } from '../health';
 import { logger } from '../logger';
 import { RuntimeModule } from '../runtime.module';
 import { Settings } from '../settings';
-import { closeInTime } from '../waiting';
 import { type Order, type Report, REPORT_MS } from './protocol';
 
 @Module({})
@@ -29,7 +28,7 @@ export function runThread(modules: Type[]): void {
   async function obey(order: Order): Promise<void> {
     if ('start' in order) return start(new Settings(order.start));
     if ('measure' in order) return report({ metrics: await register.getMetricsAsJSON() });
-    if (app) await closeInTime(app.close());
+    await app?.close();
     process.exit(0);
   }
 

@@ -1,3 +1,4 @@
+import type { BeforeApplicationShutdown } from '@nestjs/common';
 import { SECOND } from '@postern/domain';
 import { Worker } from 'node:worker_threads';
 import type { Part } from '../health';
@@ -6,14 +7,16 @@ import type { Order, Report } from './protocol';
 
 /** A thread that is silent for as long as a consumer's session is not doing its job. */
 const SILENCE_MS = 10 * SECOND;
+/** Well within a scrape's timeout. */
+const METRICS_MS = 2 * SECOND;
 
 /** Services that have no API, on a thread of their own. The process answers for their health and metrics. */
-export class ServiceThread {
+export class ServiceThread implements BeforeApplicationShutdown {
   /** Resolves once the thread has stopped, and rejects with what made it fail. */
   readonly ended: Promise<void>;
   private readonly worker: Worker;
   private readonly measuring: ((metrics: object[]) => void)[] = [];
-  private last = { parts: [] as Part[], at: -Infinity };
+  private last?: { parts: Part[]; at: number };
 
   /** `file` calls `runThread`. It is loaded at once, which can overlap with what must come before `start`. */
   constructor(
@@ -30,19 +33,26 @@ export class ServiceThread {
   }
 
   get parts(): Part[] {
-    return [[this.name, performance.now() - this.last.at < SILENCE_MS], ...this.last.parts];
+    return [[this.name, this.last !== undefined && !this.isStuck], ...(this.last?.parts ?? [])];
+  }
+
+  get isStuck(): boolean {
+    return this.last !== undefined && performance.now() - this.last.at > SILENCE_MS;
   }
 
   start(env: NodeJS.ProcessEnv): void {
     this.order({ start: env });
   }
 
+  /** None while it is stuck, so that those of the process can still say so. */
   metrics(): Promise<object[]> {
     this.order({ measure: true });
-    return within(SILENCE_MS, this.name, new Promise((resolve) => this.measuring.push(resolve)));
+    const answer = new Promise<object[]>((resolve) => this.measuring.push(resolve));
+    return within(METRICS_MS, this.name, answer).catch(() => []);
   }
 
-  async stop(): Promise<void> {
+  /** Before the port closes, since a receiver may call it while it handles a webhook. */
+  async beforeApplicationShutdown(): Promise<void> {
     this.order({ stop: true });
     await this.ended.catch(() => undefined);
   }
