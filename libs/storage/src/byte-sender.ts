@@ -3,6 +3,8 @@ import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
 import { hash } from 'node:crypto';
 import { Agent } from 'undici';
 
+const SLOWEST_BYTES_A_MS = 10;
+
 /**
  * Sends the bytes of objects and of their parts. The SDK gives the address, the credentials and the signature, but its
  * own way to send a request takes more than twice the processor time, and every email has several.
@@ -14,13 +16,9 @@ export class ByteSender {
   constructor(
     private readonly client: S3Client,
     private readonly bucket: string,
-    { connectionTimeout, socketTimeout }: { connectionTimeout: number; socketTimeout: number },
+    private readonly timeouts: { connectionTimeout: number; socketTimeout: number },
   ) {
-    this.agent = new Agent({
-      connectTimeout: connectionTimeout,
-      headersTimeout: socketTimeout,
-      bodyTimeout: socketTimeout,
-    });
+    this.agent = new Agent({ connectTimeout: timeouts.connectionTimeout, bodyTimeout: timeouts.socketTimeout });
   }
 
   /** Gives the ETag. S3 fails a request now and then, and expects it to be tried again. */
@@ -45,7 +43,9 @@ export class ByteSender {
     const { signer, systemClockOffset } = this.client.config;
     const request = { method: 'PUT', protocol, hostname, path, query, headers: unsigned };
     const { headers } = await (await signer()).sign(request, { signingDate: new Date(Date.now() + systemClockOffset) });
-    const response = await this.agent.request({ method: 'PUT', origin, path, query, headers, body });
+    // undici's wait for an answer includes the upload.
+    const headersTimeout = this.timeouts.socketTimeout + Math.ceil(body.length / SLOWEST_BYTES_A_MS);
+    const response = await this.agent.request({ method: 'PUT', origin, path, query, headers, body, headersTimeout });
     const answer = await response.body.text();
     if (response.statusCode === 200) return String(response.headers.etag);
     const [, cause = 'no reason given'] = /<Code>(\w+)</.exec(answer) ?? [];

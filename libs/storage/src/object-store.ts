@@ -36,7 +36,7 @@ export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
   private readonly bucket: string;
   private readonly sender: ByteSender;
   private readonly stopping = new AbortController();
-  /** A large transfer may be slow, so it has no deadline: it fails when S3 no longer answers a probe. */
+  /** A large transfer may be slow, so its deadline is far: it fails sooner when S3 no longer answers a probe. */
   private readonly pending = new Set<(error: unknown) => void>();
   private reachable = true;
 
