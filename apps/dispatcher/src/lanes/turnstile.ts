@@ -2,6 +2,7 @@ import Denque from 'denque';
 
 /** Enough to keep a core busy between two looks at the sockets. */
 const PER_TURN = 64;
+const RETRY_MS = 20;
 
 /**
  * Limits the requests that start in one turn of the event loop, so that answers are read between them. Thousands
@@ -12,7 +13,10 @@ export class Turnstile {
   private passed = 0;
   private isCalling = false;
 
-  /** Whether this process is what deliveries wait for. */
+  /** It stays shut while outcomes cannot be recorded, since all that is sent meanwhile may be sent again. */
+  constructor(private readonly canRecord: () => boolean) {}
+
+  /** Whether this process, or Kafka, is what deliveries wait for. */
   get isCrowded(): boolean {
     return !this.waiting.isEmpty();
   }
@@ -31,6 +35,11 @@ export class Turnstile {
   }
 
   private readonly turn = (): void => {
+    if (!this.canRecord()) {
+      this.passed = PER_TURN;
+      setTimeout(this.turn, RETRY_MS);
+      return;
+    }
     this.passed = 0;
     this.isCalling = true;
     while (this.passed < PER_TURN && this.isCrowded) this.waiting.shift()?.();

@@ -44,6 +44,10 @@ abstract class Outbox implements OnApplicationShutdown {
     private readonly history: Writer,
   ) {}
 
+  get isStalled(): boolean {
+    return this.work.isStalled || this.history.isStalled;
+  }
+
   accept(item: Accepted): Promise<void> {
     if (isEmail(item))
       return this.work.append(ACCEPTED_MAIL, item, item.body.length + Buffer.byteLength(item.to.join()));

@@ -14,6 +14,7 @@ const MAX_BATCH_BYTES = 2 * 1024 * 1024;
 const FIELD_BYTES = 400;
 /** A writer with a deadline refuses more than this, so that memory stays flat while Kafka is down. */
 const MAX_WAITING_BYTES = 128 * 1024 * 1024;
+const STALLED_MS = 500;
 
 export interface WriterOptions {
   lingerMs: (previousSize: number) => number;
@@ -31,6 +32,7 @@ export class Writer {
   private readonly batcher: Batcher<Entry>;
   private readonly producer: Producer;
   private connected = false;
+  private writingSince = Infinity;
   /** The partition that takes the next batch's items without a key. Each partition touched costs an fsync. */
   private turn = Math.floor(Math.random() * 1000);
 
@@ -45,8 +47,16 @@ export class Writer {
     this.batcher = new Batcher({
       lingerMs: options.lingerMs,
       maxBytes: MAX_BATCH_BYTES,
-      write: (entries, since) => this.write(entries, since),
+      write: (entries, since) => {
+        this.writingSince = performance.now();
+        return this.write(entries, since).finally(() => (this.writingSince = Infinity));
+      },
     });
+  }
+
+  /** Whether Kafka has kept the write under way waiting for longer than load explains. */
+  get isStalled(): boolean {
+    return performance.now() - this.writingSince > STALLED_MS;
   }
 
   /** Resolves once the item is durable. */
