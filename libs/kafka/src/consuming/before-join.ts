@@ -1,12 +1,24 @@
-import { type PartitionAssigner, PartitionAssigners } from 'kafkajs';
+import { type Cluster, type PartitionAssigner, PartitionAssigners } from 'kafkajs';
 
-/** Sends a heartbeat, which keeps the session open while the group waits for this member. */
-export type Heartbeat = () => Promise<void>;
+export interface Joining {
+  /** False at first, and where the group has gone on without this member. */
+  isMember: boolean;
+  /** Keeps the session open while the group waits for this member. */
+  heartbeat: () => Promise<void>;
+  /** Takes a member out of the group. */
+  dismiss: (memberId: string) => Promise<unknown>;
+}
 
-/** Says whether to join. `isMember` is false at first, and where the group has gone on without this member. */
-type BeforeJoin = (isMember: boolean, heartbeat: Heartbeat) => Promise<boolean>;
+/** Says whether to join. */
+type BeforeJoin = (joining: Joining) => Promise<boolean>;
+
+interface Coordinator {
+  leaveGroup(member: { groupId: string; memberId: string }): Promise<unknown>;
+}
 
 interface Group {
+  cluster: Cluster;
+  groupId: string;
   memberId: string | null;
   assigners: { beforeJoin?: BeforeJoin }[];
   heartbeat(options: { interval: number }): Promise<void>;
@@ -18,7 +30,13 @@ const { prototype } = require('kafkajs/src/consumer/consumerGroup') as { prototy
 const { joinAndSync } = prototype;
 
 prototype.joinAndSync = async function () {
-  const joins = await this.assigners[0]?.beforeJoin?.(Boolean(this.memberId), () => this.heartbeat({ interval: 0 }));
+  const { cluster, groupId } = this;
+  const joins = await this.assigners[0]?.beforeJoin?.({
+    isMember: Boolean(this.memberId),
+    heartbeat: () => this.heartbeat({ interval: 0 }),
+    dismiss: async (memberId) =>
+      ((await cluster.findGroupCoordinator({ groupId })) as unknown as Coordinator).leaveGroup({ groupId, memberId }),
+  });
   if (joins !== false) await joinAndSync.call(this);
 };
 

@@ -32,10 +32,17 @@ export abstract class Consumer<T> implements Subscription<T>, OnApplicationBoots
 
   private async run(stopping: AbortSignal): Promise<void> {
     let first = true;
+    let memberId: string | undefined;
     do {
       let end!: (cause: unknown) => void;
       const ended = new Promise((resolve) => (end = resolve));
-      const membership = new Membership(this.cluster, this, (record) => this.outbox.deadLetter(record), end);
+      const membership: Membership<T> = new Membership(
+        this.cluster,
+        this,
+        (record) => this.outbox.deadLetter(record),
+        end,
+        memberId,
+      );
       this.health.watch(this.group, () => membership.isAlive);
       stopping.addEventListener('abort', end);
       membership.join().catch(end);
@@ -51,6 +58,7 @@ export abstract class Consumer<T> implements Subscription<T>, OnApplicationBoots
         );
       first = false;
       await membership.leave();
+      memberId = membership.memberId;
     } while (await rest(SECOND, stopping));
   }
 }

@@ -4,7 +4,7 @@ import type { Consumer, EachBatchPayload } from 'kafkajs';
 import { once } from 'node:events';
 import type { Cluster } from '../cluster';
 import type { Outgoing } from '../topics';
-import { assignerWith, type Heartbeat } from './before-join';
+import { assignerWith, type Joining } from './before-join';
 import { Holdings } from './holdings';
 import type { Holder, Lease } from './lease';
 import { steadyHeartbeats } from './steady-heartbeat';
@@ -42,10 +42,12 @@ export class Membership<T> implements Holder {
     private readonly subscription: Subscription<T>,
     readonly deadLetter: (record: Outgoing) => Promise<void>,
     readonly restart: (cause: unknown) => void,
+    /** The last id under which this process was in the group. */
+    public memberId?: string,
   ) {
     this.consumer = cluster.client.consumer({
       groupId: subscription.group,
-      partitionAssigners: [assignerWith((isMember, heartbeat) => this.beforeJoin(isMember, heartbeat))],
+      partitionAssigners: [assignerWith((joining) => this.beforeJoin(joining))],
       sessionTimeout: SESSION_MS,
       rebalanceTimeout: REBALANCE_MS,
       heartbeatInterval: SECOND,
@@ -62,6 +64,7 @@ export class Membership<T> implements Holder {
     this.consumer.on(events.GROUP_JOIN, ({ payload }) => {
       this.heardAt = performance.now();
       this.joining = false;
+      this.memberId = payload.memberId;
       this.assigning = this.holdings
         .acquire(payload.memberAssignment, () => !this.leaving)
         .then(() => void (this.hasJoined = true), restart);
@@ -130,7 +133,7 @@ export class Membership<T> implements Holder {
   }
 
   /** Ends and commits the work under way, so that the next owners repeat none of it. */
-  private async beforeJoin(isMember: boolean, heartbeat: Heartbeat): Promise<boolean> {
+  private async beforeJoin({ isMember, heartbeat, dismiss }: Joining): Promise<boolean> {
     const done = new AbortController();
     void every(SECOND, done.signal, () =>
       heartbeat().catch((error: unknown) => {
@@ -149,6 +152,8 @@ export class Membership<T> implements Holder {
     done.abort();
     this.holdings.release();
     this.joining = true;
+    // A member that failed while Kafka was away could not leave, and the group would wait out its session.
+    if (!isMember && this.memberId) await dismiss(this.memberId).catch(() => undefined);
     return !this.leaving;
   }
 
