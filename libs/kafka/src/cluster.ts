@@ -2,11 +2,13 @@ import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nest
 import { SECOND, Unavailable } from '@postern/domain';
 import { every, Health, patiently, Settings, SetupError, within } from '@postern/runtime';
 import { type Admin, Kafka, logLevel } from 'kafkajs';
+import { refuseWhileClosing } from './closing-connections';
 import { stopIdleTimer } from './idle-timer';
 import { explainRefusal, securityOf } from './setup/security';
 import { setUpTopics } from './setup/topic-setup';
 import { steadyTimeouts } from './steady-timeouts';
 
+refuseWhileClosing();
 stopIdleTimer();
 steadyTimeouts();
 
