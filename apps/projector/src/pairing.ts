@@ -43,7 +43,9 @@ export class Pairing implements Worker<LogRecord> {
 
   private release(): void {
     if (this.older.size > 0) this.next.take([...this.older.values()]);
-    [this.older, this.newer, this.timer] = [this.newer, new Map(), undefined];
+    this.older = this.newer;
+    this.newer = new Map();
+    this.timer = undefined;
     this.wait();
   }
 }
