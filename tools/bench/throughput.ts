@@ -6,9 +6,9 @@ import { removeTenants } from './tenants';
 import { cpuOf, peaksOf, SERVERS } from './usage';
 import type { Workload } from './workloads';
 
-/** V8 tidies its heaps for some seconds after a start, which is not what idling costs. */
-const SETTLING_MS = 20_000;
-const IDLE_MS = 10_000;
+/** V8 tidies its heaps for half a minute after a start, which is not what idling costs. */
+const SETTLING_MS = 40_000;
+const IDLE_MS = 20_000;
 const CPU = 'CPU µs: Node, Kafka, Postgres, S3';
 const HEAD = ['Work', 'Delivered a second', 'Share', 'p50 ms', 'p99 ms', 'Projection lag, s', CPU, 'Missing'];
 
