@@ -26,8 +26,8 @@ const LIBRARIES = {
   grpc: ['api', 'database', 'domain', 'runtime'],
 };
 
-/** The SDK's inbox works in the receiver's own database, and the stack creates the local one. */
-const MAY_HAVE_SQL = /^libs\/(database\/|sdk\/src\/inbox\/|stack\/src\/servers\/postgres)/;
+/** The SDK's inbox and outbox work in the user's own database, and the stack creates the local one. */
+const MAY_HAVE_SQL = /^libs\/(database\/|sdk\/src\/(in|out)box\/|stack\/src\/servers\/postgres)/;
 const SQL =
   /\b(SELECT\s|INSERT INTO\b|UPDATE\s.*\bSET\b|DELETE FROM\b|TRUNCATE\s|(CREATE|ALTER|DROP) (TABLE|INDEX)\b)/s;
 

@@ -9,6 +9,7 @@ export * from './client/client';
 export * from './inbox/inbox';
 export type { Pool, Sql } from './inbox/postgres';
 export type { Job, JobHandler, Worker, WorkerOptions } from './inbox/worker';
+export * from './outbox/outbox';
 export * from './verify/events';
 export { readBody } from './verify/raw-body';
 export * from './verify/verification-error';
