@@ -127,7 +127,8 @@ test('a revoked key stops working, and a deleted route stops taking mail', async
 
 test('the API describes itself', async () => {
   const { url } = postern.process();
-  const { paths } = await (await fetch(`${url}/openapi.json`)).json();
-  expect(paths['/v1/domains'].post.requestBody.content['application/json'].schema.required).toEqual(['name']);
+  const { paths, components } = await (await fetch(`${url}/openapi.json`)).json();
+  const { $ref } = paths['/v1/domains'].post.requestBody.content['application/json'].schema;
+  expect([$ref, components.schemas.DomainInput.required]).toEqual(['#/components/schemas/DomainInput', ['name']]);
   expect(await until(async () => (await fetch(`${url}/docs`)).text())).toContain('Postern API');
 });

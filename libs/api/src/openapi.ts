@@ -2,6 +2,7 @@ import type { INestApplication, Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { DocumentBuilder, type OpenAPIObject, SwaggerModule } from '@nestjs/swagger';
 import { bootstrap, type Settings, VERSION } from '@postern/runtime';
+import { withReferences } from './components';
 import { createHttpServer } from './http-server';
 import { OperationsModule } from './operations.controller';
 
@@ -14,7 +15,11 @@ function documentOf(app: INestApplication): OpenAPIObject {
     .build();
   const operationIdFactory = (controller: string, method: string) =>
     `${controller.replace(/Controller$/, '')}_${method}`;
-  return SwaggerModule.createDocument(app, about, { operationIdFactory, autoTagControllers: false });
+  const document = SwaggerModule.createDocument(app, about, { operationIdFactory, autoTagControllers: false });
+  const found: Record<string, object> = {};
+  const paths = withReferences(document.paths, found);
+  const schemas = Object.fromEntries(Object.entries(found).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return { ...document, paths, components: { ...document.components, schemas } };
 }
 
 /** Serves /openapi.json and /docs for the calls that this process has. */

@@ -19,7 +19,7 @@ export class OperationsController {
   @Endpoint('GET', 'healthz', {
     access: 'public',
     summary: 'Whether the process runs',
-    answer: z.object({ status: z.literal('ok') }),
+    answer: z.object({ status: z.literal('ok') }).meta({ title: 'Health' }),
   })
   live() {
     if (this.health.isStuck) throw new Unavailable('A part of this process', 'it is stuck');
@@ -29,7 +29,7 @@ export class OperationsController {
   @Endpoint('GET', 'readyz', {
     access: 'public',
     summary: 'Whether its consumers and dependencies are up',
-    answer: z.object({ status: z.literal('ok'), failing: z.array(z.string()) }),
+    answer: z.object({ status: z.literal('ok'), failing: z.array(z.string()) }).meta({ title: 'Readiness' }),
   })
   ready(@Res({ passthrough: true }) reply: FastifyReply) {
     const { failing } = this.health;

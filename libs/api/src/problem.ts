@@ -1,12 +1,14 @@
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import { ranTooLong } from '@postern/database';
-import { LastingFault, messageOf, OverQuota, Refusal, Unavailable } from '@postern/domain';
+import { LastingFault, messageOf, nameSchemas, OverQuota, Refusal, Unavailable } from '@postern/domain';
 import { logger, reportFault, warnThrottled } from '@postern/runtime';
 import type { FastifyReply } from 'fastify';
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import { z } from 'zod';
 
 export const problemSchema = z.object({ type: z.string(), title: z.string(), status: z.int(), detail: z.string() });
+
+nameSchemas({ Problem: problemSchema });
 
 const DISCARD_MS = 5000;
 

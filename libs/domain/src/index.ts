@@ -28,6 +28,7 @@ export * from './networks';
 export * from './routes/pattern';
 export * from './routes/route';
 export * from './routes/routing';
+export * from './schema-names';
 export * from './sources/source';
 export * from './text';
 export * from './time';

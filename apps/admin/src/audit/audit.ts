@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { AuditTrail, Caller, AuditedCall } from '@postern/api';
 import { AuditStore } from '@postern/database';
-import { messageOf, randomId, Refusal } from '@postern/domain';
+import { messageOf, nameSchemas, randomId, Refusal } from '@postern/domain';
 import { warnThrottled } from '@postern/runtime';
 import { z } from 'zod';
 import { type Page, pageFrom, type PageQuery, timestamp } from '../resources/paging';
@@ -17,6 +17,8 @@ export const auditView = z.object({
   fields: z.array(z.string()).describe('The names of the fields that were sent. Their values are not kept.'),
   outcome: z.enum(['done', 'unknown']).describe('`unknown` while the call runs, and if a fault cut it short.'),
 });
+
+nameSchemas({ AuditEntry: auditView });
 
 /** Only what has the shape of an id is kept, in case a key was pasted in its place. */
 const targetOf = (id: unknown) => /^\s*([a-z0-9]{14}|dlv_[0-9a-f]{32}|default)\s*$/.exec(String(id))?.[1] ?? null;

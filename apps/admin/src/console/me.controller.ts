@@ -3,6 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { type Caller, CurrentCaller, Endpoint } from '@postern/api';
 import { Catalog } from '@postern/catalog';
 import { SCOPES } from '@postern/database';
+import { nameSchemas } from '@postern/domain';
 import { Settings } from '@postern/runtime';
 import { z } from 'zod';
 
@@ -12,6 +13,8 @@ const meView = z.object({
   operator: z.boolean(),
   portal: z.object({ name: z.string(), color: z.string().optional() }).optional().describe('Only for a portal token.'),
 });
+
+nameSchemas({ Me: meView });
 
 @ApiTags('API keys')
 @Controller('v1/me')

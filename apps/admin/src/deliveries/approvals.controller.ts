@@ -4,7 +4,12 @@ import { Body, type Caller, CurrentCaller, Endpoint, Id } from '@postern/api';
 import { z } from 'zod';
 import { Approvals, type Selection, selection } from './approvals';
 
-const decided = { access: 'manage', portal: true, status: 202, answer: z.object({ count: z.int() }) } as const;
+const decided = {
+  access: 'manage',
+  portal: true,
+  status: 202,
+  answer: z.object({ count: z.int() }).meta({ title: 'Count' }),
+} as const;
 
 @ApiTags('Loop guard')
 @Controller('v1')

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '@postern/api';
 import { BacklogStore, DeliveryStore } from '@postern/database';
-import { correspondentOf, line, Refusal } from '@postern/domain';
+import { correspondentOf, line, nameSchemas, Refusal } from '@postern/domain';
 import { z } from 'zod';
 import { checkNoMailWaits } from '../webhooks/caller-rules';
 import { Webhooks } from '../webhooks/webhooks';
@@ -10,6 +10,8 @@ import { Deliveries } from './deliveries';
 export const selection = z.strictObject({
   correspondent: line(320).optional().describe('Only the deliveries for this correspondent.'),
 });
+
+nameSchemas({ HeldSelection: selection });
 
 export type Selection = z.output<typeof selection> & { deliveryId?: string };
 export type Decision = 'released' | 'cancelled';

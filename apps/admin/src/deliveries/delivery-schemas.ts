@@ -1,4 +1,4 @@
-import { instantOrDate, line, STATUSES } from '@postern/domain';
+import { instantOrDate, line, nameSchemas, STATUSES } from '@postern/domain';
 import { z } from 'zod';
 import { pageQuery, timestamp } from '../resources/paging';
 
@@ -73,6 +73,15 @@ export const deliveryView = deliverySummary.extend({
       response_body: z.string().nullable().describe('The first 4 KB of the answer.'),
     }),
   ),
+});
+
+nameSchemas({
+  DeliveryFilter: deliveryFilter,
+  DeliveryPayload: payloadView,
+  DeliverySummary: deliverySummary,
+  ReplaySummary: replaySummary,
+  Delivery: deliveryView,
+  Attempt: deliveryView.shape.attempts.element,
 });
 
 export type DeliveryFilter = z.output<typeof deliveryFilter>;

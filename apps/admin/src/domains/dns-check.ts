@@ -1,3 +1,4 @@
+import { nameSchemas } from '@postern/domain';
 import { z } from 'zod';
 
 export const dnsRecordSchema = z.object({
@@ -22,6 +23,8 @@ export const dnsHealthSchema = z.object({
   dkim: dnsCheckSchema.describe('The key of a service that sends mail as the domain. Postern signs none.'),
   dmarc: dnsCheckSchema.describe('What others should do with mail that forges the domain.'),
 });
+
+nameSchemas({ DnsRecord: dnsRecordSchema, DnsCheck: dnsCheckSchema, DnsHealth: dnsHealthSchema });
 
 export type DnsRecord = z.infer<typeof dnsRecordSchema>;
 export type DnsCheck = z.infer<typeof dnsCheckSchema>;

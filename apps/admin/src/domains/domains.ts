@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { type Caller, seedOf } from '@postern/api';
 import { DomainRow, sqlStateOf } from '@postern/database';
-import { canonicalDomain, Refusal } from '@postern/domain';
+import { canonicalDomain, nameSchemas, Refusal } from '@postern/domain';
 import { Settings } from '@postern/runtime';
 import { z } from 'zod';
 import { timestamp } from '../resources/paging';
@@ -24,6 +24,8 @@ export const domainView = z.object({
   verification: dnsRecordSchema.describe('The record that proves the domain to be yours.'),
   created_at: timestamp,
 });
+
+nameSchemas({ DomainInput: domainInput, Domain: domainView });
 
 export type DomainInput = z.output<typeof domainInput>;
 type DomainView = z.output<typeof domainView>;

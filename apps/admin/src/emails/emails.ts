@@ -5,6 +5,7 @@ import {
   emailSchema,
   type EmailText,
   emailTextSchema,
+  nameSchemas,
   storedAttachmentSchema,
 } from '@postern/domain';
 import { hasStoredText, MailReader } from '@postern/mail';
@@ -28,6 +29,8 @@ export const emailView = emailSummary.extend({
   body: emailSchema.shape.body.extend(emailTextSchema.shape),
   attachments: z.array(storedAttachmentSchema.extend({ download_url: z.string() })),
 });
+
+nameSchemas({ EmailSummary: emailSummary, EmailDetail: emailView });
 
 type EmailSummary = z.output<typeof emailSummary>;
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { type Caller, checkExpected } from '@postern/api';
 import { ConfigStore, Database, EventTypeRow } from '@postern/database';
-import { fitsCatalogue, jsonObject, memberOf, Refusal, storable } from '@postern/domain';
+import { fitsCatalogue, jsonObject, memberOf, nameSchemas, Refusal, storable } from '@postern/domain';
 import type { EntityManager } from 'typeorm';
 import { z } from 'zod';
 import { type Page, pageFrom, type PageQuery, timestamp } from '../resources/paging';
@@ -23,6 +23,8 @@ export const eventTypeView = z.object({
   example,
   created_at: timestamp,
 });
+
+nameSchemas({ EventTypeInput: eventTypeInput, EventType: eventTypeView });
 
 export type EventTypeInput = z.output<typeof eventTypeInput>;
 type EventTypeView = Omit<z.output<typeof eventTypeView>, 'schema' | 'example'> &

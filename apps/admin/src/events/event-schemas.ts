@@ -1,4 +1,4 @@
-import { EVENT_STATUSES, idempotencyKey, instantOrDate } from '@postern/domain';
+import { EVENT_STATUSES, idempotencyKey, instantOrDate, nameSchemas } from '@postern/domain';
 import { z } from 'zod';
 import { deliverySummary, eventTypeFilter } from '../deliveries/delivery-schemas';
 import { pageQuery, timestamp } from '../resources/paging';
@@ -27,6 +27,8 @@ export const eventView = eventSummary.extend({
   deliveries: z.array(deliverySummary).describe('The newest 250.'),
   data: z.looseObject({}).describe('Exactly as published.'),
 });
+
+nameSchemas({ EventSummary: eventSummary, EventDetail: eventView });
 
 export type EventQuery = z.output<typeof eventQuery>;
 export type EventSummary = z.output<typeof eventSummary>;

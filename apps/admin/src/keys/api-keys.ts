@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { type Caller, hashKey, lacksScope, seedOf, unknownKey } from '@postern/api';
 import { ApiKeyRow, ApiKeyStore, type Scope, SCOPES } from '@postern/database';
-import { ALL_TENANTS, label, Refusal } from '@postern/domain';
+import { ALL_TENANTS, label, nameSchemas, Refusal } from '@postern/domain';
 import type { EntityManager } from 'typeorm';
 import { z } from 'zod';
 import { asOwner } from '../resources/all-tenants';
@@ -30,6 +30,8 @@ export const keyView = z.object({
   created_at: timestamp,
 });
 export const keyWithSecret = keyView.extend({ key: z.string().describe('Shown this once.') });
+
+nameSchemas({ ApiKeyInput: keyInput, ApiKeyChange: keyChange, ApiKey: keyView, ApiKeyWithSecret: keyWithSecret });
 
 export type KeyInput = z.output<typeof keyInput>;
 type KeyView = z.output<typeof keyView>;

@@ -1,4 +1,4 @@
-import { line } from '@postern/domain';
+import { line, nameSchemas } from '@postern/domain';
 import { z } from 'zod';
 
 export const pollRequest = z.strictObject({
@@ -25,6 +25,14 @@ export const acknowledgement = z.strictObject({ delivery_ids: z.array(z.string()
 
 export const acknowledged = z.object({
   acknowledged: z.array(z.string()).describe('The others were not held by a poller, or their time had run out.'),
+});
+
+nameSchemas({
+  PollRequest: pollRequest,
+  Polled: polled,
+  PolledDelivery: polled.shape.data.element,
+  Acknowledgement: acknowledgement,
+  Acknowledged: acknowledged,
 });
 
 export type PollRequest = z.output<typeof pollRequest>;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Authenticator, type Caller, lacksScope, unknownKey } from '@postern/api';
 import { Catalog } from '@postern/catalog';
-import { SECOND } from '@postern/domain';
+import { nameSchemas, SECOND } from '@postern/domain';
 import { Settings } from '@postern/runtime';
 import { z } from 'zod';
 import { timestamp } from '../resources/paging';
@@ -16,6 +16,8 @@ export const sessionView = z.object({
   token: z.string(),
   expires_at: timestamp,
 });
+
+nameSchemas({ PortalSessionInput: sessionInput, PortalSession: sessionView });
 
 export type SessionInput = z.output<typeof sessionInput>;
 

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type Caller, isHiddenFrom, seedOf } from '@postern/api';
 import { Catalog } from '@postern/catalog';
 import { ReplayJobStore } from '@postern/database';
-import { instantOrDate, Refusal } from '@postern/domain';
+import { instantOrDate, nameSchemas, Refusal } from '@postern/domain';
 import { z } from 'zod';
 import { type DeliveryFilter, deliveryFilter } from '../deliveries/delivery-schemas';
 import { type Page, pageFrom, type PageQuery, timestamp } from '../resources/paging';
@@ -39,6 +39,8 @@ export const replayJobView = z.object({
   created_at: timestamp,
   finished_at: timestamp.nullable(),
 });
+
+nameSchemas({ BackfillInput: backfillInput, ReplayJob: replayJobView });
 
 export type ReplayJobView = z.output<typeof replayJobView>;
 

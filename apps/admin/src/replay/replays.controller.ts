@@ -1,7 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Body, type Caller, CurrentCaller, Endpoint, Id } from '@postern/api';
-import { eventType, line } from '@postern/domain';
+import { eventType, line, nameSchemas } from '@postern/domain';
 import { z } from 'zod';
 import { emailReplayView, queuedView, Replays } from './replays';
 
@@ -12,6 +12,8 @@ export const replayInput = z.strictObject({
 const testInput = z
   .strictObject({ event_type: eventType.nullish().describe('A type of the catalogue, whose example is sent.') })
   .nullable();
+
+nameSchemas({ EmailReplayInput: replayInput, TestEventInput: testInput });
 
 @Controller('v1')
 export class ReplaysController {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type Caller, seedOf } from '@postern/api';
 import { Catalog } from '@postern/catalog';
 import { BacklogStore, EmailStore, type WebhookRow } from '@postern/database';
-import { type Deliverable, deliveryId, raiseEvent, Refusal, replayOf, TEST_EVENT } from '@postern/domain';
+import { type Deliverable, deliveryId, nameSchemas, raiseEvent, Refusal, replayOf, TEST_EVENT } from '@postern/domain';
 import { DeadlineProducer } from '@postern/kafka';
 import { fanOut, type Writes } from '@postern/messages';
 import { z } from 'zod';
@@ -21,6 +21,8 @@ export const emailReplayView = z.object({
   message: z.string(),
   deliveries: z.array(queuedView),
 });
+
+nameSchemas({ QueuedDelivery: queuedView, EmailReplay: emailReplayView });
 
 type Queued = z.output<typeof queuedView>;
 

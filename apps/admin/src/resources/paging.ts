@@ -18,7 +18,10 @@ export interface Page<T> {
   next_cursor: string | null;
 }
 
-export const pageOf = (item: z.ZodType) => z.object({ data: z.array(item), next_cursor: z.string().nullable() });
+export function pageOf(item: z.ZodType) {
+  const name = item.meta()?.title;
+  return z.object({ data: z.array(item), next_cursor: z.string().nullable() }).meta({ title: name && `${name}Page` });
+}
 
 /** A time in an answer. It is a Date until it is written as JSON. */
 export const timestamp = z.date().meta({ type: 'string', format: 'date-time' });

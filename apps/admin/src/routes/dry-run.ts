@@ -8,6 +8,7 @@ import {
   type MessageFacts,
   factsOf,
   line,
+  nameSchemas,
   parseAddress,
   type RouteResult,
 } from '@postern/domain';
@@ -50,6 +51,8 @@ export const dryRunView = z.object({
   lifecycle: z.boolean(),
   blocked: z.array(z.string()).describe('The recipients for whom a route blocks the message.'),
 });
+
+nameSchemas({ RouteDryRunInput: dryRunInput, RouteDryRun: dryRunView });
 
 export type DryRunInput = z.output<typeof dryRunInput>;
 

@@ -1,7 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '@postern/api';
 import { RouteRow } from '@postern/database';
-import { actionSchema, label, matchSchema, MAX_ROUTING_COST, patternsOf, Refusal, type Routing } from '@postern/domain';
+import {
+  actionSchema,
+  label,
+  matchSchema,
+  MAX_ROUTING_COST,
+  nameSchemas,
+  patternsOf,
+  Refusal,
+  type Routing,
+} from '@postern/domain';
 import { z } from 'zod';
 import { timestamp } from '../resources/paging';
 import { Resource } from '../resources/resource';
@@ -24,7 +33,10 @@ const fields = z.strictObject({
 
 export const routeInput = fields.partial({ priority: true });
 export const routeChange = fields.partial();
-export const routeView = z.object({ id: z.string(), ...fields.shape, created_at: timestamp });
+const matchView = z.object(matchSchema.shape);
+export const routeView = z.object({ id: z.string(), ...fields.shape, match: matchView, created_at: timestamp });
+
+nameSchemas({ RouteInput: routeInput, RouteChange: routeChange, Route: routeView, RouteMatch: matchView });
 
 export type RouteInput = z.output<typeof routeInput>;
 type RouteView = z.output<typeof routeView>;

@@ -1,4 +1,4 @@
-import { label, line, PROVIDER_NAMES } from '@postern/domain';
+import { label, line, nameSchemas, PROVIDER_NAMES } from '@postern/domain';
 import { TOPIC_ARN } from '@postern/sources';
 import { z } from 'zod';
 import { timestamp } from '../resources/paging';
@@ -58,6 +58,16 @@ export const sourceRequestView = z.object({
   event_count: z.int().describe('Repeats are counted too.'),
   email_id: z.string().nullable(),
   problems: z.array(z.string()).describe('The parts of an accepted request that could not be read or taken.'),
+});
+
+nameSchemas({
+  BucketInput: bucket,
+  Bucket: sourceView.shape.bucket.unwrap().unwrap(),
+  SourceInput: sourceInput,
+  SourceChange: sourceChange,
+  Source: sourceView,
+  CreatedSource: createdSourceView,
+  SourceRequest: sourceRequestView,
 });
 
 export type SourceInput = z.output<typeof sourceInput>;

@@ -8,6 +8,7 @@ import {
   instantOrDate,
   INTERVALS,
   metricsOf,
+  nameSchemas,
   Refusal,
   type Stretch,
 } from '@postern/domain';
@@ -47,6 +48,8 @@ export const statsView = z.object({
   series: z.array(z.object({ at: timestamp, ...metrics.shape })).describe('Oldest first, in UTC, with none left out.'),
   webhooks: z.array(z.object({ webhook_id: z.string(), ...metrics.shape })).describe('Busiest first.'),
 });
+
+nameSchemas({ Latency: metrics.shape.latency_ms.unwrap(), Metrics: metrics, Stats: statsView });
 
 export type StatsQuery = z.output<typeof statsQuery>;
 

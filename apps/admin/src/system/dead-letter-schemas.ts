@@ -1,3 +1,4 @@
+import { nameSchemas } from '@postern/domain';
 import { z } from 'zod';
 import { pageQuery, timestamp } from '../resources/paging';
 
@@ -24,6 +25,8 @@ export const deadLetterView = z.object({
   size_bytes: z.int(),
   preview: z.string().describe('The start of the record.'),
 });
+
+nameSchemas({ DeadLetterChoice: deadLetterChoice, DeadLetter: deadLetterView });
 
 export type DeadLetterQuery = z.output<typeof deadLetterQuery>;
 export type DeadLetterChoice = z.output<typeof deadLetterChoice>;

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { RebuildStore } from '@postern/database';
+import { nameSchemas } from '@postern/domain';
 import { z } from 'zod';
 
 export const rebuildView = z.object({
@@ -7,6 +8,8 @@ export const rebuildView = z.object({
   read: z.int().describe('Kafka records read so far.'),
   total: z.int().describe('0 until a projector has taken the rebuild up.'),
 });
+
+nameSchemas({ Rebuild: rebuildView });
 
 type RebuildView = z.output<typeof rebuildView>;
 

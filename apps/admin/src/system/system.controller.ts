@@ -15,7 +15,7 @@ import { Rebuilds, rebuildView } from './rebuilds';
 import { System, systemView } from './system';
 
 const access = 'operator';
-const counted = { access, answer: z.object({ count: z.int() }) } as const;
+const counted = { access, answer: z.object({ count: z.int() }).meta({ title: 'Count' }) } as const;
 
 @ApiTags('Operations')
 @Controller('v1')

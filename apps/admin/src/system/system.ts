@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { BacklogStore } from '@postern/database';
+import { nameSchemas } from '@postern/domain';
 import { Lag } from '@postern/kafka';
 import { z } from 'zod';
 import { timestamp } from '../resources/paging';
@@ -16,6 +17,8 @@ export const systemView = z.object({
   backlog: z.object({ deliveries: z.int(), webhooks: z.int(), oldest_held_at: timestamp.nullable() }),
   dead_letters: z.int(),
 });
+
+nameSchemas({ SystemStatus: systemView });
 
 type SystemView = z.output<typeof systemView>;
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { type Caller, checkExpected, seedOf } from '@postern/api';
 import { ConfigStore, Database, TenantRow } from '@postern/database';
-import { ALL_TENANTS, DEFAULT_TENANT, jsonObject, label, Refusal } from '@postern/domain';
+import { ALL_TENANTS, DEFAULT_TENANT, jsonObject, label, nameSchemas, Refusal } from '@postern/domain';
 import { type EntityManager, Not } from 'typeorm';
 import { z } from 'zod';
 import { ConfigWriter } from '../resources/config-writer';
@@ -30,6 +30,8 @@ export const tenantView = z.object({
   metadata,
   created_at: timestamp,
 });
+
+nameSchemas({ TenantInput: tenantInput, TenantChange: tenantChange, Tenant: tenantView });
 
 export type TenantChange = z.output<typeof tenantChange>;
 export type TenantInput = z.output<typeof tenantInput>;

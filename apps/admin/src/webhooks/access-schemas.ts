@@ -1,4 +1,4 @@
-import { line } from '@postern/domain';
+import { line, nameSchemas } from '@postern/domain';
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
 import { z } from 'zod';
@@ -84,6 +84,8 @@ export const accessView = {
     .nullable(),
   tls: tlsView.nullable(),
 };
+
+nameSchemas({ OAuthInput: auth, OAuth: accessView.auth.unwrap(), TlsInput: tls, Tls: tlsView });
 
 export type AccessChange = Partial<z.output<z.ZodObject<typeof accessOptions>>>;
 export type AccessView = z.output<z.ZodObject<typeof accessView>>;

@@ -1,7 +1,7 @@
 import { Controller, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { DescribeBody, Endpoint, jsonOf } from '@postern/api';
-import { dataOf, eventSchema, isoTime, MAX_EVENT_BYTES, Refusal, validate } from '@postern/domain';
+import { dataOf, eventSchema, isoTime, MAX_EVENT_BYTES, nameSchemas, Refusal, validate } from '@postern/domain';
 import { Evaluator, EventVariables, ExpressionError } from '@postern/expressions';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
@@ -17,6 +17,8 @@ const dryRun = z.strictObject({
   data: eventSchema.shape.data,
 });
 
+nameSchemas({ WebhookDryRunInput: dryRun });
+
 @ApiTags('Webhooks')
 @Controller('v1/webhooks/dry-run')
 export class DryRunController {
@@ -26,10 +28,12 @@ export class DryRunController {
     access: 'read',
     portal: true,
     summary: 'Try a filter and a transform on an event',
-    answer: z.object({
-      matches: z.boolean(),
-      body: z.unknown().describe("The transform's value, or `data` without one. Null if the filter does not match."),
-    }),
+    answer: z
+      .object({
+        matches: z.boolean(),
+        body: z.unknown().describe("The transform's value, or `data` without one. Null if the filter does not match."),
+      })
+      .meta({ title: 'WebhookDryRun' }),
     bodyLimit: MAX_EVENT_BYTES + 64 * 1024,
   })
   @DescribeBody(dryRun)

@@ -4,6 +4,7 @@ import {
   destinationSettings,
   isReservedHeader,
   label,
+  nameSchemas,
   PROFILE_NAMES,
   subscription,
 } from '@postern/domain';
@@ -108,6 +109,14 @@ export const rotation = z.strictObject({
     .max(30 * DAY_SECONDS)
     .default(DAY_SECONDS)
     .describe('How long the old secret still signs.'),
+});
+
+nameSchemas({
+  LoopGuard: options.shape.loop_guard.unwrap(),
+  WebhookInput: webhookInput,
+  WebhookChange: webhookChange,
+  Webhook: webhookView,
+  SecretRotation: rotation,
 });
 
 export type WebhookInput = z.output<typeof webhookInput>;

@@ -29,7 +29,7 @@ export class WebhooksController extends ResourceController('webhook', webhookVie
     portal: true,
     summary: 'Create a webhook',
     status: 201,
-    answer: webhookView.extend({ secret, poll_token }),
+    answer: webhookView.extend({ secret, poll_token }).meta({ title: 'CreatedWebhook' }),
   })
   create(@CurrentCaller() caller: Caller, @Body(webhookInput) input: WebhookInput) {
     return this.resource.create(caller, input);
@@ -39,7 +39,7 @@ export class WebhooksController extends ResourceController('webhook', webhookVie
     access: 'manage',
     portal: true,
     summary: 'Change a webhook, also for what is waiting',
-    answer: webhookView.extend({ poll_token }),
+    answer: webhookView.extend({ poll_token }).meta({ title: 'ChangedWebhook' }),
   })
   update(@CurrentCaller() caller: Caller, @Id() id: string, @Body(webhookChange) change: WebhookChange) {
     return this.resource.update(caller, id, change);
@@ -69,7 +69,7 @@ export class WebhooksController extends ResourceController('webhook', webhookVie
     access: 'manage',
     portal: true,
     summary: 'Replace the poll token at once',
-    answer: z.object({ poll_token: secret }),
+    answer: z.object({ poll_token: secret }).meta({ title: 'PollToken' }),
   })
   rotatePollToken(@CurrentCaller() caller: Caller, @Id() id: string) {
     return this.resource.rotatePollToken(caller, id);
@@ -79,7 +79,7 @@ export class WebhooksController extends ResourceController('webhook', webhookVie
     access: 'manage',
     portal: true,
     summary: 'Change the secret',
-    answer: z.object({ secret }),
+    answer: z.object({ secret }).meta({ title: 'WebhookSecret' }),
   })
   rotateSecret(@CurrentCaller() caller: Caller, @Id() id: string, @Body(rotation) input: Rotation) {
     return this.resource.rotateSecret(caller, id, input);

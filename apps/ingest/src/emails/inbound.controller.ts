@@ -47,7 +47,7 @@ export class InboundController {
     access: 'publish',
     summary: 'Hand in a raw message',
     status: 202,
-    answer: z.object({ id: z.string() }),
+    answer: z.object({ id: z.string() }).meta({ title: 'AcceptedEmail' }),
     streams: true,
     idempotent: true,
   })

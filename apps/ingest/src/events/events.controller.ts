@@ -1,13 +1,16 @@
 import { Controller, Req } from '@nestjs/common';
 import { ApiHeader, ApiTags } from '@nestjs/swagger';
 import { DescribeBody, Endpoint, jsonOf } from '@postern/api';
-import { dataOf, dataOfEach, eventSchema, MAX_BATCH_BYTES, MAX_BATCH_EVENTS } from '@postern/domain';
+import { dataOf, dataOfEach, eventSchema, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, nameSchemas } from '@postern/domain';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { batchItem, EventIntake, MAX_PUBLISH_BYTES } from './event-intake';
 
 const keyOf = ({ headers }: FastifyRequest) => headers['idempotency-key']?.toString();
 const KeyHeader = (description: string) => ApiHeader({ name: 'Idempotency-Key', required: false, description });
+
+const batchInput = z.strictObject({ events: z.array(batchItem).max(MAX_BATCH_EVENTS) });
+nameSchemas({ BatchEvent: batchItem, BatchInput: batchInput });
 
 @ApiTags('Events')
 @Controller('v1/events')
@@ -18,7 +21,7 @@ export class EventsController {
     access: 'publish',
     summary: 'Publish an event',
     status: 202,
-    answer: z.object({ event_id: z.string() }),
+    answer: z.object({ event_id: z.string() }).meta({ title: 'Published' }),
     bodyLimit: MAX_PUBLISH_BYTES,
   })
   @DescribeBody(eventSchema)
@@ -34,10 +37,10 @@ export class EventsController {
     withoutTenant: true,
     summary: 'Publish up to 1,000 events',
     status: 202,
-    answer: z.object({ event_ids: z.array(z.string()) }),
+    answer: z.object({ event_ids: z.array(z.string()) }).meta({ title: 'PublishedBatch' }),
     bodyLimit: MAX_BATCH_BYTES,
   })
-  @DescribeBody(z.strictObject({ events: z.array(batchItem).max(MAX_BATCH_EVENTS) }))
+  @DescribeBody(batchInput)
   @KeyHeader('With its index, the key of each event that has none of its own.')
   async publishBatch(@Req() request: FastifyRequest) {
     const { text, value } = jsonOf(request);

@@ -1,7 +1,7 @@
 import { Controller, Req } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Endpoint, Id } from '@postern/api';
-import { SOURCE_PATH } from '@postern/domain';
+import { nameSchemas, SOURCE_PATH } from '@postern/domain';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { SourceIntake } from './source-intake';
@@ -12,6 +12,8 @@ const answer = z.object({
   email_id: z.string().nullable(),
   problems: z.array(z.string()),
 });
+
+nameSchemas({ ProviderReceipt: answer });
 
 /** A provider has no API key: its source checks each request. */
 const options = { access: 'public', streams: 'any type', answer } as const;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { nameSchemas } from '../schema-names';
 
 /** The shapes of an email as receivers see it. A field with no value is left out, never null. */
 
@@ -50,6 +51,19 @@ export const emailSchema = z.object({
   source: z.object({ ip: optional, hostname: optional }),
   automatic: z.enum(['auto_reply', 'bounce', 'complaint', 'list', 'generated']).optional(),
   parse_error: optional,
+});
+
+nameSchemas({
+  Mailbox: mailbox,
+  AuthenticationResult: check,
+  Authentication: emailSchema.shape.authentication,
+  EmailEnvelope: emailSchema.shape.envelope,
+  EmailHeaders: emailSchema.shape.headers,
+  EmailPreview: emailSchema.shape.body,
+  EmailSource: emailSchema.shape.source,
+  Spam: emailSchema.shape.spam,
+  AttachedMessage: storedAttachmentSchema.shape.message.unwrap(),
+  StoredAttachment: storedAttachmentSchema,
 });
 
 /** The full text of an email, which the API serves, and which a webhook carries only if it asks. */

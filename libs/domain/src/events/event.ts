@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { nameSchemas } from '../schema-names';
 import { Refusal } from '../errors';
 import { derivedEventId, randomEventId } from '../ids';
 import { instant, line, storable } from '../text';
@@ -47,6 +48,8 @@ export const eventSchema = z.strictObject({
   ordering_key: line(255).nullish().describe('An ordered webhook gets events with the same key one at a time.'),
   idempotency_key: idempotencyKey.nullish().describe('The same key gives the same event, delivered once.'),
 });
+
+nameSchemas({ EventInput: eventSchema });
 
 export type EventInput = z.output<typeof eventSchema>;
 

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
 import { z } from 'zod';
+import { nameSchemas } from '../schema-names';
 import { messageOf } from '../errors';
 import { line } from '../text';
 
@@ -15,6 +16,8 @@ export const patternSchema = z.union([z.string().trim().pipe(line(500)), z.stric
   error: ({ input }) =>
     input === undefined ? 'is required' : 'must be a glob such as *@example.com, or {"regex": "..."}',
 });
+
+nameSchemas({ RegexPattern: patternSchema.options[1] });
 
 export type Pattern = z.output<typeof patternSchema>;
 

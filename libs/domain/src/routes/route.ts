@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { nameSchemas } from '../schema-names';
 import { spellingsOf } from '../emails/address';
 import type { Email } from '../emails/email';
 import { line } from '../text';
@@ -36,6 +37,8 @@ export const actionSchema = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('stop') }),
   z.strictObject({ type: z.literal('block') }),
 ]);
+
+nameSchemas({ RouteMatchInput: matchSchema, RouteAction: actionSchema });
 
 export interface Route {
   id: string;

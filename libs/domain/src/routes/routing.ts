@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { nameSchemas } from '../schema-names';
 import { parseAddress, spellingsOf } from '../emails/address';
 import { Unavailable } from '../errors';
 import type { Event } from '../events/event';
@@ -14,6 +15,8 @@ export const emailMatchSchema = z.object({
   webhook_id: z.string(),
   route: z.object({ id: z.string(), name: z.string() }).optional(),
 });
+
+nameSchemas({ EmailMatch: emailMatchSchema });
 
 export type Match = z.output<typeof emailMatchSchema>;
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { nameSchemas } from '../schema-names';
 import { line } from '../text';
 
 const trimmed = (max: number) => z.string().trim().pipe(line(max));
@@ -76,6 +77,18 @@ export const destinationInput = z.discriminatedUnion(
   [kafka.extend(userLogin), rabbitmq.extend(userLogin), sqs.extend(accessKey), poll],
   { error: 'must have the type kafka, rabbitmq, sqs or poll' },
 );
+
+nameSchemas({
+  Destination: destinationSettings,
+  KafkaDestination: kafka,
+  RabbitmqDestination: rabbitmq,
+  SqsDestination: sqs,
+  PollDestination: poll,
+  DestinationInput: destinationInput,
+  KafkaDestinationInput: destinationInput.options[0],
+  RabbitmqDestinationInput: destinationInput.options[1],
+  SqsDestinationInput: destinationInput.options[2],
+});
 
 export type DestinationSettings = z.output<typeof destinationSettings>;
 export type DestinationInput = z.output<typeof destinationInput>;

@@ -2,26 +2,13 @@
 
 export interface Calls {
   /** Whether the process runs */
-  'GET /healthz': { answer: { status: 'ok' } };
+  'GET /healthz': { answer: Health };
   /** Whether its consumers and dependencies are up */
-  'GET /readyz': { answer: { status: 'ok'; failing: string[] } };
+  'GET /readyz': { answer: Readiness };
   /** Prometheus metrics */
   'GET /metrics': { answer: unknown };
   /** Publish an event */
-  'POST /v1/events': {
-    headers?: { 'Idempotency-Key'?: string };
-    body: {
-      event_type: string;
-      /** Reaches the receiver exactly as published. */
-      data: Record<string, unknown>;
-      occurred_at?: string | null;
-      /** An ordered webhook gets events with the same key one at a time. */
-      ordering_key?: string | null;
-      /** The same key gives the same event, delivered once. */
-      idempotency_key?: string | null;
-    };
-    answer: { event_id: string };
-  };
+  'POST /v1/events': { headers?: { 'Idempotency-Key'?: string }; body: EventInput; answer: Published };
   /** List events */
   'GET /v1/events': {
     query?: {
@@ -37,43 +24,10 @@ export interface Calls {
       /** Accepted before this time. */
       until?: string;
     };
-    answer: {
-      data: {
-        event_id: string;
-        event_type: string;
-        /** What became of it when it was accepted. */
-        status: 'routed' | 'unrouted' | 'conflict';
-        /** For a conflict, the event that had its idempotency key first. */
-        conflict_of: string | null;
-        idempotency_key: string | null;
-        ordering_key: string | null;
-        /** The size of `data`. */
-        size_bytes: number;
-        occurred_at: string;
-        created_at: string;
-      }[];
-      next_cursor: string | null;
-    };
+    answer: EventSummaryPage;
   };
   /** Publish up to 1,000 events */
-  'POST /v1/events/batch': {
-    headers?: { 'Idempotency-Key'?: string };
-    body: {
-      events: {
-        event_type: string;
-        /** Reaches the receiver exactly as published. */
-        data: Record<string, unknown>;
-        occurred_at?: string | null;
-        /** An ordered webhook gets events with the same key one at a time. */
-        ordering_key?: string | null;
-        /** The same key gives the same event, delivered once. */
-        idempotency_key?: string | null;
-        /** Its tenant, in place of the one that the call acts on. */
-        tenant_id?: string | null;
-      }[];
-    };
-    answer: { event_ids: string[] };
-  };
+  'POST /v1/events/batch': { headers?: { 'Idempotency-Key'?: string }; body: BatchInput; answer: PublishedBatch };
   /** Hand in a raw message */
   'POST /v1/transactional/inbound/emails': {
     query?: {
@@ -88,7 +42,7 @@ export interface Calls {
     };
     headers?: { 'Idempotency-Key'?: string };
     body: string | Uint8Array;
-    answer: { id: string };
+    answer: AcceptedEmail;
   };
   /** List or search emails */
   'GET /v1/transactional/inbound/emails': {
@@ -111,74 +65,14 @@ export interface Calls {
       /** Received before this time. */
       until?: string;
     };
-    answer: {
-      data: {
-        id: string;
-        received_at: string;
-        size_bytes: number;
-        envelope: {
-          /** Absent for the null sender. */
-          from?: string;
-          to: string[];
-          tag?: string;
-        };
-        headers: {
-          from?: { address: string; name?: string };
-          to: { address: string; name?: string }[];
-          cc: { address: string; name?: string }[];
-          subject?: string;
-          message_id?: string;
-          in_reply_to?: string;
-          references?: string[];
-          reply_to?: string;
-          date?: string;
-        };
-        body: { text_preview?: string; has_text: boolean; has_html: boolean };
-        attachments: {
-          id: string;
-          file_name: string;
-          content_type: string;
-          size_bytes: number;
-          is_inline: boolean;
-          content_id?: string;
-          /** The sender and subject of an attached message. Webhooks do not carry it. */
-          message?: { from?: { address: string; name?: string }; subject?: string };
-        }[];
-        authentication: { spf: { result: string }; dkim: { result: string }; dmarc: { result: string } };
-        spam: { score: number; is_spam: boolean; reason?: string };
-        source: { ip?: string; hostname?: string };
-        automatic?: 'auto_reply' | 'bounce' | 'complaint' | 'list' | 'generated';
-        parse_error?: string;
-        arc: { result: string };
-        /** The webhooks that it went to, each with the first route that led there. */
-        matches: { webhook_id: string; route?: { id: string; name: string } }[];
-        /** Routes blocked it for all its recipients. */
-        blocked?: true;
-      }[];
-      next_cursor: string | null;
-    };
+    answer: EmailSummaryPage;
   };
   /** Take a provider's request, at its source's url */
-  'POST /v1/intake/{id}': {
-    params: { id: string };
-    answer: { detail: string | null; event_count: number; email_id: string | null; problems: string[] };
-  };
+  'POST /v1/intake/{id}': { params: { id: string }; answer: ProviderReceipt };
   /** Take a provider's mail, at its source's mail_url */
-  'POST /v1/intake/{id}/mime': {
-    params: { id: string };
-    answer: { detail: string | null; event_count: number; email_id: string | null; problems: string[] };
-  };
+  'POST /v1/intake/{id}/mime': { params: { id: string }; answer: ProviderReceipt };
   /** Say whose key this is, and what it may do */
-  'GET /v1/me': {
-    answer: {
-      /** The tenant that calls with this key act on. */
-      tenant: { id: string; name: string };
-      scopes: ('publish' | 'read' | 'manage')[];
-      operator: boolean;
-      /** Only for a portal token. */
-      portal?: { name: string; color?: string };
-    };
-  };
+  'GET /v1/me': { answer: Me };
   /** List changes and replays */
   'GET /v1/audit': {
     query?: {
@@ -186,47 +80,10 @@ export interface Calls {
       cursor?: string;
       limit?: number;
     };
-    answer: {
-      data: {
-        id: string;
-        created_at: string;
-        /** Null for a call that needs the operator's key. */
-        tenant_id: string | null;
-        /** The id of the API key, or `operator`. A portal token is `portal:` and its maker. */
-        actor: string;
-        via: 'http' | 'grpc';
-        /** Such as `webhooks.create` or `deliveries.replay`. */
-        action: string;
-        /** What was made or acted on. */
-        target_id: string | null;
-        /** The names of the fields that were sent. Their values are not kept. */
-        fields: string[];
-        /** `unknown` while the call runs, and if a fault cut it short. */
-        outcome: 'done' | 'unknown';
-      }[];
-      next_cursor: string | null;
-    };
+    answer: AuditEntryPage;
   };
   /** Create a tenant */
-  'POST /v1/tenants': {
-    headers?: { 'Idempotency-Key'?: string };
-    body: {
-      name: string;
-      /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
-      rate_quota?: number | null;
-      /** Your own notes. Only the operator sees them. */
-      metadata?: Record<string, unknown>;
-    };
-    answer: {
-      id: string;
-      name: string;
-      /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
-      rate_quota: number | null;
-      /** Your own notes. Only the operator sees them. */
-      metadata: Record<string, unknown>;
-      created_at: string;
-    };
-  };
+  'POST /v1/tenants': { headers?: { 'Idempotency-Key'?: string }; body: TenantInput; answer: Tenant };
   /** List tenants */
   'GET /v1/tenants': {
     query?: {
@@ -234,99 +91,28 @@ export interface Calls {
       cursor?: string;
       limit?: number;
     };
-    answer: {
-      data: {
-        id: string;
-        name: string;
-        /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
-        rate_quota: number | null;
-        /** Your own notes. Only the operator sees them. */
-        metadata: Record<string, unknown>;
-        created_at: string;
-      }[];
-      next_cursor: string | null;
-    };
+    answer: TenantPage;
   };
   /** Create (201) or change a tenant under your own id */
   'PUT /v1/tenants/{id}': {
     params: { id: string };
     headers?: { 'If-Match'?: string };
-    body: {
-      name: string;
-      /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
-      rate_quota?: number | null;
-      /** Your own notes. Only the operator sees them. */
-      metadata?: Record<string, unknown>;
-    };
-    answer: {
-      id: string;
-      name: string;
-      /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
-      rate_quota: number | null;
-      /** Your own notes. Only the operator sees them. */
-      metadata: Record<string, unknown>;
-      created_at: string;
-    };
+    body: TenantInput;
+    answer: Tenant;
   };
   /** Read one tenant */
-  'GET /v1/tenants/{id}': {
-    params: { id: string };
-    answer: {
-      id: string;
-      name: string;
-      /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
-      rate_quota: number | null;
-      /** Your own notes. Only the operator sees them. */
-      metadata: Record<string, unknown>;
-      created_at: string;
-    };
-  };
+  'GET /v1/tenants/{id}': { params: { id: string }; answer: Tenant };
   /** Change a tenant's name, quota or metadata */
   'PATCH /v1/tenants/{id}': {
     params: { id: string };
     headers?: { 'If-Match'?: string };
-    body?: {
-      name?: string;
-      /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
-      rate_quota?: number | null;
-      /** Your own notes. Only the operator sees them. */
-      metadata?: Record<string, unknown>;
-    };
-    answer: {
-      id: string;
-      name: string;
-      /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
-      rate_quota: number | null;
-      /** Your own notes. Only the operator sees them. */
-      metadata: Record<string, unknown>;
-      created_at: string;
-    };
+    body?: TenantChange;
+    answer: Tenant;
   };
   /** Delete a tenant and its configuration */
   'DELETE /v1/tenants/{id}': { params: { id: string }; answer: unknown };
   /** Create a key, shown this once */
-  'POST /v1/api-keys': {
-    headers?: { 'Idempotency-Key'?: string };
-    body: {
-      name: string;
-      scopes?: ('publish' | 'read' | 'manage')[];
-      /** Its scopes hold in whichever tenant a call names. Only the operator makes these. */
-      all_tenants?: boolean;
-    };
-    answer: {
-      id: string;
-      name: string;
-      scopes: ('publish' | 'read' | 'manage')[];
-      /** Its scopes hold in whichever tenant a call names. Only the operator makes these. */
-      all_tenants: boolean;
-      hint: string;
-      /** The key that made it. Revoking or narrowing that key reaches this one. */
-      made_by: string | null;
-      created_at: string;
-      /** Shown this once. */
-      key: string;
-    };
-  };
+  'POST /v1/api-keys': { headers?: { 'Idempotency-Key'?: string }; body: ApiKeyInput; answer: ApiKeyWithSecret };
   /** List API keys */
   'GET /v1/api-keys': {
     query?: {
@@ -334,107 +120,33 @@ export interface Calls {
       cursor?: string;
       limit?: number;
     };
-    answer: {
-      data: {
-        id: string;
-        name: string;
-        scopes: ('publish' | 'read' | 'manage')[];
-        /** Its scopes hold in whichever tenant a call names. Only the operator makes these. */
-        all_tenants: boolean;
-        hint: string;
-        /** The key that made it. Revoking or narrowing that key reaches this one. */
-        made_by: string | null;
-        created_at: string;
-      }[];
-      next_cursor: string | null;
-    };
+    answer: ApiKeyPage;
   };
   /** Change a key */
   'PATCH /v1/api-keys/{id}': {
     params: { id: string };
     headers?: { 'If-Match'?: string };
-    body?: { name?: string; scopes?: ('publish' | 'read' | 'manage')[] };
-    answer: {
-      id: string;
-      name: string;
-      scopes: ('publish' | 'read' | 'manage')[];
-      /** Its scopes hold in whichever tenant a call names. Only the operator makes these. */
-      all_tenants: boolean;
-      hint: string;
-      /** The key that made it. Revoking or narrowing that key reaches this one. */
-      made_by: string | null;
-      created_at: string;
-    };
+    body?: ApiKeyChange;
+    answer: ApiKey;
   };
   /** Read one API key */
-  'GET /v1/api-keys/{id}': {
-    params: { id: string };
-    answer: {
-      id: string;
-      name: string;
-      scopes: ('publish' | 'read' | 'manage')[];
-      /** Its scopes hold in whichever tenant a call names. Only the operator makes these. */
-      all_tenants: boolean;
-      hint: string;
-      /** The key that made it. Revoking or narrowing that key reaches this one. */
-      made_by: string | null;
-      created_at: string;
-    };
-  };
+  'GET /v1/api-keys/{id}': { params: { id: string }; answer: ApiKey };
   /** Delete one API key */
   'DELETE /v1/api-keys/{id}': { params: { id: string }; answer: unknown };
   /** Replace its secret at once, and keep the keys that it made */
   'POST /v1/api-keys/{id}/rotate': {
     params: { id: string };
     headers?: { 'Idempotency-Key'?: string };
-    answer: {
-      id: string;
-      name: string;
-      scopes: ('publish' | 'read' | 'manage')[];
-      /** Its scopes hold in whichever tenant a call names. Only the operator makes these. */
-      all_tenants: boolean;
-      hint: string;
-      /** The key that made it. Revoking or narrowing that key reaches this one. */
-      made_by: string | null;
-      created_at: string;
-      /** Shown this once. */
-      key: string;
-    };
+    answer: ApiKeyWithSecret;
   };
   /** Make an expiring link to the tenant's portal. The key needs the read scope too */
   'POST /v1/portal-sessions': {
     headers?: { 'Idempotency-Key'?: string };
-    body?: {
-      /** An hour by default, and a week at most. */
-      ttl_seconds?: number;
-      read_only?: boolean;
-    };
-    answer: {
-      /** Open or frame it. The token is in its fragment, which browsers send to no server. */
-      url: string;
-      token: string;
-      expires_at: string;
-    };
+    body?: PortalSessionInput;
+    answer: PortalSession;
   };
   /** Add a domain */
-  'POST /v1/domains': {
-    headers?: { 'Idempotency-Key'?: string };
-    body: { name: string };
-    answer: {
-      id: string;
-      name: string;
-      verified: boolean;
-      /** The record that proves the domain to be yours. */
-      verification: {
-        type: 'MX' | 'TXT';
-        name: string;
-        value: string;
-        /** MX only. */
-        priority?: number;
-      };
-      created_at: string;
-    };
-  };
+  'POST /v1/domains': { headers?: { 'Idempotency-Key'?: string }; body: DomainInput; answer: Domain };
   /** List domains */
   'GET /v1/domains': {
     query?: {
@@ -442,192 +154,32 @@ export interface Calls {
       cursor?: string;
       limit?: number;
     };
-    answer: {
-      data: {
-        id: string;
-        name: string;
-        verified: boolean;
-        /** The record that proves the domain to be yours. */
-        verification: {
-          type: 'MX' | 'TXT';
-          name: string;
-          value: string;
-          /** MX only. */
-          priority?: number;
-        };
-        created_at: string;
-      }[];
-      next_cursor: string | null;
-    };
+    answer: DomainPage;
   };
   /** Change a domain's name */
   'PATCH /v1/domains/{id}': {
     params: { id: string };
     headers?: { 'If-Match'?: string };
-    body: { name: string };
-    answer: {
-      id: string;
-      name: string;
-      verified: boolean;
-      /** The record that proves the domain to be yours. */
-      verification: {
-        type: 'MX' | 'TXT';
-        name: string;
-        value: string;
-        /** MX only. */
-        priority?: number;
-      };
-      created_at: string;
-    };
+    body: DomainInput;
+    answer: Domain;
   };
   /** Read one domain */
-  'GET /v1/domains/{id}': {
-    params: { id: string };
-    answer: {
-      id: string;
-      name: string;
-      verified: boolean;
-      /** The record that proves the domain to be yours. */
-      verification: {
-        type: 'MX' | 'TXT';
-        name: string;
-        value: string;
-        /** MX only. */
-        priority?: number;
-      };
-      created_at: string;
-    };
-  };
+  'GET /v1/domains/{id}': { params: { id: string }; answer: Domain };
   /** Delete one domain */
   'DELETE /v1/domains/{id}': { params: { id: string }; answer: unknown };
   /** Look for the TXT proof */
-  'POST /v1/domains/{id}/verify': {
-    params: { id: string };
-    headers?: { 'Idempotency-Key'?: string };
-    answer: {
-      id: string;
-      name: string;
-      verified: boolean;
-      /** The record that proves the domain to be yours. */
-      verification: {
-        type: 'MX' | 'TXT';
-        name: string;
-        value: string;
-        /** MX only. */
-        priority?: number;
-      };
-      created_at: string;
-    };
-  };
+  'POST /v1/domains/{id}/verify': { params: { id: string }; headers?: { 'Idempotency-Key'?: string }; answer: Domain };
   /** Check MX, SPF, DKIM and DMARC */
-  'GET /v1/domains/{id}/dns': {
-    params: { id: string };
-    query?: { dkim_selector?: string };
-    answer: {
-      /** Whether mail for the domain comes to Postern. Only this one affects receiving. */
-      mx: {
-        /** `dns_error` means that DNS gave no answer, so the record may well be there. */
-        status: 'ok' | 'warning' | 'wrong' | 'missing' | 'unchecked' | 'dns_error';
-        /** What DNS holds now. */
-        found: string[];
-        /** What that means, and what to do. */
-        detail: string;
-        /** The record to add, or the one to keep. */
-        record: {
-          type: 'MX' | 'TXT';
-          name: string;
-          value: string;
-          /** MX only. */
-          priority?: number;
-        };
-      };
-      /** Which servers may send mail as the domain. Postern sends none. */
-      spf: {
-        /** `dns_error` means that DNS gave no answer, so the record may well be there. */
-        status: 'ok' | 'warning' | 'wrong' | 'missing' | 'unchecked' | 'dns_error';
-        /** What DNS holds now. */
-        found: string[];
-        /** What that means, and what to do. */
-        detail: string;
-        /** The record to add, or the one to keep. */
-        record: {
-          type: 'MX' | 'TXT';
-          name: string;
-          value: string;
-          /** MX only. */
-          priority?: number;
-        };
-      };
-      /** The key of a service that sends mail as the domain. Postern signs none. */
-      dkim: {
-        /** `dns_error` means that DNS gave no answer, so the record may well be there. */
-        status: 'ok' | 'warning' | 'wrong' | 'missing' | 'unchecked' | 'dns_error';
-        /** What DNS holds now. */
-        found: string[];
-        /** What that means, and what to do. */
-        detail: string;
-        /** The record to add, or the one to keep. */
-        record: {
-          type: 'MX' | 'TXT';
-          name: string;
-          value: string;
-          /** MX only. */
-          priority?: number;
-        };
-      };
-      /** What others should do with mail that forges the domain. */
-      dmarc: {
-        /** `dns_error` means that DNS gave no answer, so the record may well be there. */
-        status: 'ok' | 'warning' | 'wrong' | 'missing' | 'unchecked' | 'dns_error';
-        /** What DNS holds now. */
-        found: string[];
-        /** What that means, and what to do. */
-        detail: string;
-        /** The record to add, or the one to keep. */
-        record: {
-          type: 'MX' | 'TXT';
-          name: string;
-          value: string;
-          /** MX only. */
-          priority?: number;
-        };
-      };
-    };
-  };
+  'GET /v1/domains/{id}/dns': { params: { id: string }; query?: { dkim_selector?: string }; answer: DnsHealth };
   /** Add (201) or replace a type in the catalogue */
   'PUT /v1/event-types/{name}': {
     params: { name: string };
     headers?: { 'If-Match'?: string };
-    body: {
-      description: string;
-      /** A JSON Schema for the event's `data`. */
-      schema?: Record<string, unknown> | null;
-      /** An example of the event's `data`. It must fit the schema. */
-      example?: Record<string, unknown> | null;
-    };
-    answer: {
-      name: string;
-      description: string;
-      /** A JSON Schema for the event's `data`. */
-      schema: Record<string, unknown> | null;
-      /** An example of the event's `data`. It must fit the schema. */
-      example: Record<string, unknown> | null;
-      created_at: string;
-    };
+    body: EventTypeInput;
+    answer: EventType;
   };
   /** Read one event type */
-  'GET /v1/event-types/{name}': {
-    params: { name: string };
-    answer: {
-      name: string;
-      description: string;
-      /** A JSON Schema for the event's `data`. */
-      schema: Record<string, unknown> | null;
-      /** An example of the event's `data`. It must fit the schema. */
-      example: Record<string, unknown> | null;
-      created_at: string;
-    };
-  };
+  'GET /v1/event-types/{name}': { params: { name: string }; answer: EventType };
   /** Take a type out of the catalogue */
   'DELETE /v1/event-types/{name}': { params: { name: string }; answer: unknown };
   /** List the catalogue */
@@ -637,190 +189,12 @@ export interface Calls {
       cursor?: string;
       limit?: number;
     };
-    answer: {
-      data: {
-        name: string;
-        description: string;
-        /** A JSON Schema for the event's `data`. */
-        schema: Record<string, unknown> | null;
-        /** An example of the event's `data`. It must fit the schema. */
-        example: Record<string, unknown> | null;
-        created_at: string;
-      }[];
-      next_cursor: string | null;
-    };
+    answer: EventTypePage;
   };
   /** Try a filter and a transform on an event */
-  'POST /v1/webhooks/dry-run': {
-    body: {
-      filter?: string | null;
-      transform?: string | null;
-      event_type: string;
-      /** Reaches the receiver exactly as published. */
-      data: Record<string, unknown>;
-    };
-    answer: {
-      matches: boolean;
-      /** The transform's value, or `data` without one. Null if the filter does not match. */
-      body: unknown;
-    };
-  };
+  'POST /v1/webhooks/dry-run': { body: WebhookDryRunInput; answer: WebhookDryRun };
   /** Create a webhook */
-  'POST /v1/webhooks': {
-    headers?: { 'Idempotency-Key'?: string };
-    body?: {
-      url?: string;
-      name?: string | null;
-      /** Exact names, prefix.* or *. */
-      event_types?: string[];
-      profile?: 'mailland' | 'sendhq' | 'standard';
-      /** `data` sends the published bytes alone. */
-      body?: 'envelope' | 'data';
-      /** `full` adds an email's text, header and thread. */
-      mail_content?: 'preview' | 'full';
-      /** For the standard profile. svix gives svix-id, svix-timestamp and svix-signature. */
-      header_prefix?: string;
-      /** CEL over event_type and data. False, or a missing field, means no delivery. */
-      filter?: string | null;
-      /** CEL over event_type, event_id, occurred_at and data. Its value is the body. */
-      transform?: string | null;
-      /** Seconds to wait after each failure, in place of the profile's. */
-      retry_schedule?: number[] | null;
-      timeout_seconds?: number;
-      max_concurrency?: number;
-      /** Requests a second. */
-      rate_limit?: number | null;
-      /** Events with the same ordering_key go one at a time, in the order accepted. */
-      ordered?: boolean;
-      circuit_breaker?: boolean;
-      /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
-      loop_guard?: { max_events: number; window_seconds: number } | null;
-      /** Sent with every request. They are encrypted at rest, and only their names are shown again. */
-      headers?: Record<string, string> | null;
-      /** In place of url. */
-      destination?:
-        | {
-            type: 'kafka';
-            brokers: string[];
-            topic: string;
-            tls?: boolean;
-            /** The default is plain. */
-            sasl_mechanism?: 'plain' | 'scram-sha-256' | 'scram-sha-512';
-            /** Encrypted at rest, and never shown again. */
-            username?: string | null;
-            /** Encrypted at rest, and never shown again. */
-            password?: string | null;
-          }
-        | {
-            type: 'rabbitmq';
-            /** A user name and password in it are moved to their own fields. */
-            url: string;
-            /** The empty name is the default exchange, where the routing key names a queue. */
-            exchange: string;
-            /** The default is the event's type. */
-            routing_key?: string;
-            /** Encrypted at rest, and never shown again. */
-            username?: string | null;
-            /** Encrypted at rest, and never shown again. */
-            password?: string | null;
-          }
-        | {
-            type: 'sqs';
-            queue_url: string;
-            /** Needed only where queue_url does not name it. */
-            region?: string;
-            /** Encrypted at rest, and never shown again. */
-            access_key_id?: string;
-            /** Encrypted at rest, and never shown again. */
-            secret_access_key?: string;
-          }
-        | { type: 'poll' }
-        | null;
-      /** OAuth2 client credentials. The secret is encrypted at rest, and never shown again. */
-      auth?: {
-        type: 'oauth2';
-        token_url: string;
-        client_id: string;
-        /** May be left out of a change that keeps both hosts. */
-        client_secret?: string;
-        scope?: string | null;
-      } | null;
-      /** A client certificate, and an authority to trust. They are encrypted at rest, and never shown again. */
-      tls?: { cert?: string; key?: string; ca?: string; cert_expires_at?: string | null; has_ca?: boolean } | null;
-      /** Your own secret, so that a receiver keeps the one that it has. Otherwise Postern makes one. */
-      secret?: string;
-      /** It gets every tenant's notices. Only the operator makes these. */
-      all_tenants?: boolean;
-    };
-    answer: {
-      id: string;
-      url: string;
-      name: string | null;
-      /** Exact names, prefix.* or *. */
-      event_types: string[];
-      profile: 'mailland' | 'sendhq' | 'standard';
-      /** `data` sends the published bytes alone. */
-      body: 'envelope' | 'data';
-      /** `full` adds an email's text, header and thread. */
-      mail_content: 'preview' | 'full';
-      /** For the standard profile. svix gives svix-id, svix-timestamp and svix-signature. */
-      header_prefix: string;
-      filter: string | null;
-      transform: string | null;
-      /** Seconds to wait after each failure, in place of the profile's. */
-      retry_schedule: number[] | null;
-      timeout_seconds: number;
-      max_concurrency: number;
-      /** Requests a second. */
-      rate_limit: number | null;
-      /** Events with the same ordering_key go one at a time, in the order accepted. */
-      ordered: boolean;
-      circuit_breaker: boolean;
-      /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
-      loop_guard: { max_events: number; window_seconds: number } | null;
-      /** Where it is set, url only describes it. */
-      destination:
-        | {
-            type: 'kafka';
-            brokers: string[];
-            topic: string;
-            tls: boolean;
-            /** The default is plain. */
-            sasl_mechanism?: 'plain' | 'scram-sha-256' | 'scram-sha-512';
-          }
-        | {
-            type: 'rabbitmq';
-            /** A user name and password in it are moved to their own fields. */
-            url: string;
-            /** The empty name is the default exchange, where the routing key names a queue. */
-            exchange: string;
-            /** The default is the event's type. */
-            routing_key?: string;
-          }
-        | {
-            type: 'sqs';
-            queue_url: string;
-            /** Needed only where queue_url does not name it. */
-            region?: string;
-          }
-        | { type: 'poll' }
-        | null;
-      auth: { type: 'oauth2'; token_url: string; client_id: string; scope: string | null } | null;
-      tls: { cert_expires_at: string | null; has_ca: boolean } | null;
-      /** It gets every tenant's notices. Only the operator makes these. */
-      all_tenants: boolean;
-      header_names: string[];
-      paused: boolean;
-      /** Set while the circuit breaker is open. */
-      unhealthy_since: string | null;
-      created_at: string;
-      updated_at: string;
-      /** Shown this once. */
-      secret: string;
-      /** Shown once, when the destination becomes poll. */
-      poll_token?: string;
-    };
-  };
+  'POST /v1/webhooks': { headers?: { 'Idempotency-Key'?: string }; body?: WebhookInput; answer: CreatedWebhook };
   /** List webhooks */
   'GET /v1/webhooks': {
     query?: {
@@ -828,541 +202,49 @@ export interface Calls {
       cursor?: string;
       limit?: number;
     };
-    answer: {
-      data: {
-        id: string;
-        url: string;
-        name: string | null;
-        /** Exact names, prefix.* or *. */
-        event_types: string[];
-        profile: 'mailland' | 'sendhq' | 'standard';
-        /** `data` sends the published bytes alone. */
-        body: 'envelope' | 'data';
-        /** `full` adds an email's text, header and thread. */
-        mail_content: 'preview' | 'full';
-        /** For the standard profile. svix gives svix-id, svix-timestamp and svix-signature. */
-        header_prefix: string;
-        filter: string | null;
-        transform: string | null;
-        /** Seconds to wait after each failure, in place of the profile's. */
-        retry_schedule: number[] | null;
-        timeout_seconds: number;
-        max_concurrency: number;
-        /** Requests a second. */
-        rate_limit: number | null;
-        /** Events with the same ordering_key go one at a time, in the order accepted. */
-        ordered: boolean;
-        circuit_breaker: boolean;
-        /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
-        loop_guard: { max_events: number; window_seconds: number } | null;
-        /** Where it is set, url only describes it. */
-        destination:
-          | {
-              type: 'kafka';
-              brokers: string[];
-              topic: string;
-              tls: boolean;
-              /** The default is plain. */
-              sasl_mechanism?: 'plain' | 'scram-sha-256' | 'scram-sha-512';
-            }
-          | {
-              type: 'rabbitmq';
-              /** A user name and password in it are moved to their own fields. */
-              url: string;
-              /** The empty name is the default exchange, where the routing key names a queue. */
-              exchange: string;
-              /** The default is the event's type. */
-              routing_key?: string;
-            }
-          | {
-              type: 'sqs';
-              queue_url: string;
-              /** Needed only where queue_url does not name it. */
-              region?: string;
-            }
-          | { type: 'poll' }
-          | null;
-        auth: { type: 'oauth2'; token_url: string; client_id: string; scope: string | null } | null;
-        tls: { cert_expires_at: string | null; has_ca: boolean } | null;
-        /** It gets every tenant's notices. Only the operator makes these. */
-        all_tenants: boolean;
-        header_names: string[];
-        paused: boolean;
-        /** Set while the circuit breaker is open. */
-        unhealthy_since: string | null;
-        created_at: string;
-        updated_at: string;
-      }[];
-      next_cursor: string | null;
-    };
+    answer: WebhookPage;
   };
   /** Change a webhook, also for what is waiting */
   'PATCH /v1/webhooks/{id}': {
     params: { id: string };
     headers?: { 'If-Match'?: string };
-    body?: {
-      url?: string;
-      name?: string | null;
-      /** Exact names, prefix.* or *. */
-      event_types?: string[];
-      profile?: 'mailland' | 'sendhq' | 'standard';
-      /** `data` sends the published bytes alone. */
-      body?: 'envelope' | 'data';
-      /** `full` adds an email's text, header and thread. */
-      mail_content?: 'preview' | 'full';
-      /** For the standard profile. svix gives svix-id, svix-timestamp and svix-signature. */
-      header_prefix?: string;
-      /** CEL over event_type and data. False, or a missing field, means no delivery. */
-      filter?: string | null;
-      /** CEL over event_type, event_id, occurred_at and data. Its value is the body. */
-      transform?: string | null;
-      /** Seconds to wait after each failure, in place of the profile's. */
-      retry_schedule?: number[] | null;
-      timeout_seconds?: number;
-      max_concurrency?: number;
-      /** Requests a second. */
-      rate_limit?: number | null;
-      /** Events with the same ordering_key go one at a time, in the order accepted. */
-      ordered?: boolean;
-      circuit_breaker?: boolean;
-      /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
-      loop_guard?: { max_events: number; window_seconds: number } | null;
-      /** Sent with every request. They are encrypted at rest, and only their names are shown again. */
-      headers?: Record<string, string> | null;
-      /** In place of url. */
-      destination?:
-        | {
-            type: 'kafka';
-            brokers: string[];
-            topic: string;
-            tls?: boolean;
-            /** The default is plain. */
-            sasl_mechanism?: 'plain' | 'scram-sha-256' | 'scram-sha-512';
-            /** Encrypted at rest, and never shown again. */
-            username?: string | null;
-            /** Encrypted at rest, and never shown again. */
-            password?: string | null;
-          }
-        | {
-            type: 'rabbitmq';
-            /** A user name and password in it are moved to their own fields. */
-            url: string;
-            /** The empty name is the default exchange, where the routing key names a queue. */
-            exchange: string;
-            /** The default is the event's type. */
-            routing_key?: string;
-            /** Encrypted at rest, and never shown again. */
-            username?: string | null;
-            /** Encrypted at rest, and never shown again. */
-            password?: string | null;
-          }
-        | {
-            type: 'sqs';
-            queue_url: string;
-            /** Needed only where queue_url does not name it. */
-            region?: string;
-            /** Encrypted at rest, and never shown again. */
-            access_key_id?: string;
-            /** Encrypted at rest, and never shown again. */
-            secret_access_key?: string;
-          }
-        | { type: 'poll' }
-        | null;
-      /** OAuth2 client credentials. The secret is encrypted at rest, and never shown again. */
-      auth?: {
-        type: 'oauth2';
-        token_url: string;
-        client_id: string;
-        /** May be left out of a change that keeps both hosts. */
-        client_secret?: string;
-        scope?: string | null;
-      } | null;
-      /** A client certificate, and an authority to trust. They are encrypted at rest, and never shown again. */
-      tls?: { cert?: string; key?: string; ca?: string; cert_expires_at?: string | null; has_ca?: boolean } | null;
-    };
-    answer: {
-      id: string;
-      url: string;
-      name: string | null;
-      /** Exact names, prefix.* or *. */
-      event_types: string[];
-      profile: 'mailland' | 'sendhq' | 'standard';
-      /** `data` sends the published bytes alone. */
-      body: 'envelope' | 'data';
-      /** `full` adds an email's text, header and thread. */
-      mail_content: 'preview' | 'full';
-      /** For the standard profile. svix gives svix-id, svix-timestamp and svix-signature. */
-      header_prefix: string;
-      filter: string | null;
-      transform: string | null;
-      /** Seconds to wait after each failure, in place of the profile's. */
-      retry_schedule: number[] | null;
-      timeout_seconds: number;
-      max_concurrency: number;
-      /** Requests a second. */
-      rate_limit: number | null;
-      /** Events with the same ordering_key go one at a time, in the order accepted. */
-      ordered: boolean;
-      circuit_breaker: boolean;
-      /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
-      loop_guard: { max_events: number; window_seconds: number } | null;
-      /** Where it is set, url only describes it. */
-      destination:
-        | {
-            type: 'kafka';
-            brokers: string[];
-            topic: string;
-            tls: boolean;
-            /** The default is plain. */
-            sasl_mechanism?: 'plain' | 'scram-sha-256' | 'scram-sha-512';
-          }
-        | {
-            type: 'rabbitmq';
-            /** A user name and password in it are moved to their own fields. */
-            url: string;
-            /** The empty name is the default exchange, where the routing key names a queue. */
-            exchange: string;
-            /** The default is the event's type. */
-            routing_key?: string;
-          }
-        | {
-            type: 'sqs';
-            queue_url: string;
-            /** Needed only where queue_url does not name it. */
-            region?: string;
-          }
-        | { type: 'poll' }
-        | null;
-      auth: { type: 'oauth2'; token_url: string; client_id: string; scope: string | null } | null;
-      tls: { cert_expires_at: string | null; has_ca: boolean } | null;
-      /** It gets every tenant's notices. Only the operator makes these. */
-      all_tenants: boolean;
-      header_names: string[];
-      paused: boolean;
-      /** Set while the circuit breaker is open. */
-      unhealthy_since: string | null;
-      created_at: string;
-      updated_at: string;
-      /** Shown once, when the destination becomes poll. */
-      poll_token?: string;
-    };
+    body?: WebhookChange;
+    answer: ChangedWebhook;
   };
   /** Read one webhook */
-  'GET /v1/webhooks/{id}': {
-    params: { id: string };
-    answer: {
-      id: string;
-      url: string;
-      name: string | null;
-      /** Exact names, prefix.* or *. */
-      event_types: string[];
-      profile: 'mailland' | 'sendhq' | 'standard';
-      /** `data` sends the published bytes alone. */
-      body: 'envelope' | 'data';
-      /** `full` adds an email's text, header and thread. */
-      mail_content: 'preview' | 'full';
-      /** For the standard profile. svix gives svix-id, svix-timestamp and svix-signature. */
-      header_prefix: string;
-      filter: string | null;
-      transform: string | null;
-      /** Seconds to wait after each failure, in place of the profile's. */
-      retry_schedule: number[] | null;
-      timeout_seconds: number;
-      max_concurrency: number;
-      /** Requests a second. */
-      rate_limit: number | null;
-      /** Events with the same ordering_key go one at a time, in the order accepted. */
-      ordered: boolean;
-      circuit_breaker: boolean;
-      /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
-      loop_guard: { max_events: number; window_seconds: number } | null;
-      /** Where it is set, url only describes it. */
-      destination:
-        | {
-            type: 'kafka';
-            brokers: string[];
-            topic: string;
-            tls: boolean;
-            /** The default is plain. */
-            sasl_mechanism?: 'plain' | 'scram-sha-256' | 'scram-sha-512';
-          }
-        | {
-            type: 'rabbitmq';
-            /** A user name and password in it are moved to their own fields. */
-            url: string;
-            /** The empty name is the default exchange, where the routing key names a queue. */
-            exchange: string;
-            /** The default is the event's type. */
-            routing_key?: string;
-          }
-        | {
-            type: 'sqs';
-            queue_url: string;
-            /** Needed only where queue_url does not name it. */
-            region?: string;
-          }
-        | { type: 'poll' }
-        | null;
-      auth: { type: 'oauth2'; token_url: string; client_id: string; scope: string | null } | null;
-      tls: { cert_expires_at: string | null; has_ca: boolean } | null;
-      /** It gets every tenant's notices. Only the operator makes these. */
-      all_tenants: boolean;
-      header_names: string[];
-      paused: boolean;
-      /** Set while the circuit breaker is open. */
-      unhealthy_since: string | null;
-      created_at: string;
-      updated_at: string;
-    };
-  };
+  'GET /v1/webhooks/{id}': { params: { id: string }; answer: Webhook };
   /** Delete one webhook */
   'DELETE /v1/webhooks/{id}': { params: { id: string }; answer: unknown };
   /** Hold its deliveries */
-  'POST /v1/webhooks/{id}/pause': {
-    params: { id: string };
-    headers?: { 'Idempotency-Key'?: string };
-    answer: {
-      id: string;
-      url: string;
-      name: string | null;
-      /** Exact names, prefix.* or *. */
-      event_types: string[];
-      profile: 'mailland' | 'sendhq' | 'standard';
-      /** `data` sends the published bytes alone. */
-      body: 'envelope' | 'data';
-      /** `full` adds an email's text, header and thread. */
-      mail_content: 'preview' | 'full';
-      /** For the standard profile. svix gives svix-id, svix-timestamp and svix-signature. */
-      header_prefix: string;
-      filter: string | null;
-      transform: string | null;
-      /** Seconds to wait after each failure, in place of the profile's. */
-      retry_schedule: number[] | null;
-      timeout_seconds: number;
-      max_concurrency: number;
-      /** Requests a second. */
-      rate_limit: number | null;
-      /** Events with the same ordering_key go one at a time, in the order accepted. */
-      ordered: boolean;
-      circuit_breaker: boolean;
-      /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
-      loop_guard: { max_events: number; window_seconds: number } | null;
-      /** Where it is set, url only describes it. */
-      destination:
-        | {
-            type: 'kafka';
-            brokers: string[];
-            topic: string;
-            tls: boolean;
-            /** The default is plain. */
-            sasl_mechanism?: 'plain' | 'scram-sha-256' | 'scram-sha-512';
-          }
-        | {
-            type: 'rabbitmq';
-            /** A user name and password in it are moved to their own fields. */
-            url: string;
-            /** The empty name is the default exchange, where the routing key names a queue. */
-            exchange: string;
-            /** The default is the event's type. */
-            routing_key?: string;
-          }
-        | {
-            type: 'sqs';
-            queue_url: string;
-            /** Needed only where queue_url does not name it. */
-            region?: string;
-          }
-        | { type: 'poll' }
-        | null;
-      auth: { type: 'oauth2'; token_url: string; client_id: string; scope: string | null } | null;
-      tls: { cert_expires_at: string | null; has_ca: boolean } | null;
-      /** It gets every tenant's notices. Only the operator makes these. */
-      all_tenants: boolean;
-      header_names: string[];
-      paused: boolean;
-      /** Set while the circuit breaker is open. */
-      unhealthy_since: string | null;
-      created_at: string;
-      updated_at: string;
-    };
-  };
+  'POST /v1/webhooks/{id}/pause': { params: { id: string }; headers?: { 'Idempotency-Key'?: string }; answer: Webhook };
   /** Send what was held, and go on */
   'POST /v1/webhooks/{id}/resume': {
     params: { id: string };
     headers?: { 'Idempotency-Key'?: string };
-    answer: {
-      id: string;
-      url: string;
-      name: string | null;
-      /** Exact names, prefix.* or *. */
-      event_types: string[];
-      profile: 'mailland' | 'sendhq' | 'standard';
-      /** `data` sends the published bytes alone. */
-      body: 'envelope' | 'data';
-      /** `full` adds an email's text, header and thread. */
-      mail_content: 'preview' | 'full';
-      /** For the standard profile. svix gives svix-id, svix-timestamp and svix-signature. */
-      header_prefix: string;
-      filter: string | null;
-      transform: string | null;
-      /** Seconds to wait after each failure, in place of the profile's. */
-      retry_schedule: number[] | null;
-      timeout_seconds: number;
-      max_concurrency: number;
-      /** Requests a second. */
-      rate_limit: number | null;
-      /** Events with the same ordering_key go one at a time, in the order accepted. */
-      ordered: boolean;
-      circuit_breaker: boolean;
-      /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
-      loop_guard: { max_events: number; window_seconds: number } | null;
-      /** Where it is set, url only describes it. */
-      destination:
-        | {
-            type: 'kafka';
-            brokers: string[];
-            topic: string;
-            tls: boolean;
-            /** The default is plain. */
-            sasl_mechanism?: 'plain' | 'scram-sha-256' | 'scram-sha-512';
-          }
-        | {
-            type: 'rabbitmq';
-            /** A user name and password in it are moved to their own fields. */
-            url: string;
-            /** The empty name is the default exchange, where the routing key names a queue. */
-            exchange: string;
-            /** The default is the event's type. */
-            routing_key?: string;
-          }
-        | {
-            type: 'sqs';
-            queue_url: string;
-            /** Needed only where queue_url does not name it. */
-            region?: string;
-          }
-        | { type: 'poll' }
-        | null;
-      auth: { type: 'oauth2'; token_url: string; client_id: string; scope: string | null } | null;
-      tls: { cert_expires_at: string | null; has_ca: boolean } | null;
-      /** It gets every tenant's notices. Only the operator makes these. */
-      all_tenants: boolean;
-      header_names: string[];
-      paused: boolean;
-      /** Set while the circuit breaker is open. */
-      unhealthy_since: string | null;
-      created_at: string;
-      updated_at: string;
-    };
+    answer: Webhook;
   };
   /** Replace the poll token at once */
   'POST /v1/webhooks/{id}/rotate-poll-token': {
     params: { id: string };
     headers?: { 'Idempotency-Key'?: string };
-    answer: {
-      /** Shown this once. */
-      poll_token: string;
-    };
+    answer: PollToken;
   };
   /** Change the secret */
   'POST /v1/webhooks/{id}/rotate-secret': {
     params: { id: string };
     headers?: { 'Idempotency-Key'?: string };
-    body?: {
-      /** Your own secret, so that a receiver keeps the one that it has. Otherwise Postern makes one. */
-      secret?: string;
-      /** How long the old secret still signs. */
-      overlap_seconds?: number;
-    };
-    answer: {
-      /** Shown this once. */
-      secret: string;
-    };
+    body?: SecretRotation;
+    answer: WebhookSecret;
   };
   /** Take deliveries that wait */
-  'POST /v1/webhooks/{id}/poll': {
-    params: { id: string };
-    body?: {
-      /** The webhook's max_concurrency bounds what all its pollers hold. */
-      limit?: number;
-      /** How long to wait while there is nothing. */
-      wait_seconds?: number;
-    };
-    answer: {
-      data: {
-        delivery_id: string;
-        headers: Record<string, string>;
-        /** The signed text. Verify it before you parse it. */
-        body: string;
-      }[];
-    };
-  };
+  'POST /v1/webhooks/{id}/poll': { params: { id: string }; body?: PollRequest; answer: Polled };
   /** Acknowledge polled deliveries */
-  'POST /v1/webhooks/{id}/ack': {
-    params: { id: string };
-    body: { delivery_ids: string[] };
-    answer: {
-      /** The others were not held by a poller, or their time had run out. */
-      acknowledged: string[];
-    };
-  };
+  'POST /v1/webhooks/{id}/ack': { params: { id: string }; body: Acknowledgement; answer: Acknowledged };
   /** Create a route */
   'POST /v1/transactional/inbound/routes': {
     headers?: { 'Idempotency-Key'?: string };
-    body: {
-      name: string;
-      /** Lower runs first. 100 by default. */
-      priority?: number;
-      match: {
-        /** On the envelope. support@ covers support+tag@ too. */
-        recipient: string | { regex: string };
-        /** The envelope's sender or the From header. */
-        sender?: string | { regex: string };
-        subject?: string | { regex: string };
-        headers?: Record<string, string | { regex: string }>;
-        has_attachments?: boolean;
-        is_spam?: boolean;
-        /** The result of DMARC. Only pass shows that the From header is true. */
-        dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
-        /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
-        automatic?: boolean | string | { regex: string };
-      };
-      actions: (
-        | { type: 'webhook'; webhook_id: string }
-        | { type: 'lifecycle' }
-        | { type: 'store' }
-        | { type: 'stop' }
-        | { type: 'block' }
-      )[];
-    };
-    answer: {
-      id: string;
-      name: string;
-      /** Lower runs first. 100 by default. */
-      priority: number;
-      match: {
-        /** On the envelope. support@ covers support+tag@ too. */
-        recipient: string | { regex: string };
-        /** The envelope's sender or the From header. */
-        sender?: string | { regex: string };
-        subject?: string | { regex: string };
-        headers?: Record<string, string | { regex: string }>;
-        has_attachments?: boolean;
-        is_spam?: boolean;
-        /** The result of DMARC. Only pass shows that the From header is true. */
-        dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
-        /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
-        automatic?: boolean | string | { regex: string };
-      };
-      actions: (
-        | { type: 'webhook'; webhook_id: string }
-        | { type: 'lifecycle' }
-        | { type: 'store' }
-        | { type: 'stop' }
-        | { type: 'block' }
-      )[];
-      created_at: string;
-    };
+    body: RouteInput;
+    answer: Route;
   };
   /** List routes */
   'GET /v1/transactional/inbound/routes': {
@@ -1371,205 +253,23 @@ export interface Calls {
       cursor?: string;
       limit?: number;
     };
-    answer: {
-      data: {
-        id: string;
-        name: string;
-        /** Lower runs first. 100 by default. */
-        priority: number;
-        match: {
-          /** On the envelope. support@ covers support+tag@ too. */
-          recipient: string | { regex: string };
-          /** The envelope's sender or the From header. */
-          sender?: string | { regex: string };
-          subject?: string | { regex: string };
-          headers?: Record<string, string | { regex: string }>;
-          has_attachments?: boolean;
-          is_spam?: boolean;
-          /** The result of DMARC. Only pass shows that the From header is true. */
-          dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
-          /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
-          automatic?: boolean | string | { regex: string };
-        };
-        actions: (
-          | { type: 'webhook'; webhook_id: string }
-          | { type: 'lifecycle' }
-          | { type: 'store' }
-          | { type: 'stop' }
-          | { type: 'block' }
-        )[];
-        created_at: string;
-      }[];
-      next_cursor: string | null;
-    };
+    answer: RoutePage;
   };
   /** Change a route */
   'PATCH /v1/transactional/inbound/routes/{id}': {
     params: { id: string };
     headers?: { 'If-Match'?: string };
-    body?: {
-      name?: string;
-      /** Lower runs first. 100 by default. */
-      priority?: number;
-      match?: {
-        /** On the envelope. support@ covers support+tag@ too. */
-        recipient: string | { regex: string };
-        /** The envelope's sender or the From header. */
-        sender?: string | { regex: string };
-        subject?: string | { regex: string };
-        headers?: Record<string, string | { regex: string }>;
-        has_attachments?: boolean;
-        is_spam?: boolean;
-        /** The result of DMARC. Only pass shows that the From header is true. */
-        dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
-        /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
-        automatic?: boolean | string | { regex: string };
-      };
-      actions?: (
-        | { type: 'webhook'; webhook_id: string }
-        | { type: 'lifecycle' }
-        | { type: 'store' }
-        | { type: 'stop' }
-        | { type: 'block' }
-      )[];
-    };
-    answer: {
-      id: string;
-      name: string;
-      /** Lower runs first. 100 by default. */
-      priority: number;
-      match: {
-        /** On the envelope. support@ covers support+tag@ too. */
-        recipient: string | { regex: string };
-        /** The envelope's sender or the From header. */
-        sender?: string | { regex: string };
-        subject?: string | { regex: string };
-        headers?: Record<string, string | { regex: string }>;
-        has_attachments?: boolean;
-        is_spam?: boolean;
-        /** The result of DMARC. Only pass shows that the From header is true. */
-        dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
-        /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
-        automatic?: boolean | string | { regex: string };
-      };
-      actions: (
-        | { type: 'webhook'; webhook_id: string }
-        | { type: 'lifecycle' }
-        | { type: 'store' }
-        | { type: 'stop' }
-        | { type: 'block' }
-      )[];
-      created_at: string;
-    };
+    body?: RouteChange;
+    answer: Route;
   };
   /** Read one route */
-  'GET /v1/transactional/inbound/routes/{id}': {
-    params: { id: string };
-    answer: {
-      id: string;
-      name: string;
-      /** Lower runs first. 100 by default. */
-      priority: number;
-      match: {
-        /** On the envelope. support@ covers support+tag@ too. */
-        recipient: string | { regex: string };
-        /** The envelope's sender or the From header. */
-        sender?: string | { regex: string };
-        subject?: string | { regex: string };
-        headers?: Record<string, string | { regex: string }>;
-        has_attachments?: boolean;
-        is_spam?: boolean;
-        /** The result of DMARC. Only pass shows that the From header is true. */
-        dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
-        /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
-        automatic?: boolean | string | { regex: string };
-      };
-      actions: (
-        | { type: 'webhook'; webhook_id: string }
-        | { type: 'lifecycle' }
-        | { type: 'store' }
-        | { type: 'stop' }
-        | { type: 'block' }
-      )[];
-      created_at: string;
-    };
-  };
+  'GET /v1/transactional/inbound/routes/{id}': { params: { id: string }; answer: Route };
   /** Delete one route */
   'DELETE /v1/transactional/inbound/routes/{id}': { params: { id: string }; answer: unknown };
   /** Say which routes a message would match, and why */
-  'POST /v1/transactional/inbound/routes/dry-run': {
-    body: {
-      /** The envelope's recipients. */
-      to: string[] | string;
-      /** The envelope's sender. */
-      from?: string;
-      /** A whole message, to be read as the router would. The fields below take precedence. */
-      raw?: string;
-      subject?: string;
-      headers?: Record<string, string>;
-      has_attachments?: boolean;
-      is_spam?: boolean;
-      dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
-      automatic?: 'auto_reply' | 'bounce' | 'complaint' | 'list' | 'generated';
-    };
-    answer: {
-      recipients: { address: string; accepted: boolean; detail: string }[];
-      routes: {
-        id: string;
-        name: string;
-        result: 'matched' | 'not_matched' | 'stopped';
-        /** The fields of match that do not hold. */
-        failed: string[];
-        detail: string;
-      }[];
-      webhooks: { webhook_id: string; route?: { id: string; name: string } }[];
-      lifecycle: boolean;
-      /** The recipients for whom a route blocks the message. */
-      blocked: string[];
-    };
-  };
+  'POST /v1/transactional/inbound/routes/dry-run': { body: RouteDryRunInput; answer: RouteDryRun };
   /** Create a source */
-  'POST /v1/sources': {
-    headers?: { 'Idempotency-Key'?: string };
-    body: {
-      /** SendGrid's verification key, Mailgun's signing key or Resend's signing secret. */
-      secret?: string;
-      /** For Postmark, and mail from SendGrid. Generated by default. */
-      password?: string;
-      /** For SES, which requires it. */
-      topic_arn?: string;
-      /** For SES: where a receipt rule stores mail, and a key that may read it. */
-      bucket?: {
-        name: string;
-        /** The topic's by default. */
-        region?: string;
-        /** Amazon's by default. */
-        endpoint?: string;
-        access_key_id: string;
-        secret_access_key: string;
-      } | null;
-      /** For Mailgun. Set it only if the domain's spam filter adds X-Mailgun-Spf. Otherwise a sender can forge it. */
-      trust_spf_header?: boolean;
-      name: string;
-      provider: 'ses' | 'sendgrid' | 'mailgun' | 'postmark' | 'resend';
-    };
-    answer: {
-      id: string;
-      name: string;
-      provider: 'ses' | 'sendgrid' | 'mailgun' | 'postmark' | 'resend';
-      /** Where the provider posts. */
-      url: string;
-      /** Where SendGrid and Mailgun post mail. */
-      mail_url?: string;
-      has_secret: boolean;
-      topic_arn?: string;
-      bucket?: { name: string; region?: string; endpoint?: string } | null;
-      trust_spf_header?: boolean;
-      created_at: string;
-      /** Shown this once. */
-      password?: string;
-    };
-  };
+  'POST /v1/sources': { headers?: { 'Idempotency-Key'?: string }; body: SourceInput; answer: CreatedSource };
   /** List sources */
   'GET /v1/sources': {
     query?: {
@@ -1577,159 +277,23 @@ export interface Calls {
       cursor?: string;
       limit?: number;
     };
-    answer: {
-      data: {
-        id: string;
-        name: string;
-        provider: 'ses' | 'sendgrid' | 'mailgun' | 'postmark' | 'resend';
-        /** Where the provider posts. */
-        url: string;
-        /** Where SendGrid and Mailgun post mail. */
-        mail_url?: string;
-        has_secret: boolean;
-        topic_arn?: string;
-        bucket?: { name: string; region?: string; endpoint?: string } | null;
-        trust_spf_header?: boolean;
-        created_at: string;
-      }[];
-      next_cursor: string | null;
-    };
+    answer: SourcePage;
   };
   /** Change a source */
   'PATCH /v1/sources/{id}': {
     params: { id: string };
     headers?: { 'If-Match'?: string };
-    body?: {
-      /** SendGrid's verification key, Mailgun's signing key or Resend's signing secret. */
-      secret?: string;
-      /** For Postmark, and mail from SendGrid. Generated by default. */
-      password?: string;
-      /** For SES, which requires it. */
-      topic_arn?: string;
-      /** For SES: where a receipt rule stores mail, and a key that may read it. */
-      bucket?: {
-        name: string;
-        /** The topic's by default. */
-        region?: string;
-        /** Amazon's by default. */
-        endpoint?: string;
-        access_key_id: string;
-        secret_access_key: string;
-      } | null;
-      /** For Mailgun. Set it only if the domain's spam filter adds X-Mailgun-Spf. Otherwise a sender can forge it. */
-      trust_spf_header?: boolean;
-      name?: string;
-    };
-    answer: {
-      id: string;
-      name: string;
-      provider: 'ses' | 'sendgrid' | 'mailgun' | 'postmark' | 'resend';
-      /** Where the provider posts. */
-      url: string;
-      /** Where SendGrid and Mailgun post mail. */
-      mail_url?: string;
-      has_secret: boolean;
-      topic_arn?: string;
-      bucket?: { name: string; region?: string; endpoint?: string } | null;
-      trust_spf_header?: boolean;
-      created_at: string;
-    };
+    body?: SourceChange;
+    answer: Source;
   };
   /** Read one source */
-  'GET /v1/sources/{id}': {
-    params: { id: string };
-    answer: {
-      id: string;
-      name: string;
-      provider: 'ses' | 'sendgrid' | 'mailgun' | 'postmark' | 'resend';
-      /** Where the provider posts. */
-      url: string;
-      /** Where SendGrid and Mailgun post mail. */
-      mail_url?: string;
-      has_secret: boolean;
-      topic_arn?: string;
-      bucket?: { name: string; region?: string; endpoint?: string } | null;
-      trust_spf_header?: boolean;
-      created_at: string;
-    };
-  };
+  'GET /v1/sources/{id}': { params: { id: string }; answer: Source };
   /** Delete one source */
   'DELETE /v1/sources/{id}': { params: { id: string }; answer: unknown };
   /** List a source's last 50 accepted and last 50 refused requests */
-  'GET /v1/sources/{id}/requests': {
-    params: { id: string };
-    answer: {
-      data: {
-        received_at: string;
-        accepted: boolean;
-        /** Why it was refused, or what was done with one that brought nothing. */
-        detail: string | null;
-        /** Repeats are counted too. */
-        event_count: number;
-        email_id: string | null;
-        /** The parts of an accepted request that could not be read or taken. */
-        problems: string[];
-      }[];
-      next_cursor: string | null;
-    };
-  };
+  'GET /v1/sources/{id}/requests': { params: { id: string }; answer: SourceRequestPage };
   /** Read one email, with its full text */
-  'GET /v1/transactional/inbound/emails/{id}': {
-    params: { id: string };
-    answer: {
-      id: string;
-      received_at: string;
-      size_bytes: number;
-      envelope: {
-        /** Absent for the null sender. */
-        from?: string;
-        to: string[];
-        tag?: string;
-      };
-      headers: {
-        from?: { address: string; name?: string };
-        to: { address: string; name?: string }[];
-        cc: { address: string; name?: string }[];
-        subject?: string;
-        message_id?: string;
-        in_reply_to?: string;
-        references?: string[];
-        reply_to?: string;
-        date?: string;
-      };
-      body: {
-        text_preview?: string;
-        has_text: boolean;
-        has_html: boolean;
-        text?: string;
-        html?: string;
-        stripped_reply?: string;
-      };
-      attachments: {
-        id: string;
-        file_name: string;
-        content_type: string;
-        size_bytes: number;
-        is_inline: boolean;
-        content_id?: string;
-        /** The sender and subject of an attached message. Webhooks do not carry it. */
-        message?: { from?: { address: string; name?: string }; subject?: string };
-        download_url: string;
-      }[];
-      authentication: { spf: { result: string }; dkim: { result: string }; dmarc: { result: string } };
-      spam: { score: number; is_spam: boolean; reason?: string };
-      source: { ip?: string; hostname?: string };
-      automatic?: 'auto_reply' | 'bounce' | 'complaint' | 'list' | 'generated';
-      parse_error?: string;
-      arc: { result: string };
-      /** The webhooks that it went to, each with the first route that led there. */
-      matches: { webhook_id: string; route?: { id: string; name: string } }[];
-      /** Routes blocked it for all its recipients. */
-      blocked?: true;
-      /** The same for every email of a conversation. */
-      thread_id: string;
-    };
-  };
+  'GET /v1/transactional/inbound/emails/{id}': { params: { id: string }; answer: EmailDetail };
   /** Erase its content, and cancel its deliveries that wait */
   'DELETE /v1/transactional/inbound/emails/{id}': { params: { id: string }; answer: unknown };
   /** The message's bytes, as received */
@@ -1740,43 +304,7 @@ export interface Calls {
     answer: unknown;
   };
   /** Read one event, with its data and deliveries */
-  'GET /v1/events/{id}': {
-    params: { id: string };
-    answer: {
-      event_id: string;
-      event_type: string;
-      /** What became of it when it was accepted. */
-      status: 'routed' | 'unrouted' | 'conflict';
-      /** For a conflict, the event that had its idempotency key first. */
-      conflict_of: string | null;
-      idempotency_key: string | null;
-      ordering_key: string | null;
-      /** The size of `data`. */
-      size_bytes: number;
-      occurred_at: string;
-      created_at: string;
-      /** The newest 250. */
-      deliveries: {
-        id: string;
-        event_id: string;
-        event_type: string;
-        webhook_id: string;
-        email_id: string | null;
-        replay_of: string | null;
-        status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
-        /** Why it is held, failed or cancelled. A pending one has `fair_share` while its tenant is held back. */
-        reason: string | null;
-        /** The status of its latest replay. */
-        replay_status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled' | null;
-        attempt_count: number;
-        next_attempt_at: string | null;
-        created_at: string;
-        updated_at: string;
-      }[];
-      /** Exactly as published. */
-      data: Record<string, unknown>;
-    };
-  };
+  'GET /v1/events/{id}': { params: { id: string }; answer: EventDetail };
   /** List deliveries */
   'GET /v1/deliveries': {
     query?: {
@@ -1793,108 +321,37 @@ export interface Calls {
       /** Created before this time. */
       until?: string;
     };
-    answer: {
-      data: {
-        id: string;
-        event_id: string;
-        event_type: string;
-        webhook_id: string;
-        email_id: string | null;
-        replay_of: string | null;
-        status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
-        /** Why it is held, failed or cancelled. A pending one has `fair_share` while its tenant is held back. */
-        reason: string | null;
-        /** The status of its latest replay. */
-        replay_status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled' | null;
-        attempt_count: number;
-        next_attempt_at: string | null;
-        created_at: string;
-        updated_at: string;
-      }[];
-      next_cursor: string | null;
-    };
+    answer: DeliverySummaryPage;
   };
   /** Read one delivery, with its attempts */
-  'GET /v1/deliveries/{id}': {
-    params: { id: string };
-    answer: {
-      id: string;
-      event_id: string;
-      event_type: string;
-      webhook_id: string;
-      email_id: string | null;
-      replay_of: string | null;
-      status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
-      /** Why it is held, failed or cancelled. A pending one has `fair_share` while its tenant is held back. */
-      reason: string | null;
-      /** The status of its latest replay. */
-      replay_status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled' | null;
-      attempt_count: number;
-      next_attempt_at: string | null;
-      created_at: string;
-      updated_at: string;
-      /** The newest 100 that have sent its event to its webhook since. */
-      replays: {
-        id: string;
-        event_id: string;
-        status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
-        /** Why it is held, failed or cancelled. A pending one has `fair_share` while its tenant is held back. */
-        reason: string | null;
-        created_at: string;
-      }[];
-      attempts: {
-        number: number;
-        started_at: string;
-        duration_ms: number;
-        status_code: number | null;
-        /** dns, refused, tls, timeout, blocked, connection, status, login or broker; a colon; a sentence. */
-        error: string | null;
-        /** The first 4 KB of the answer. */
-        response_body: string | null;
-      }[];
-    };
-  };
+  'GET /v1/deliveries/{id}': { params: { id: string }; answer: Delivery };
   /** Read what it carries */
-  'GET /v1/deliveries/{id}/payload': {
-    params: { id: string };
-    answer: {
-      event_type: string;
-      occurred_at: string;
-      /** Exactly as published. For mail, with new download URLs. */
-      data: Record<string, unknown>;
-    };
-  };
+  'GET /v1/deliveries/{id}/payload': { params: { id: string }; answer: DeliveryPayload };
   /** Send a delivery that the loop guard holds */
   'POST /v1/deliveries/{id}/release': {
     params: { id: string };
     headers?: { 'Idempotency-Key'?: string };
-    answer: { count: number };
+    answer: Count;
   };
   /** Cancel a delivery that the loop guard holds */
   'POST /v1/deliveries/{id}/cancel': {
     params: { id: string };
     headers?: { 'Idempotency-Key'?: string };
-    answer: { count: number };
+    answer: Count;
   };
   /** Send all that the loop guard holds */
   'POST /v1/webhooks/{id}/held/release': {
     params: { id: string };
     headers?: { 'Idempotency-Key'?: string };
-    body?: {
-      /** Only the deliveries for this correspondent. */
-      correspondent?: string;
-    };
-    answer: { count: number };
+    body?: HeldSelection;
+    answer: Count;
   };
   /** Cancel all that the loop guard holds */
   'POST /v1/webhooks/{id}/held/cancel': {
     params: { id: string };
     headers?: { 'Idempotency-Key'?: string };
-    body?: {
-      /** Only the deliveries for this correspondent. */
-      correspondent?: string;
-    };
-    answer: { count: number };
+    body?: HeldSelection;
+    answer: Count;
   };
   /** Follow the log, as server-sent events */
   'GET /v1/deliveries/stream': {
@@ -1905,62 +362,24 @@ export interface Calls {
   'POST /v1/transactional/inbound/emails/{id}/replay-webhook': {
     params: { id: string };
     headers?: { 'Idempotency-Key'?: string };
-    body?: {
-      /** Without it, every webhook that the email went to. */
-      webhook_id?: string | null;
-    };
-    answer: {
-      emailId: string;
-      queued: true;
-      webhookUrl: string;
-      message: string;
-      deliveries: { event_id: string; delivery_id: string }[];
-    };
+    body?: EmailReplayInput;
+    answer: EmailReplay;
   };
   /** Deliver its event again, unless it is held or retrying */
   'POST /v1/deliveries/{id}/replay': {
     params: { id: string };
     headers?: { 'Idempotency-Key'?: string };
-    answer: { event_id: string; delivery_id: string };
+    answer: QueuedDelivery;
   };
   /** Send it a webhook.test event, or the example of a type */
   'POST /v1/webhooks/{id}/test': {
     params: { id: string };
     headers?: { 'Idempotency-Key'?: string };
-    body?: {
-      /** A type of the catalogue, whose example is sent. */
-      event_type?: string | null;
-    } | null;
-    answer: { event_id: string; delivery_id: string };
+    body?: TestEventInput | null;
+    answer: QueuedDelivery;
   };
   /** Replay every finished delivery that fits a filter */
-  'POST /v1/replays': {
-    headers?: { 'Idempotency-Key'?: string };
-    body: {
-      webhook_id?: string;
-      event_id?: string;
-      event_type?: string;
-      email_id?: string;
-      status?: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
-      /** Created at or after this time. */
-      since?: string;
-      /** Created before this time. */
-      until?: string;
-    };
-    answer: {
-      id: string;
-      kind: 'replay' | 'backfill';
-      status: 'running' | 'done' | 'cancelled';
-      /** The deliveries that fitted the filter when the job started. For a backfill, it is 0 until the job has selected. */
-      total: number;
-      queued: number;
-      /** Still on its way, delivered by a replay since, selected twice, or with a deleted webhook or email. */
-      skipped: number;
-      filter: Record<string, string>;
-      created_at: string;
-      finished_at: string | null;
-    };
-  };
+  'POST /v1/replays': { headers?: { 'Idempotency-Key'?: string }; body: DeliveryFilter; answer: ReplayJob };
   /** List bulk replays */
   'GET /v1/replays': {
     query?: {
@@ -1968,81 +387,22 @@ export interface Calls {
       cursor?: string;
       limit?: number;
     };
-    answer: {
-      data: {
-        id: string;
-        kind: 'replay' | 'backfill';
-        status: 'running' | 'done' | 'cancelled';
-        /** The deliveries that fitted the filter when the job started. For a backfill, it is 0 until the job has selected. */
-        total: number;
-        queued: number;
-        /** Still on its way, delivered by a replay since, selected twice, or with a deleted webhook or email. */
-        skipped: number;
-        filter: Record<string, string>;
-        created_at: string;
-        finished_at: string | null;
-      }[];
-      next_cursor: string | null;
-    };
+    answer: ReplayJobPage;
   };
   /** Read how far a bulk replay has come */
-  'GET /v1/replays/{id}': {
-    params: { id: string };
-    answer: {
-      id: string;
-      kind: 'replay' | 'backfill';
-      status: 'running' | 'done' | 'cancelled';
-      /** The deliveries that fitted the filter when the job started. For a backfill, it is 0 until the job has selected. */
-      total: number;
-      queued: number;
-      /** Still on its way, delivered by a replay since, selected twice, or with a deleted webhook or email. */
-      skipped: number;
-      filter: Record<string, string>;
-      created_at: string;
-      finished_at: string | null;
-    };
-  };
+  'GET /v1/replays/{id}': { params: { id: string }; answer: ReplayJob };
   /** Stop it. What it has queued is still sent */
   'POST /v1/replays/{id}/cancel': {
     params: { id: string };
     headers?: { 'Idempotency-Key'?: string };
-    answer: {
-      id: string;
-      kind: 'replay' | 'backfill';
-      status: 'running' | 'done' | 'cancelled';
-      /** The deliveries that fitted the filter when the job started. For a backfill, it is 0 until the job has selected. */
-      total: number;
-      queued: number;
-      /** Still on its way, delivered by a replay since, selected twice, or with a deleted webhook or email. */
-      skipped: number;
-      filter: Record<string, string>;
-      created_at: string;
-      finished_at: string | null;
-    };
+    answer: ReplayJob;
   };
   /** Send it the stored events and mail that it would take now and has no delivery of */
   'POST /v1/webhooks/{id}/backfill': {
     params: { id: string };
     headers?: { 'Idempotency-Key'?: string };
-    body: {
-      /** Accepted at or after this time. */
-      since: string;
-      /** Accepted before this time. Now by default. */
-      until?: string | null;
-    };
-    answer: {
-      id: string;
-      kind: 'replay' | 'backfill';
-      status: 'running' | 'done' | 'cancelled';
-      /** The deliveries that fitted the filter when the job started. For a backfill, it is 0 until the job has selected. */
-      total: number;
-      queued: number;
-      /** Still on its way, delivered by a replay since, selected twice, or with a deleted webhook or email. */
-      skipped: number;
-      filter: Record<string, string>;
-      created_at: string;
-      finished_at: string | null;
-    };
+    body: BackfillInput;
+    answer: ReplayJob;
   };
   /** Counts, failure rate and latency over time */
   'GET /v1/stats': {
@@ -2055,87 +415,10 @@ export interface Calls {
       interval?: 'minute' | 'hour' | 'day';
       webhook_id?: string;
     };
-    answer: {
-      since: string;
-      until: string;
-      interval: 'minute' | 'hour' | 'day';
-      totals: {
-        /** Created in this time. */
-        deliveries: number;
-        /** Those of them that have been delivered since. */
-        delivered: number;
-        /** Those of them that have failed for good. */
-        failed: number;
-        /** Started in this time. */
-        attempts: number;
-        failed_attempts: number;
-        /** failed_attempts over attempts, or 0. */
-        failure_rate: number;
-        /** How long attempts took, to within 5% or 1 ms. */
-        latency_ms: { p50: number; p95: number; p99: number } | null;
-      };
-      /** Oldest first, in UTC, with none left out. */
-      series: {
-        at: string;
-        /** Created in this time. */
-        deliveries: number;
-        /** Those of them that have been delivered since. */
-        delivered: number;
-        /** Those of them that have failed for good. */
-        failed: number;
-        /** Started in this time. */
-        attempts: number;
-        failed_attempts: number;
-        /** failed_attempts over attempts, or 0. */
-        failure_rate: number;
-        /** How long attempts took, to within 5% or 1 ms. */
-        latency_ms: { p50: number; p95: number; p99: number } | null;
-      }[];
-      /** Busiest first. */
-      webhooks: {
-        webhook_id: string;
-        /** Created in this time. */
-        deliveries: number;
-        /** Those of them that have been delivered since. */
-        delivered: number;
-        /** Those of them that have failed for good. */
-        failed: number;
-        /** Started in this time. */
-        attempts: number;
-        failed_attempts: number;
-        /** failed_attempts over attempts, or 0. */
-        failure_rate: number;
-        /** How long attempts took, to within 5% or 1 ms. */
-        latency_ms: { p50: number; p95: number; p99: number } | null;
-      }[];
-    };
+    answer: Stats;
   };
   /** Lag, retry tiers, backlog and dead letters */
-  'GET /v1/system': {
-    answer: {
-      consumers: {
-        group: string;
-        topic: string;
-        /** In records. */
-        lag: number;
-      }[];
-      /** Tenants that have more work than their share, and how far each is behind the other tenants. */
-      held_back: {
-        tenant_id: string;
-        group: string;
-        topic: string;
-        /** In records. */
-        lag: number;
-      }[];
-      tiers: {
-        tier: string;
-        /** In records, each of one or more retries. */
-        waiting: number;
-      }[];
-      backlog: { deliveries: number; webhooks: number; oldest_held_at: string | null };
-      dead_letters: number;
-    };
-  };
+  'GET /v1/system': { answer: SystemStatus };
   /** List dead letters */
   'GET /v1/dead-letters': {
     query?: {
@@ -2143,83 +426,1285 @@ export interface Calls {
       cursor?: string;
       limit?: number;
     };
-    answer: {
-      data: {
-        id: string;
-        /** Where it came from. */
-        topic: string;
-        cause: string;
-        at: string;
-        size_bytes: number;
-        /** The start of the record. */
-        preview: string;
-      }[];
-      next_cursor: string | null;
-    };
+    answer: DeadLetterPage;
   };
   /** Send dead letters back to be handled again */
-  'POST /v1/dead-letters/redrive': {
-    headers?: { 'Idempotency-Key'?: string };
-    body?: {
-      /** Without it, all that wait. One that no longer waits is passed over. */
-      ids?: string[];
-    };
-    answer: { count: number };
-  };
+  'POST /v1/dead-letters/redrive': { headers?: { 'Idempotency-Key'?: string }; body?: DeadLetterChoice; answer: Count };
   /** Give dead letters up for good */
-  'POST /v1/dead-letters/discard': {
-    headers?: { 'Idempotency-Key'?: string };
-    body?: {
-      /** Without it, all that wait. One that no longer waits is passed over. */
-      ids?: string[];
-    };
-    answer: { count: number };
-  };
+  'POST /v1/dead-letters/discard': { headers?: { 'Idempotency-Key'?: string }; body?: DeadLetterChoice; answer: Count };
   /** Rebuild the delivery history from Kafka */
-  'POST /v1/projection/rebuild': {
-    headers?: { 'Idempotency-Key'?: string };
-    answer: {
-      status: 'idle' | 'running' | 'done';
-      /** Kafka records read so far. */
-      read: number;
-      /** 0 until a projector has taken the rebuild up. */
-      total: number;
-    };
-  };
+  'POST /v1/projection/rebuild': { headers?: { 'Idempotency-Key'?: string }; answer: Rebuild };
   /** Read how far the rebuild has come */
-  'GET /v1/projection/rebuild': {
-    answer: {
-      status: 'idle' | 'running' | 'done';
-      /** Kafka records read so far. */
-      read: number;
-      /** 0 until a projector has taken the rebuild up. */
-      total: number;
-    };
+  'GET /v1/projection/rebuild': { answer: Rebuild };
+}
+
+export interface AcceptedEmail {
+  id: string;
+}
+
+export interface Acknowledged {
+  /** The others were not held by a poller, or their time had run out. */
+  acknowledged: string[];
+}
+
+export interface Acknowledgement {
+  delivery_ids: string[];
+}
+
+export interface ApiKey {
+  id: string;
+  name: string;
+  scopes: ('publish' | 'read' | 'manage')[];
+  /** Its scopes hold in whichever tenant a call names. Only the operator makes these. */
+  all_tenants: boolean;
+  hint: string;
+  /** The key that made it. Revoking or narrowing that key reaches this one. */
+  made_by: string | null;
+  created_at: string;
+}
+
+export interface ApiKeyChange {
+  name?: string;
+  scopes?: ('publish' | 'read' | 'manage')[];
+}
+
+export interface ApiKeyInput {
+  name: string;
+  scopes?: ('publish' | 'read' | 'manage')[];
+  /** Its scopes hold in whichever tenant a call names. Only the operator makes these. */
+  all_tenants?: boolean;
+}
+
+export interface ApiKeyPage {
+  data: ApiKey[];
+  next_cursor: string | null;
+}
+
+export interface ApiKeyWithSecret {
+  id: string;
+  name: string;
+  scopes: ('publish' | 'read' | 'manage')[];
+  /** Its scopes hold in whichever tenant a call names. Only the operator makes these. */
+  all_tenants: boolean;
+  hint: string;
+  /** The key that made it. Revoking or narrowing that key reaches this one. */
+  made_by: string | null;
+  created_at: string;
+  /** Shown this once. */
+  key: string;
+}
+
+export interface AttachedMessage {
+  from?: Mailbox;
+  subject?: string;
+}
+
+export interface Attempt {
+  number: number;
+  started_at: string;
+  duration_ms: number;
+  status_code: number | null;
+  /** dns, refused, tls, timeout, blocked, connection, status, login or broker; a colon; a sentence. */
+  error: string | null;
+  /** The first 4 KB of the answer. */
+  response_body: string | null;
+}
+
+export interface AuditEntry {
+  id: string;
+  created_at: string;
+  /** Null for a call that needs the operator's key. */
+  tenant_id: string | null;
+  /** The id of the API key, or `operator`. A portal token is `portal:` and its maker. */
+  actor: string;
+  via: 'http' | 'grpc';
+  /** Such as `webhooks.create` or `deliveries.replay`. */
+  action: string;
+  /** What was made or acted on. */
+  target_id: string | null;
+  /** The names of the fields that were sent. Their values are not kept. */
+  fields: string[];
+  /** `unknown` while the call runs, and if a fault cut it short. */
+  outcome: 'done' | 'unknown';
+}
+
+export interface AuditEntryPage {
+  data: AuditEntry[];
+  next_cursor: string | null;
+}
+
+export interface Authentication {
+  spf: AuthenticationResult;
+  dkim: AuthenticationResult;
+  dmarc: AuthenticationResult;
+}
+
+export interface AuthenticationResult {
+  result: string;
+}
+
+export interface BackfillInput {
+  /** Accepted at or after this time. */
+  since: string;
+  /** Accepted before this time. Now by default. */
+  until?: string | null;
+}
+
+export interface BatchEvent {
+  event_type: string;
+  /** Reaches the receiver exactly as published. */
+  data: Record<string, unknown>;
+  occurred_at?: string | null;
+  /** An ordered webhook gets events with the same key one at a time. */
+  ordering_key?: string | null;
+  /** The same key gives the same event, delivered once. */
+  idempotency_key?: string | null;
+  /** Its tenant, in place of the one that the call acts on. */
+  tenant_id?: string | null;
+}
+
+export interface BatchInput {
+  events: BatchEvent[];
+}
+
+export interface Bucket {
+  name: string;
+  region?: string;
+  endpoint?: string;
+}
+
+export interface BucketInput {
+  name: string;
+  /** The topic's by default. */
+  region?: string;
+  /** Amazon's by default. */
+  endpoint?: string;
+  access_key_id: string;
+  secret_access_key: string;
+}
+
+export interface ChangedWebhook {
+  id: string;
+  url: string;
+  name: string | null;
+  /** Exact names, prefix.* or *. */
+  event_types: string[];
+  profile: 'mailland' | 'sendhq' | 'standard';
+  /** `data` sends the published bytes alone. */
+  body: 'envelope' | 'data';
+  /** `full` adds an email's text, header and thread. */
+  mail_content: 'preview' | 'full';
+  /** For the standard profile. svix gives svix-id, svix-timestamp and svix-signature. */
+  header_prefix: string;
+  filter: string | null;
+  transform: string | null;
+  /** Seconds to wait after each failure, in place of the profile's. */
+  retry_schedule: number[] | null;
+  timeout_seconds: number;
+  max_concurrency: number;
+  /** Requests a second. */
+  rate_limit: number | null;
+  /** Events with the same ordering_key go one at a time, in the order accepted. */
+  ordered: boolean;
+  circuit_breaker: boolean;
+  /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
+  loop_guard: LoopGuard | null;
+  /** Where it is set, url only describes it. */
+  destination: Destination | null;
+  auth: OAuth | null;
+  tls: Tls | null;
+  /** It gets every tenant's notices. Only the operator makes these. */
+  all_tenants: boolean;
+  header_names: string[];
+  paused: boolean;
+  /** Set while the circuit breaker is open. */
+  unhealthy_since: string | null;
+  created_at: string;
+  updated_at: string;
+  /** Shown once, when the destination becomes poll. */
+  poll_token?: string;
+}
+
+export interface Count {
+  count: number;
+}
+
+export interface CreatedSource {
+  id: string;
+  name: string;
+  provider: 'ses' | 'sendgrid' | 'mailgun' | 'postmark' | 'resend';
+  /** Where the provider posts. */
+  url: string;
+  /** Where SendGrid and Mailgun post mail. */
+  mail_url?: string;
+  has_secret: boolean;
+  topic_arn?: string;
+  bucket?: Bucket | null;
+  trust_spf_header?: boolean;
+  created_at: string;
+  /** Shown this once. */
+  password?: string;
+}
+
+export interface CreatedWebhook {
+  id: string;
+  url: string;
+  name: string | null;
+  /** Exact names, prefix.* or *. */
+  event_types: string[];
+  profile: 'mailland' | 'sendhq' | 'standard';
+  /** `data` sends the published bytes alone. */
+  body: 'envelope' | 'data';
+  /** `full` adds an email's text, header and thread. */
+  mail_content: 'preview' | 'full';
+  /** For the standard profile. svix gives svix-id, svix-timestamp and svix-signature. */
+  header_prefix: string;
+  filter: string | null;
+  transform: string | null;
+  /** Seconds to wait after each failure, in place of the profile's. */
+  retry_schedule: number[] | null;
+  timeout_seconds: number;
+  max_concurrency: number;
+  /** Requests a second. */
+  rate_limit: number | null;
+  /** Events with the same ordering_key go one at a time, in the order accepted. */
+  ordered: boolean;
+  circuit_breaker: boolean;
+  /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
+  loop_guard: LoopGuard | null;
+  /** Where it is set, url only describes it. */
+  destination: Destination | null;
+  auth: OAuth | null;
+  tls: Tls | null;
+  /** It gets every tenant's notices. Only the operator makes these. */
+  all_tenants: boolean;
+  header_names: string[];
+  paused: boolean;
+  /** Set while the circuit breaker is open. */
+  unhealthy_since: string | null;
+  created_at: string;
+  updated_at: string;
+  /** Shown this once. */
+  secret: string;
+  /** Shown once, when the destination becomes poll. */
+  poll_token?: string;
+}
+
+export interface DeadLetter {
+  id: string;
+  /** Where it came from. */
+  topic: string;
+  cause: string;
+  at: string;
+  size_bytes: number;
+  /** The start of the record. */
+  preview: string;
+}
+
+export interface DeadLetterChoice {
+  /** Without it, all that wait. One that no longer waits is passed over. */
+  ids?: string[];
+}
+
+export interface DeadLetterPage {
+  data: DeadLetter[];
+  next_cursor: string | null;
+}
+
+export interface Delivery {
+  id: string;
+  event_id: string;
+  event_type: string;
+  webhook_id: string;
+  email_id: string | null;
+  replay_of: string | null;
+  status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
+  /** Why it is held, failed or cancelled. A pending one has `fair_share` while its tenant is held back. */
+  reason: string | null;
+  /** The status of its latest replay. */
+  replay_status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled' | null;
+  attempt_count: number;
+  next_attempt_at: string | null;
+  created_at: string;
+  updated_at: string;
+  /** The newest 100 that have sent its event to its webhook since. */
+  replays: ReplaySummary[];
+  attempts: Attempt[];
+}
+
+export interface DeliveryFilter {
+  webhook_id?: string;
+  event_id?: string;
+  event_type?: string;
+  email_id?: string;
+  status?: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
+  /** Created at or after this time. */
+  since?: string;
+  /** Created before this time. */
+  until?: string;
+}
+
+export interface DeliveryPayload {
+  event_type: string;
+  occurred_at: string;
+  /** Exactly as published. For mail, with new download URLs. */
+  data: Record<string, unknown>;
+}
+
+export interface DeliverySummary {
+  id: string;
+  event_id: string;
+  event_type: string;
+  webhook_id: string;
+  email_id: string | null;
+  replay_of: string | null;
+  status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
+  /** Why it is held, failed or cancelled. A pending one has `fair_share` while its tenant is held back. */
+  reason: string | null;
+  /** The status of its latest replay. */
+  replay_status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled' | null;
+  attempt_count: number;
+  next_attempt_at: string | null;
+  created_at: string;
+  updated_at: string;
+}
+
+export interface DeliverySummaryPage {
+  data: DeliverySummary[];
+  next_cursor: string | null;
+}
+
+export type Destination = KafkaDestination | RabbitmqDestination | SqsDestination | PollDestination;
+
+export type DestinationInput = KafkaDestinationInput | RabbitmqDestinationInput | SqsDestinationInput | PollDestination;
+
+export interface DnsCheck {
+  /** `dns_error` means that DNS gave no answer, so the record may well be there. */
+  status: 'ok' | 'warning' | 'wrong' | 'missing' | 'unchecked' | 'dns_error';
+  /** What DNS holds now. */
+  found: string[];
+  /** What that means, and what to do. */
+  detail: string;
+  /** The record to add, or the one to keep. */
+  record: DnsRecord;
+}
+
+export interface DnsHealth {
+  /** Whether mail for the domain comes to Postern. Only this one affects receiving. */
+  mx: DnsCheck;
+  /** Which servers may send mail as the domain. Postern sends none. */
+  spf: DnsCheck;
+  /** The key of a service that sends mail as the domain. Postern signs none. */
+  dkim: DnsCheck;
+  /** What others should do with mail that forges the domain. */
+  dmarc: DnsCheck;
+}
+
+export interface DnsRecord {
+  type: 'MX' | 'TXT';
+  name: string;
+  value: string;
+  /** MX only. */
+  priority?: number;
+}
+
+export interface Domain {
+  id: string;
+  name: string;
+  verified: boolean;
+  /** The record that proves the domain to be yours. */
+  verification: DnsRecord;
+  created_at: string;
+}
+
+export interface DomainInput {
+  name: string;
+}
+
+export interface DomainPage {
+  data: Domain[];
+  next_cursor: string | null;
+}
+
+export interface EmailDetail {
+  id: string;
+  received_at: string;
+  size_bytes: number;
+  envelope: EmailEnvelope;
+  headers: EmailHeaders;
+  body: {
+    text_preview?: string;
+    has_text: boolean;
+    has_html: boolean;
+    text?: string;
+    html?: string;
+    stripped_reply?: string;
   };
+  attachments: {
+    id: string;
+    file_name: string;
+    content_type: string;
+    size_bytes: number;
+    is_inline: boolean;
+    content_id?: string;
+    /** The sender and subject of an attached message. Webhooks do not carry it. */
+    message?: AttachedMessage;
+    download_url: string;
+  }[];
+  authentication: Authentication;
+  spam: Spam;
+  source: EmailSource;
+  automatic?: 'auto_reply' | 'bounce' | 'complaint' | 'list' | 'generated';
+  parse_error?: string;
+  arc: { result: string };
+  /** The webhooks that it went to, each with the first route that led there. */
+  matches: EmailMatch[];
+  /** Routes blocked it for all its recipients. */
+  blocked?: true;
+  /** The same for every email of a conversation. */
+  thread_id: string;
+}
+
+export interface EmailEnvelope {
+  /** Absent for the null sender. */
+  from?: string;
+  to: string[];
+  tag?: string;
+}
+
+export interface EmailHeaders {
+  from?: Mailbox;
+  to: Mailbox[];
+  cc: Mailbox[];
+  subject?: string;
+  message_id?: string;
+  in_reply_to?: string;
+  references?: string[];
+  reply_to?: string;
+  date?: string;
+}
+
+export interface EmailMatch {
+  webhook_id: string;
+  route?: { id: string; name: string };
+}
+
+export interface EmailPreview {
+  text_preview?: string;
+  has_text: boolean;
+  has_html: boolean;
+}
+
+export interface EmailReplay {
+  emailId: string;
+  queued: true;
+  webhookUrl: string;
+  message: string;
+  deliveries: QueuedDelivery[];
+}
+
+export interface EmailReplayInput {
+  /** Without it, every webhook that the email went to. */
+  webhook_id?: string | null;
+}
+
+export interface EmailSource {
+  ip?: string;
+  hostname?: string;
+}
+
+export interface EmailSummary {
+  id: string;
+  received_at: string;
+  size_bytes: number;
+  envelope: EmailEnvelope;
+  headers: EmailHeaders;
+  body: EmailPreview;
+  attachments: StoredAttachment[];
+  authentication: Authentication;
+  spam: Spam;
+  source: EmailSource;
+  automatic?: 'auto_reply' | 'bounce' | 'complaint' | 'list' | 'generated';
+  parse_error?: string;
+  arc: { result: string };
+  /** The webhooks that it went to, each with the first route that led there. */
+  matches: EmailMatch[];
+  /** Routes blocked it for all its recipients. */
+  blocked?: true;
+}
+
+export interface EmailSummaryPage {
+  data: EmailSummary[];
+  next_cursor: string | null;
+}
+
+export interface EventDetail {
+  event_id: string;
+  event_type: string;
+  /** What became of it when it was accepted. */
+  status: 'routed' | 'unrouted' | 'conflict';
+  /** For a conflict, the event that had its idempotency key first. */
+  conflict_of: string | null;
+  idempotency_key: string | null;
+  ordering_key: string | null;
+  /** The size of `data`. */
+  size_bytes: number;
+  occurred_at: string;
+  created_at: string;
+  /** The newest 250. */
+  deliveries: DeliverySummary[];
+  /** Exactly as published. */
+  data: Record<string, unknown>;
+}
+
+export interface EventInput {
+  event_type: string;
+  /** Reaches the receiver exactly as published. */
+  data: Record<string, unknown>;
+  occurred_at?: string | null;
+  /** An ordered webhook gets events with the same key one at a time. */
+  ordering_key?: string | null;
+  /** The same key gives the same event, delivered once. */
+  idempotency_key?: string | null;
+}
+
+export interface EventSummary {
+  event_id: string;
+  event_type: string;
+  /** What became of it when it was accepted. */
+  status: 'routed' | 'unrouted' | 'conflict';
+  /** For a conflict, the event that had its idempotency key first. */
+  conflict_of: string | null;
+  idempotency_key: string | null;
+  ordering_key: string | null;
+  /** The size of `data`. */
+  size_bytes: number;
+  occurred_at: string;
+  created_at: string;
+}
+
+export interface EventSummaryPage {
+  data: EventSummary[];
+  next_cursor: string | null;
+}
+
+export interface EventType {
+  name: string;
+  description: string;
+  /** A JSON Schema for the event's `data`. */
+  schema: Record<string, unknown> | null;
+  /** An example of the event's `data`. It must fit the schema. */
+  example: Record<string, unknown> | null;
+  created_at: string;
+}
+
+export interface EventTypeInput {
+  description: string;
+  /** A JSON Schema for the event's `data`. */
+  schema?: Record<string, unknown> | null;
+  /** An example of the event's `data`. It must fit the schema. */
+  example?: Record<string, unknown> | null;
+}
+
+export interface EventTypePage {
+  data: EventType[];
+  next_cursor: string | null;
+}
+
+export interface Health {
+  status: 'ok';
+}
+
+export interface HeldSelection {
+  /** Only the deliveries for this correspondent. */
+  correspondent?: string;
+}
+
+export interface KafkaDestination {
+  type: 'kafka';
+  brokers: string[];
+  topic: string;
+  tls: boolean;
+  /** The default is plain. */
+  sasl_mechanism?: 'plain' | 'scram-sha-256' | 'scram-sha-512';
+}
+
+export interface KafkaDestinationInput {
+  type: 'kafka';
+  brokers: string[];
+  topic: string;
+  tls?: boolean;
+  /** The default is plain. */
+  sasl_mechanism?: 'plain' | 'scram-sha-256' | 'scram-sha-512';
+  /** Encrypted at rest, and never shown again. */
+  username?: string | null;
+  /** Encrypted at rest, and never shown again. */
+  password?: string | null;
+}
+
+export interface Latency {
+  p50: number;
+  p95: number;
+  p99: number;
+}
+
+export interface LoopGuard {
+  max_events: number;
+  window_seconds: number;
+}
+
+export interface Mailbox {
+  address: string;
+  name?: string;
+}
+
+export interface Me {
+  /** The tenant that calls with this key act on. */
+  tenant: { id: string; name: string };
+  scopes: ('publish' | 'read' | 'manage')[];
+  operator: boolean;
+  /** Only for a portal token. */
+  portal?: { name: string; color?: string };
+}
+
+export interface Metrics {
+  /** Created in this time. */
+  deliveries: number;
+  /** Those of them that have been delivered since. */
+  delivered: number;
+  /** Those of them that have failed for good. */
+  failed: number;
+  /** Started in this time. */
+  attempts: number;
+  failed_attempts: number;
+  /** failed_attempts over attempts, or 0. */
+  failure_rate: number;
+  /** How long attempts took, to within 5% or 1 ms. */
+  latency_ms: Latency | null;
+}
+
+export interface OAuth {
+  type: 'oauth2';
+  token_url: string;
+  client_id: string;
+  scope: string | null;
+}
+
+export interface OAuthInput {
+  type: 'oauth2';
+  token_url: string;
+  client_id: string;
+  /** May be left out of a change that keeps both hosts. */
+  client_secret?: string;
+  scope?: string | null;
+}
+
+export interface PollDestination {
+  type: 'poll';
+}
+
+export interface PollRequest {
+  /** The webhook's max_concurrency bounds what all its pollers hold. */
+  limit?: number;
+  /** How long to wait while there is nothing. */
+  wait_seconds?: number;
+}
+
+export interface PollToken {
+  /** Shown this once. */
+  poll_token: string;
+}
+
+export interface Polled {
+  data: PolledDelivery[];
+}
+
+export interface PolledDelivery {
+  delivery_id: string;
+  headers: Record<string, string>;
+  /** The signed text. Verify it before you parse it. */
+  body: string;
+}
+
+export interface PortalSession {
+  /** Open or frame it. The token is in its fragment, which browsers send to no server. */
+  url: string;
+  token: string;
+  expires_at: string;
+}
+
+export interface PortalSessionInput {
+  /** An hour by default, and a week at most. */
+  ttl_seconds?: number;
+  read_only?: boolean;
+}
+
+export interface Problem {
+  type: string;
+  title: string;
+  status: number;
+  detail: string;
+}
+
+export interface ProviderReceipt {
+  detail: string | null;
+  event_count: number;
+  email_id: string | null;
+  problems: string[];
+}
+
+export interface Published {
+  event_id: string;
+}
+
+export interface PublishedBatch {
+  event_ids: string[];
+}
+
+export interface QueuedDelivery {
+  event_id: string;
+  delivery_id: string;
+}
+
+export interface RabbitmqDestination {
+  type: 'rabbitmq';
+  /** A user name and password in it are moved to their own fields. */
+  url: string;
+  /** The empty name is the default exchange, where the routing key names a queue. */
+  exchange: string;
+  /** The default is the event's type. */
+  routing_key?: string;
+}
+
+export interface RabbitmqDestinationInput {
+  type: 'rabbitmq';
+  /** A user name and password in it are moved to their own fields. */
+  url: string;
+  /** The empty name is the default exchange, where the routing key names a queue. */
+  exchange: string;
+  /** The default is the event's type. */
+  routing_key?: string;
+  /** Encrypted at rest, and never shown again. */
+  username?: string | null;
+  /** Encrypted at rest, and never shown again. */
+  password?: string | null;
+}
+
+export interface Readiness {
+  status: 'ok';
+  failing: string[];
+}
+
+export interface Rebuild {
+  status: 'idle' | 'running' | 'done';
+  /** Kafka records read so far. */
+  read: number;
+  /** 0 until a projector has taken the rebuild up. */
+  total: number;
+}
+
+export interface RegexPattern {
+  regex: string;
+}
+
+export interface ReplayJob {
+  id: string;
+  kind: 'replay' | 'backfill';
+  status: 'running' | 'done' | 'cancelled';
+  /** The deliveries that fitted the filter when the job started. For a backfill, it is 0 until the job has selected. */
+  total: number;
+  queued: number;
+  /** Still on its way, delivered by a replay since, selected twice, or with a deleted webhook or email. */
+  skipped: number;
+  filter: Record<string, string>;
+  created_at: string;
+  finished_at: string | null;
+}
+
+export interface ReplayJobPage {
+  data: ReplayJob[];
+  next_cursor: string | null;
+}
+
+export interface ReplaySummary {
+  id: string;
+  event_id: string;
+  status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
+  /** Why it is held, failed or cancelled. A pending one has `fair_share` while its tenant is held back. */
+  reason: string | null;
+  created_at: string;
+}
+
+export interface Route {
+  id: string;
+  name: string;
+  /** Lower runs first. 100 by default. */
+  priority: number;
+  match: RouteMatch;
+  actions: RouteAction[];
+  created_at: string;
+}
+
+export type RouteAction =
+  | { type: 'webhook'; webhook_id: string }
+  | { type: 'lifecycle' }
+  | { type: 'store' }
+  | { type: 'stop' }
+  | { type: 'block' };
+
+export interface RouteChange {
+  name?: string;
+  /** Lower runs first. 100 by default. */
+  priority?: number;
+  match?: RouteMatchInput;
+  actions?: RouteAction[];
+}
+
+export interface RouteDryRun {
+  recipients: { address: string; accepted: boolean; detail: string }[];
+  routes: {
+    id: string;
+    name: string;
+    result: 'matched' | 'not_matched' | 'stopped';
+    /** The fields of match that do not hold. */
+    failed: string[];
+    detail: string;
+  }[];
+  webhooks: EmailMatch[];
+  lifecycle: boolean;
+  /** The recipients for whom a route blocks the message. */
+  blocked: string[];
+}
+
+export interface RouteDryRunInput {
+  /** The envelope's recipients. */
+  to: string[] | string;
+  /** The envelope's sender. */
+  from?: string;
+  /** A whole message, to be read as the router would. The fields below take precedence. */
+  raw?: string;
+  subject?: string;
+  headers?: Record<string, string>;
+  has_attachments?: boolean;
+  is_spam?: boolean;
+  dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
+  automatic?: 'auto_reply' | 'bounce' | 'complaint' | 'list' | 'generated';
+}
+
+export interface RouteInput {
+  name: string;
+  /** Lower runs first. 100 by default. */
+  priority?: number;
+  match: RouteMatchInput;
+  actions: RouteAction[];
+}
+
+export interface RouteMatch {
+  /** On the envelope. support@ covers support+tag@ too. */
+  recipient: string | RegexPattern;
+  /** The envelope's sender or the From header. */
+  sender?: string | RegexPattern;
+  subject?: string | RegexPattern;
+  headers?: Record<string, string | RegexPattern>;
+  has_attachments?: boolean;
+  is_spam?: boolean;
+  /** The result of DMARC. Only pass shows that the From header is true. */
+  dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
+  /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
+  automatic?: boolean | string | RegexPattern;
+}
+
+export interface RouteMatchInput {
+  /** On the envelope. support@ covers support+tag@ too. */
+  recipient: string | RegexPattern;
+  /** The envelope's sender or the From header. */
+  sender?: string | RegexPattern;
+  subject?: string | RegexPattern;
+  headers?: Record<string, string | RegexPattern>;
+  has_attachments?: boolean;
+  is_spam?: boolean;
+  /** The result of DMARC. Only pass shows that the From header is true. */
+  dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
+  /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
+  automatic?: boolean | string | RegexPattern;
+}
+
+export interface RoutePage {
+  data: Route[];
+  next_cursor: string | null;
+}
+
+export interface SecretRotation {
+  /** Your own secret, so that a receiver keeps the one that it has. Otherwise Postern makes one. */
+  secret?: string;
+  /** How long the old secret still signs. */
+  overlap_seconds?: number;
+}
+
+export interface Source {
+  id: string;
+  name: string;
+  provider: 'ses' | 'sendgrid' | 'mailgun' | 'postmark' | 'resend';
+  /** Where the provider posts. */
+  url: string;
+  /** Where SendGrid and Mailgun post mail. */
+  mail_url?: string;
+  has_secret: boolean;
+  topic_arn?: string;
+  bucket?: Bucket | null;
+  trust_spf_header?: boolean;
+  created_at: string;
+}
+
+export interface SourceChange {
+  /** SendGrid's verification key, Mailgun's signing key or Resend's signing secret. */
+  secret?: string;
+  /** For Postmark, and mail from SendGrid. Generated by default. */
+  password?: string;
+  /** For SES, which requires it. */
+  topic_arn?: string;
+  /** For SES: where a receipt rule stores mail, and a key that may read it. */
+  bucket?: BucketInput | null;
+  /** For Mailgun. Set it only if the domain's spam filter adds X-Mailgun-Spf. Otherwise a sender can forge it. */
+  trust_spf_header?: boolean;
+  name?: string;
+}
+
+export interface SourceInput {
+  /** SendGrid's verification key, Mailgun's signing key or Resend's signing secret. */
+  secret?: string;
+  /** For Postmark, and mail from SendGrid. Generated by default. */
+  password?: string;
+  /** For SES, which requires it. */
+  topic_arn?: string;
+  /** For SES: where a receipt rule stores mail, and a key that may read it. */
+  bucket?: BucketInput | null;
+  /** For Mailgun. Set it only if the domain's spam filter adds X-Mailgun-Spf. Otherwise a sender can forge it. */
+  trust_spf_header?: boolean;
+  name: string;
+  provider: 'ses' | 'sendgrid' | 'mailgun' | 'postmark' | 'resend';
+}
+
+export interface SourcePage {
+  data: Source[];
+  next_cursor: string | null;
+}
+
+export interface SourceRequest {
+  received_at: string;
+  accepted: boolean;
+  /** Why it was refused, or what was done with one that brought nothing. */
+  detail: string | null;
+  /** Repeats are counted too. */
+  event_count: number;
+  email_id: string | null;
+  /** The parts of an accepted request that could not be read or taken. */
+  problems: string[];
+}
+
+export interface SourceRequestPage {
+  data: SourceRequest[];
+  next_cursor: string | null;
+}
+
+export interface Spam {
+  score: number;
+  is_spam: boolean;
+  reason?: string;
+}
+
+export interface SqsDestination {
+  type: 'sqs';
+  queue_url: string;
+  /** Needed only where queue_url does not name it. */
+  region?: string;
+}
+
+export interface SqsDestinationInput {
+  type: 'sqs';
+  queue_url: string;
+  /** Needed only where queue_url does not name it. */
+  region?: string;
+  /** Encrypted at rest, and never shown again. */
+  access_key_id?: string;
+  /** Encrypted at rest, and never shown again. */
+  secret_access_key?: string;
+}
+
+export interface Stats {
+  since: string;
+  until: string;
+  interval: 'minute' | 'hour' | 'day';
+  totals: Metrics;
+  /** Oldest first, in UTC, with none left out. */
+  series: {
+    at: string;
+    /** Created in this time. */
+    deliveries: number;
+    /** Those of them that have been delivered since. */
+    delivered: number;
+    /** Those of them that have failed for good. */
+    failed: number;
+    /** Started in this time. */
+    attempts: number;
+    failed_attempts: number;
+    /** failed_attempts over attempts, or 0. */
+    failure_rate: number;
+    /** How long attempts took, to within 5% or 1 ms. */
+    latency_ms: Latency | null;
+  }[];
+  /** Busiest first. */
+  webhooks: {
+    webhook_id: string;
+    /** Created in this time. */
+    deliveries: number;
+    /** Those of them that have been delivered since. */
+    delivered: number;
+    /** Those of them that have failed for good. */
+    failed: number;
+    /** Started in this time. */
+    attempts: number;
+    failed_attempts: number;
+    /** failed_attempts over attempts, or 0. */
+    failure_rate: number;
+    /** How long attempts took, to within 5% or 1 ms. */
+    latency_ms: Latency | null;
+  }[];
+}
+
+export interface StoredAttachment {
+  id: string;
+  file_name: string;
+  content_type: string;
+  size_bytes: number;
+  is_inline: boolean;
+  content_id?: string;
+  /** The sender and subject of an attached message. Webhooks do not carry it. */
+  message?: AttachedMessage;
+}
+
+export interface SystemStatus {
+  consumers: {
+    group: string;
+    topic: string;
+    /** In records. */
+    lag: number;
+  }[];
+  /** Tenants that have more work than their share, and how far each is behind the other tenants. */
+  held_back: {
+    tenant_id: string;
+    group: string;
+    topic: string;
+    /** In records. */
+    lag: number;
+  }[];
+  tiers: {
+    tier: string;
+    /** In records, each of one or more retries. */
+    waiting: number;
+  }[];
+  backlog: { deliveries: number; webhooks: number; oldest_held_at: string | null };
+  dead_letters: number;
+}
+
+export interface Tenant {
+  id: string;
+  name: string;
+  /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
+  rate_quota: number | null;
+  /** Your own notes. Only the operator sees them. */
+  metadata: Record<string, unknown>;
+  created_at: string;
+}
+
+export interface TenantChange {
+  name?: string;
+  /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
+  rate_quota?: number | null;
+  /** Your own notes. Only the operator sees them. */
+  metadata?: Record<string, unknown>;
+}
+
+export interface TenantInput {
+  name: string;
+  /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
+  rate_quota?: number | null;
+  /** Your own notes. Only the operator sees them. */
+  metadata?: Record<string, unknown>;
+}
+
+export interface TenantPage {
+  data: Tenant[];
+  next_cursor: string | null;
+}
+
+export interface TestEventInput {
+  /** A type of the catalogue, whose example is sent. */
+  event_type?: string | null;
+}
+
+export interface Tls {
+  cert_expires_at: string | null;
+  has_ca: boolean;
+}
+
+export interface TlsInput {
+  cert?: string;
+  key?: string;
+  ca?: string;
+  cert_expires_at?: string | null;
+  has_ca?: boolean;
+}
+
+export interface Webhook {
+  id: string;
+  url: string;
+  name: string | null;
+  /** Exact names, prefix.* or *. */
+  event_types: string[];
+  profile: 'mailland' | 'sendhq' | 'standard';
+  /** `data` sends the published bytes alone. */
+  body: 'envelope' | 'data';
+  /** `full` adds an email's text, header and thread. */
+  mail_content: 'preview' | 'full';
+  /** For the standard profile. svix gives svix-id, svix-timestamp and svix-signature. */
+  header_prefix: string;
+  filter: string | null;
+  transform: string | null;
+  /** Seconds to wait after each failure, in place of the profile's. */
+  retry_schedule: number[] | null;
+  timeout_seconds: number;
+  max_concurrency: number;
+  /** Requests a second. */
+  rate_limit: number | null;
+  /** Events with the same ordering_key go one at a time, in the order accepted. */
+  ordered: boolean;
+  circuit_breaker: boolean;
+  /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
+  loop_guard: LoopGuard | null;
+  /** Where it is set, url only describes it. */
+  destination: Destination | null;
+  auth: OAuth | null;
+  tls: Tls | null;
+  /** It gets every tenant's notices. Only the operator makes these. */
+  all_tenants: boolean;
+  header_names: string[];
+  paused: boolean;
+  /** Set while the circuit breaker is open. */
+  unhealthy_since: string | null;
+  created_at: string;
+  updated_at: string;
+}
+
+export interface WebhookChange {
+  url?: string;
+  name?: string | null;
+  /** Exact names, prefix.* or *. */
+  event_types?: string[];
+  profile?: 'mailland' | 'sendhq' | 'standard';
+  /** `data` sends the published bytes alone. */
+  body?: 'envelope' | 'data';
+  /** `full` adds an email's text, header and thread. */
+  mail_content?: 'preview' | 'full';
+  /** For the standard profile. svix gives svix-id, svix-timestamp and svix-signature. */
+  header_prefix?: string;
+  /** CEL over event_type and data. False, or a missing field, means no delivery. */
+  filter?: string | null;
+  /** CEL over event_type, event_id, occurred_at and data. Its value is the body. */
+  transform?: string | null;
+  /** Seconds to wait after each failure, in place of the profile's. */
+  retry_schedule?: number[] | null;
+  timeout_seconds?: number;
+  max_concurrency?: number;
+  /** Requests a second. */
+  rate_limit?: number | null;
+  /** Events with the same ordering_key go one at a time, in the order accepted. */
+  ordered?: boolean;
+  circuit_breaker?: boolean;
+  /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
+  loop_guard?: LoopGuard | null;
+  /** Sent with every request. They are encrypted at rest, and only their names are shown again. */
+  headers?: Record<string, string> | null;
+  /** In place of url. */
+  destination?: DestinationInput | null;
+  /** OAuth2 client credentials. The secret is encrypted at rest, and never shown again. */
+  auth?: OAuthInput | null;
+  /** A client certificate, and an authority to trust. They are encrypted at rest, and never shown again. */
+  tls?: TlsInput | null;
+}
+
+export interface WebhookDryRun {
+  matches: boolean;
+  /** The transform's value, or `data` without one. Null if the filter does not match. */
+  body: unknown;
+}
+
+export interface WebhookDryRunInput {
+  filter?: string | null;
+  transform?: string | null;
+  event_type: string;
+  /** Reaches the receiver exactly as published. */
+  data: Record<string, unknown>;
+}
+
+export interface WebhookInput {
+  url?: string;
+  name?: string | null;
+  /** Exact names, prefix.* or *. */
+  event_types?: string[];
+  profile?: 'mailland' | 'sendhq' | 'standard';
+  /** `data` sends the published bytes alone. */
+  body?: 'envelope' | 'data';
+  /** `full` adds an email's text, header and thread. */
+  mail_content?: 'preview' | 'full';
+  /** For the standard profile. svix gives svix-id, svix-timestamp and svix-signature. */
+  header_prefix?: string;
+  /** CEL over event_type and data. False, or a missing field, means no delivery. */
+  filter?: string | null;
+  /** CEL over event_type, event_id, occurred_at and data. Its value is the body. */
+  transform?: string | null;
+  /** Seconds to wait after each failure, in place of the profile's. */
+  retry_schedule?: number[] | null;
+  timeout_seconds?: number;
+  max_concurrency?: number;
+  /** Requests a second. */
+  rate_limit?: number | null;
+  /** Events with the same ordering_key go one at a time, in the order accepted. */
+  ordered?: boolean;
+  circuit_breaker?: boolean;
+  /** Holds deliveries past this many for one correspondent, until a person releases or cancels them. */
+  loop_guard?: LoopGuard | null;
+  /** Sent with every request. They are encrypted at rest, and only their names are shown again. */
+  headers?: Record<string, string> | null;
+  /** In place of url. */
+  destination?: DestinationInput | null;
+  /** OAuth2 client credentials. The secret is encrypted at rest, and never shown again. */
+  auth?: OAuthInput | null;
+  /** A client certificate, and an authority to trust. They are encrypted at rest, and never shown again. */
+  tls?: TlsInput | null;
+  /** Your own secret, so that a receiver keeps the one that it has. Otherwise Postern makes one. */
+  secret?: string;
+  /** It gets every tenant's notices. Only the operator makes these. */
+  all_tenants?: boolean;
+}
+
+export interface WebhookPage {
+  data: Webhook[];
+  next_cursor: string | null;
+}
+
+export interface WebhookSecret {
+  /** Shown this once. */
+  secret: string;
 }
 
 export interface StoredEmail {
   id: string;
   received_at: string;
   size_bytes: number;
-  envelope: {
-    /** Absent for the null sender. */
-    from?: string;
-    to: string[];
-    tag?: string;
-  };
-  headers: {
-    from?: { address: string; name?: string };
-    to: { address: string; name?: string }[];
-    cc: { address: string; name?: string }[];
-    subject?: string;
-    message_id?: string;
-    in_reply_to?: string;
-    references?: string[];
-    reply_to?: string;
-    date?: string;
-  };
-  body: { text_preview?: string; has_text: boolean; has_html: boolean };
+  envelope: EmailEnvelope;
+  headers: EmailHeaders;
+  body: EmailPreview;
   attachments: {
     id: string;
     file_name: string;
@@ -2228,9 +1713,9 @@ export interface StoredEmail {
     is_inline: boolean;
     content_id?: string;
   }[];
-  authentication: { spf: { result: string }; dkim: { result: string }; dmarc: { result: string } };
-  spam: { score: number; is_spam: boolean; reason?: string };
-  source: { ip?: string; hostname?: string };
+  authentication: Authentication;
+  spam: Spam;
+  source: EmailSource;
   automatic?: 'auto_reply' | 'bounce' | 'complaint' | 'list' | 'generated';
   parse_error?: string;
 }
