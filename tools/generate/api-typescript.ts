@@ -37,12 +37,8 @@ function callOf({ name, summary, params, query, headers, body, needsBody, answer
   return `${comment(summary)}'${name}': {${groups.join(' ')} ${sent} answer: ${typeOf(answer)};};`;
 }
 
-function declarationOf([name, schema]: [string, Schema]): string {
-  const type = typeOf(schema);
-  return schema.type === 'object' && type.startsWith('{')
-    ? `export interface ${name} ${type}`
-    : `export type ${name} = ${type};`;
-}
+/** Unlike an interface, an alias passes for a `Record`, and `Object.entries` knows its values. */
+const declarationOf = ([name, schema]: [string, Schema]) => `export type ${name} = ${typeOf(schema)};`;
 
 export function typeScriptOf({ calls, schemas }: Api): Promise<string> {
   const source = `// Written by \`npm run generate\` from docs/openapi.json and the schemas of the email and the log. Do not edit.

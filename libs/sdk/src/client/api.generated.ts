@@ -438,20 +438,16 @@ export interface Calls {
   'GET /v1/projection/rebuild': { answer: Rebuild };
 }
 
-export interface AcceptedEmail {
-  id: string;
-}
+export type AcceptedEmail = { id: string };
 
-export interface Acknowledged {
+export type Acknowledged = {
   /** The others were not held by a poller, or their time had run out. */
   acknowledged: string[];
-}
+};
 
-export interface Acknowledgement {
-  delivery_ids: string[];
-}
+export type Acknowledgement = { delivery_ids: string[] };
 
-export interface ApiKey {
+export type ApiKey = {
   id: string;
   name: string;
   scopes: ('publish' | 'read' | 'manage')[];
@@ -461,26 +457,20 @@ export interface ApiKey {
   /** The key that made it. Revoking or narrowing that key reaches this one. */
   made_by: string | null;
   created_at: string;
-}
+};
 
-export interface ApiKeyChange {
-  name?: string;
-  scopes?: ('publish' | 'read' | 'manage')[];
-}
+export type ApiKeyChange = { name?: string; scopes?: ('publish' | 'read' | 'manage')[] };
 
-export interface ApiKeyInput {
+export type ApiKeyInput = {
   name: string;
   scopes?: ('publish' | 'read' | 'manage')[];
   /** Its scopes hold in whichever tenant a call names. Only the operator makes these. */
   all_tenants?: boolean;
-}
+};
 
-export interface ApiKeyPage {
-  data: ApiKey[];
-  next_cursor: string | null;
-}
+export type ApiKeyPage = { data: ApiKey[]; next_cursor: string | null };
 
-export interface ApiKeyWithSecret {
+export type ApiKeyWithSecret = {
   id: string;
   name: string;
   scopes: ('publish' | 'read' | 'manage')[];
@@ -492,14 +482,11 @@ export interface ApiKeyWithSecret {
   created_at: string;
   /** Shown this once. */
   key: string;
-}
+};
 
-export interface AttachedMessage {
-  from?: Mailbox;
-  subject?: string;
-}
+export type AttachedMessage = { from?: Mailbox; subject?: string };
 
-export interface Attempt {
+export type Attempt = {
   number: number;
   started_at: string;
   duration_ms: number;
@@ -508,9 +495,9 @@ export interface Attempt {
   error: string | null;
   /** The first 4 KB of the answer. */
   response_body: string | null;
-}
+};
 
-export interface AuditEntry {
+export type AuditEntry = {
   id: string;
   created_at: string;
   /** Null for a call that needs the operator's key. */
@@ -526,31 +513,22 @@ export interface AuditEntry {
   fields: string[];
   /** `unknown` while the call runs, and if a fault cut it short. */
   outcome: 'done' | 'unknown';
-}
+};
 
-export interface AuditEntryPage {
-  data: AuditEntry[];
-  next_cursor: string | null;
-}
+export type AuditEntryPage = { data: AuditEntry[]; next_cursor: string | null };
 
-export interface Authentication {
-  spf: AuthenticationResult;
-  dkim: AuthenticationResult;
-  dmarc: AuthenticationResult;
-}
+export type Authentication = { spf: AuthenticationResult; dkim: AuthenticationResult; dmarc: AuthenticationResult };
 
-export interface AuthenticationResult {
-  result: string;
-}
+export type AuthenticationResult = { result: string };
 
-export interface BackfillInput {
+export type BackfillInput = {
   /** Accepted at or after this time. */
   since: string;
   /** Accepted before this time. Now by default. */
   until?: string | null;
-}
+};
 
-export interface BatchEvent {
+export type BatchEvent = {
   event_type: string;
   /** Reaches the receiver exactly as published. */
   data: Record<string, unknown>;
@@ -561,19 +539,13 @@ export interface BatchEvent {
   idempotency_key?: string | null;
   /** Its tenant, in place of the one that the call acts on. */
   tenant_id?: string | null;
-}
+};
 
-export interface BatchInput {
-  events: BatchEvent[];
-}
+export type BatchInput = { events: BatchEvent[] };
 
-export interface Bucket {
-  name: string;
-  region?: string;
-  endpoint?: string;
-}
+export type Bucket = { name: string; region?: string; endpoint?: string };
 
-export interface BucketInput {
+export type BucketInput = {
   name: string;
   /** The topic's by default. */
   region?: string;
@@ -581,9 +553,9 @@ export interface BucketInput {
   endpoint?: string;
   access_key_id: string;
   secret_access_key: string;
-}
+};
 
-export interface ChangedWebhook {
+export type ChangedWebhook = {
   id: string;
   url: string;
   name: string | null;
@@ -623,13 +595,11 @@ export interface ChangedWebhook {
   updated_at: string;
   /** Shown once, when the destination becomes poll. */
   poll_token?: string;
-}
+};
 
-export interface Count {
-  count: number;
-}
+export type Count = { count: number };
 
-export interface CreatedSource {
+export type CreatedSource = {
   id: string;
   name: string;
   provider: 'ses' | 'sendgrid' | 'mailgun' | 'postmark' | 'resend';
@@ -644,9 +614,9 @@ export interface CreatedSource {
   created_at: string;
   /** Shown this once. */
   password?: string;
-}
+};
 
-export interface CreatedWebhook {
+export type CreatedWebhook = {
   id: string;
   url: string;
   name: string | null;
@@ -688,9 +658,9 @@ export interface CreatedWebhook {
   secret: string;
   /** Shown once, when the destination becomes poll. */
   poll_token?: string;
-}
+};
 
-export interface DeadLetter {
+export type DeadLetter = {
   id: string;
   /** Where it came from. */
   topic: string;
@@ -699,19 +669,16 @@ export interface DeadLetter {
   size_bytes: number;
   /** The start of the record. */
   preview: string;
-}
+};
 
-export interface DeadLetterChoice {
+export type DeadLetterChoice = {
   /** Without it, all that wait. One that no longer waits is passed over. */
   ids?: string[];
-}
+};
 
-export interface DeadLetterPage {
-  data: DeadLetter[];
-  next_cursor: string | null;
-}
+export type DeadLetterPage = { data: DeadLetter[]; next_cursor: string | null };
 
-export interface Delivery {
+export type Delivery = {
   id: string;
   event_id: string;
   event_type: string;
@@ -730,9 +697,9 @@ export interface Delivery {
   /** The newest 100 that have sent its event to its webhook since. */
   replays: ReplaySummary[];
   attempts: Attempt[];
-}
+};
 
-export interface DeliveryFilter {
+export type DeliveryFilter = {
   webhook_id?: string;
   event_id?: string;
   event_type?: string;
@@ -742,16 +709,16 @@ export interface DeliveryFilter {
   since?: string;
   /** Created before this time. */
   until?: string;
-}
+};
 
-export interface DeliveryPayload {
+export type DeliveryPayload = {
   event_type: string;
   occurred_at: string;
   /** Exactly as published. For mail, with new download URLs. */
   data: Record<string, unknown>;
-}
+};
 
-export interface DeliverySummary {
+export type DeliverySummary = {
   id: string;
   event_id: string;
   event_type: string;
@@ -767,18 +734,15 @@ export interface DeliverySummary {
   next_attempt_at: string | null;
   created_at: string;
   updated_at: string;
-}
+};
 
-export interface DeliverySummaryPage {
-  data: DeliverySummary[];
-  next_cursor: string | null;
-}
+export type DeliverySummaryPage = { data: DeliverySummary[]; next_cursor: string | null };
 
 export type Destination = KafkaDestination | RabbitmqDestination | SqsDestination | PollDestination;
 
 export type DestinationInput = KafkaDestinationInput | RabbitmqDestinationInput | SqsDestinationInput | PollDestination;
 
-export interface DnsCheck {
+export type DnsCheck = {
   /** `dns_error` means that DNS gave no answer, so the record may well be there. */
   status: 'ok' | 'warning' | 'wrong' | 'missing' | 'unchecked' | 'dns_error';
   /** What DNS holds now. */
@@ -787,9 +751,9 @@ export interface DnsCheck {
   detail: string;
   /** The record to add, or the one to keep. */
   record: DnsRecord;
-}
+};
 
-export interface DnsHealth {
+export type DnsHealth = {
   /** Whether mail for the domain comes to Postern. Only this one affects receiving. */
   mx: DnsCheck;
   /** Which servers may send mail as the domain. Postern sends none. */
@@ -798,35 +762,30 @@ export interface DnsHealth {
   dkim: DnsCheck;
   /** What others should do with mail that forges the domain. */
   dmarc: DnsCheck;
-}
+};
 
-export interface DnsRecord {
+export type DnsRecord = {
   type: 'MX' | 'TXT';
   name: string;
   value: string;
   /** MX only. */
   priority?: number;
-}
+};
 
-export interface Domain {
+export type Domain = {
   id: string;
   name: string;
   verified: boolean;
   /** The record that proves the domain to be yours. */
   verification: DnsRecord;
   created_at: string;
-}
+};
 
-export interface DomainInput {
-  name: string;
-}
+export type DomainInput = { name: string };
 
-export interface DomainPage {
-  data: Domain[];
-  next_cursor: string | null;
-}
+export type DomainPage = { data: Domain[]; next_cursor: string | null };
 
-export interface EmailDetail {
+export type EmailDetail = {
   id: string;
   received_at: string;
   size_bytes: number;
@@ -863,16 +822,16 @@ export interface EmailDetail {
   blocked?: true;
   /** The same for every email of a conversation. */
   thread_id: string;
-}
+};
 
-export interface EmailEnvelope {
+export type EmailEnvelope = {
   /** Absent for the null sender. */
   from?: string;
   to: string[];
   tag?: string;
-}
+};
 
-export interface EmailHeaders {
+export type EmailHeaders = {
   from?: Mailbox;
   to: Mailbox[];
   cc: Mailbox[];
@@ -882,38 +841,28 @@ export interface EmailHeaders {
   references?: string[];
   reply_to?: string;
   date?: string;
-}
+};
 
-export interface EmailMatch {
-  webhook_id: string;
-  route?: { id: string; name: string };
-}
+export type EmailMatch = { webhook_id: string; route?: { id: string; name: string } };
 
-export interface EmailPreview {
-  text_preview?: string;
-  has_text: boolean;
-  has_html: boolean;
-}
+export type EmailPreview = { text_preview?: string; has_text: boolean; has_html: boolean };
 
-export interface EmailReplay {
+export type EmailReplay = {
   emailId: string;
   queued: true;
   webhookUrl: string;
   message: string;
   deliveries: QueuedDelivery[];
-}
+};
 
-export interface EmailReplayInput {
+export type EmailReplayInput = {
   /** Without it, every webhook that the email went to. */
   webhook_id?: string | null;
-}
+};
 
-export interface EmailSource {
-  ip?: string;
-  hostname?: string;
-}
+export type EmailSource = { ip?: string; hostname?: string };
 
-export interface EmailSummary {
+export type EmailSummary = {
   id: string;
   received_at: string;
   size_bytes: number;
@@ -931,14 +880,11 @@ export interface EmailSummary {
   matches: EmailMatch[];
   /** Routes blocked it for all its recipients. */
   blocked?: true;
-}
+};
 
-export interface EmailSummaryPage {
-  data: EmailSummary[];
-  next_cursor: string | null;
-}
+export type EmailSummaryPage = { data: EmailSummary[]; next_cursor: string | null };
 
-export interface EventDetail {
+export type EventDetail = {
   event_id: string;
   event_type: string;
   /** What became of it when it was accepted. */
@@ -955,9 +901,9 @@ export interface EventDetail {
   deliveries: DeliverySummary[];
   /** Exactly as published. */
   data: Record<string, unknown>;
-}
+};
 
-export interface EventInput {
+export type EventInput = {
   event_type: string;
   /** Reaches the receiver exactly as published. */
   data: Record<string, unknown>;
@@ -966,9 +912,9 @@ export interface EventInput {
   ordering_key?: string | null;
   /** The same key gives the same event, delivered once. */
   idempotency_key?: string | null;
-}
+};
 
-export interface EventSummary {
+export type EventSummary = {
   event_id: string;
   event_type: string;
   /** What became of it when it was accepted. */
@@ -981,14 +927,11 @@ export interface EventSummary {
   size_bytes: number;
   occurred_at: string;
   created_at: string;
-}
+};
 
-export interface EventSummaryPage {
-  data: EventSummary[];
-  next_cursor: string | null;
-}
+export type EventSummaryPage = { data: EventSummary[]; next_cursor: string | null };
 
-export interface EventType {
+export type EventType = {
   name: string;
   description: string;
   /** A JSON Schema for the event's `data`. */
@@ -996,40 +939,35 @@ export interface EventType {
   /** An example of the event's `data`. It must fit the schema. */
   example: Record<string, unknown> | null;
   created_at: string;
-}
+};
 
-export interface EventTypeInput {
+export type EventTypeInput = {
   description: string;
   /** A JSON Schema for the event's `data`. */
   schema?: Record<string, unknown> | null;
   /** An example of the event's `data`. It must fit the schema. */
   example?: Record<string, unknown> | null;
-}
+};
 
-export interface EventTypePage {
-  data: EventType[];
-  next_cursor: string | null;
-}
+export type EventTypePage = { data: EventType[]; next_cursor: string | null };
 
-export interface Health {
-  status: 'ok';
-}
+export type Health = { status: 'ok' };
 
-export interface HeldSelection {
+export type HeldSelection = {
   /** Only the deliveries for this correspondent. */
   correspondent?: string;
-}
+};
 
-export interface KafkaDestination {
+export type KafkaDestination = {
   type: 'kafka';
   brokers: string[];
   topic: string;
   tls: boolean;
   /** The default is plain. */
   sasl_mechanism?: 'plain' | 'scram-sha-256' | 'scram-sha-512';
-}
+};
 
-export interface KafkaDestinationInput {
+export type KafkaDestinationInput = {
   type: 'kafka';
   brokers: string[];
   topic: string;
@@ -1040,34 +978,24 @@ export interface KafkaDestinationInput {
   username?: string | null;
   /** Encrypted at rest, and never shown again. */
   password?: string | null;
-}
+};
 
-export interface Latency {
-  p50: number;
-  p95: number;
-  p99: number;
-}
+export type Latency = { p50: number; p95: number; p99: number };
 
-export interface LoopGuard {
-  max_events: number;
-  window_seconds: number;
-}
+export type LoopGuard = { max_events: number; window_seconds: number };
 
-export interface Mailbox {
-  address: string;
-  name?: string;
-}
+export type Mailbox = { address: string; name?: string };
 
-export interface Me {
+export type Me = {
   /** The tenant that calls with this key act on. */
   tenant: { id: string; name: string };
   scopes: ('publish' | 'read' | 'manage')[];
   operator: boolean;
   /** Only for a portal token. */
   portal?: { name: string; color?: string };
-}
+};
 
-export interface Metrics {
+export type Metrics = {
   /** Created in this time. */
   deliveries: number;
   /** Those of them that have been delivered since. */
@@ -1081,92 +1009,71 @@ export interface Metrics {
   failure_rate: number;
   /** How long attempts took, to within 5% or 1 ms. */
   latency_ms: Latency | null;
-}
+};
 
-export interface OAuth {
-  type: 'oauth2';
-  token_url: string;
-  client_id: string;
-  scope: string | null;
-}
+export type OAuth = { type: 'oauth2'; token_url: string; client_id: string; scope: string | null };
 
-export interface OAuthInput {
+export type OAuthInput = {
   type: 'oauth2';
   token_url: string;
   client_id: string;
   /** May be left out of a change that keeps both hosts. */
   client_secret?: string;
   scope?: string | null;
-}
+};
 
-export interface PollDestination {
-  type: 'poll';
-}
+export type PollDestination = { type: 'poll' };
 
-export interface PollRequest {
+export type PollRequest = {
   /** The webhook's max_concurrency bounds what all its pollers hold. */
   limit?: number;
   /** How long to wait while there is nothing. */
   wait_seconds?: number;
-}
+};
 
-export interface PollToken {
+export type PollToken = {
   /** Shown this once. */
   poll_token: string;
-}
+};
 
-export interface Polled {
-  data: PolledDelivery[];
-}
+export type Polled = { data: PolledDelivery[] };
 
-export interface PolledDelivery {
+export type PolledDelivery = {
   delivery_id: string;
   headers: Record<string, string>;
   /** The signed text. Verify it before you parse it. */
   body: string;
-}
+};
 
-export interface PortalSession {
+export type PortalSession = {
   /** Open or frame it. The token is in its fragment, which browsers send to no server. */
   url: string;
   token: string;
   expires_at: string;
-}
+};
 
-export interface PortalSessionInput {
+export type PortalSessionInput = {
   /** An hour by default, and a week at most. */
   ttl_seconds?: number;
   read_only?: boolean;
-}
+};
 
-export interface Problem {
-  type: string;
-  title: string;
-  status: number;
-  detail: string;
-}
+export type Problem = { type: string; title: string; status: number; detail: string };
 
-export interface ProviderReceipt {
+export type ProviderReceipt = {
   detail: string | null;
   event_count: number;
   email_id: string | null;
   problems: string[];
-}
+};
 
-export interface Published {
-  event_id: string;
-}
+export type Published = { event_id: string };
 
-export interface PublishedBatch {
-  event_ids: string[];
-}
+export type PublishedBatch = { event_ids: string[] };
 
-export interface QueuedDelivery {
-  event_id: string;
-  delivery_id: string;
-}
+export type QueuedDelivery = { event_id: string; delivery_id: string };
 
-export interface RabbitmqDestination {
+export type RabbitmqDestination = {
   type: 'rabbitmq';
   /** A user name and password in it are moved to their own fields. */
   url: string;
@@ -1174,9 +1081,9 @@ export interface RabbitmqDestination {
   exchange: string;
   /** The default is the event's type. */
   routing_key?: string;
-}
+};
 
-export interface RabbitmqDestinationInput {
+export type RabbitmqDestinationInput = {
   type: 'rabbitmq';
   /** A user name and password in it are moved to their own fields. */
   url: string;
@@ -1188,26 +1095,21 @@ export interface RabbitmqDestinationInput {
   username?: string | null;
   /** Encrypted at rest, and never shown again. */
   password?: string | null;
-}
+};
 
-export interface Readiness {
-  status: 'ok';
-  failing: string[];
-}
+export type Readiness = { status: 'ok'; failing: string[] };
 
-export interface Rebuild {
+export type Rebuild = {
   status: 'idle' | 'running' | 'done';
   /** Kafka records read so far. */
   read: number;
   /** 0 until a projector has taken the rebuild up. */
   total: number;
-}
+};
 
-export interface RegexPattern {
-  regex: string;
-}
+export type RegexPattern = { regex: string };
 
-export interface ReplayJob {
+export type ReplayJob = {
   id: string;
   kind: 'replay' | 'backfill';
   status: 'running' | 'done' | 'cancelled';
@@ -1219,23 +1121,20 @@ export interface ReplayJob {
   filter: Record<string, string>;
   created_at: string;
   finished_at: string | null;
-}
+};
 
-export interface ReplayJobPage {
-  data: ReplayJob[];
-  next_cursor: string | null;
-}
+export type ReplayJobPage = { data: ReplayJob[]; next_cursor: string | null };
 
-export interface ReplaySummary {
+export type ReplaySummary = {
   id: string;
   event_id: string;
   status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
   /** Why it is held, failed or cancelled. A pending one has `fair_share` while its tenant is held back. */
   reason: string | null;
   created_at: string;
-}
+};
 
-export interface Route {
+export type Route = {
   id: string;
   name: string;
   /** Lower runs first. 100 by default. */
@@ -1243,7 +1142,7 @@ export interface Route {
   match: RouteMatch;
   actions: RouteAction[];
   created_at: string;
-}
+};
 
 export type RouteAction =
   | { type: 'webhook'; webhook_id: string }
@@ -1252,15 +1151,15 @@ export type RouteAction =
   | { type: 'stop' }
   | { type: 'block' };
 
-export interface RouteChange {
+export type RouteChange = {
   name?: string;
   /** Lower runs first. 100 by default. */
   priority?: number;
   match?: RouteMatchInput;
   actions?: RouteAction[];
-}
+};
 
-export interface RouteDryRun {
+export type RouteDryRun = {
   recipients: { address: string; accepted: boolean; detail: string }[];
   routes: {
     id: string;
@@ -1274,9 +1173,9 @@ export interface RouteDryRun {
   lifecycle: boolean;
   /** The recipients for whom a route blocks the message. */
   blocked: string[];
-}
+};
 
-export interface RouteDryRunInput {
+export type RouteDryRunInput = {
   /** The envelope's recipients. */
   to: string[] | string;
   /** The envelope's sender. */
@@ -1289,17 +1188,17 @@ export interface RouteDryRunInput {
   is_spam?: boolean;
   dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
   automatic?: 'auto_reply' | 'bounce' | 'complaint' | 'list' | 'generated';
-}
+};
 
-export interface RouteInput {
+export type RouteInput = {
   name: string;
   /** Lower runs first. 100 by default. */
   priority?: number;
   match: RouteMatchInput;
   actions: RouteAction[];
-}
+};
 
-export interface RouteMatch {
+export type RouteMatch = {
   /** On the envelope. support@ covers support+tag@ too. */
   recipient: string | RegexPattern;
   /** The envelope's sender or the From header. */
@@ -1312,9 +1211,9 @@ export interface RouteMatch {
   dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
   /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
   automatic?: boolean | string | RegexPattern;
-}
+};
 
-export interface RouteMatchInput {
+export type RouteMatchInput = {
   /** On the envelope. support@ covers support+tag@ too. */
   recipient: string | RegexPattern;
   /** The envelope's sender or the From header. */
@@ -1327,21 +1226,18 @@ export interface RouteMatchInput {
   dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
   /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
   automatic?: boolean | string | RegexPattern;
-}
+};
 
-export interface RoutePage {
-  data: Route[];
-  next_cursor: string | null;
-}
+export type RoutePage = { data: Route[]; next_cursor: string | null };
 
-export interface SecretRotation {
+export type SecretRotation = {
   /** Your own secret, so that a receiver keeps the one that it has. Otherwise Postern makes one. */
   secret?: string;
   /** How long the old secret still signs. */
   overlap_seconds?: number;
-}
+};
 
-export interface Source {
+export type Source = {
   id: string;
   name: string;
   provider: 'ses' | 'sendgrid' | 'mailgun' | 'postmark' | 'resend';
@@ -1354,9 +1250,9 @@ export interface Source {
   bucket?: Bucket | null;
   trust_spf_header?: boolean;
   created_at: string;
-}
+};
 
-export interface SourceChange {
+export type SourceChange = {
   /** SendGrid's verification key, Mailgun's signing key or Resend's signing secret. */
   secret?: string;
   /** For Postmark, and mail from SendGrid. Generated by default. */
@@ -1368,9 +1264,9 @@ export interface SourceChange {
   /** For Mailgun. Set it only if the domain's spam filter adds X-Mailgun-Spf. Otherwise a sender can forge it. */
   trust_spf_header?: boolean;
   name?: string;
-}
+};
 
-export interface SourceInput {
+export type SourceInput = {
   /** SendGrid's verification key, Mailgun's signing key or Resend's signing secret. */
   secret?: string;
   /** For Postmark, and mail from SendGrid. Generated by default. */
@@ -1383,14 +1279,11 @@ export interface SourceInput {
   trust_spf_header?: boolean;
   name: string;
   provider: 'ses' | 'sendgrid' | 'mailgun' | 'postmark' | 'resend';
-}
+};
 
-export interface SourcePage {
-  data: Source[];
-  next_cursor: string | null;
-}
+export type SourcePage = { data: Source[]; next_cursor: string | null };
 
-export interface SourceRequest {
+export type SourceRequest = {
   received_at: string;
   accepted: boolean;
   /** Why it was refused, or what was done with one that brought nothing. */
@@ -1400,27 +1293,20 @@ export interface SourceRequest {
   email_id: string | null;
   /** The parts of an accepted request that could not be read or taken. */
   problems: string[];
-}
+};
 
-export interface SourceRequestPage {
-  data: SourceRequest[];
-  next_cursor: string | null;
-}
+export type SourceRequestPage = { data: SourceRequest[]; next_cursor: string | null };
 
-export interface Spam {
-  score: number;
-  is_spam: boolean;
-  reason?: string;
-}
+export type Spam = { score: number; is_spam: boolean; reason?: string };
 
-export interface SqsDestination {
+export type SqsDestination = {
   type: 'sqs';
   queue_url: string;
   /** Needed only where queue_url does not name it. */
   region?: string;
-}
+};
 
-export interface SqsDestinationInput {
+export type SqsDestinationInput = {
   type: 'sqs';
   queue_url: string;
   /** Needed only where queue_url does not name it. */
@@ -1429,9 +1315,9 @@ export interface SqsDestinationInput {
   access_key_id?: string;
   /** Encrypted at rest, and never shown again. */
   secret_access_key?: string;
-}
+};
 
-export interface Stats {
+export type Stats = {
   since: string;
   until: string;
   interval: 'minute' | 'hour' | 'day';
@@ -1470,9 +1356,9 @@ export interface Stats {
     /** How long attempts took, to within 5% or 1 ms. */
     latency_ms: Latency | null;
   }[];
-}
+};
 
-export interface StoredAttachment {
+export type StoredAttachment = {
   id: string;
   file_name: string;
   content_type: string;
@@ -1481,9 +1367,9 @@ export interface StoredAttachment {
   content_id?: string;
   /** The sender and subject of an attached message. Webhooks do not carry it. */
   message?: AttachedMessage;
-}
+};
 
-export interface SystemStatus {
+export type SystemStatus = {
   consumers: {
     group: string;
     topic: string;
@@ -1505,9 +1391,9 @@ export interface SystemStatus {
   }[];
   backlog: { deliveries: number; webhooks: number; oldest_held_at: string | null };
   dead_letters: number;
-}
+};
 
-export interface Tenant {
+export type Tenant = {
   id: string;
   name: string;
   /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
@@ -1515,48 +1401,36 @@ export interface Tenant {
   /** Your own notes. Only the operator sees them. */
   metadata: Record<string, unknown>;
   created_at: string;
-}
+};
 
-export interface TenantChange {
+export type TenantChange = {
   name?: string;
   /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
   rate_quota?: number | null;
   /** Your own notes. Only the operator sees them. */
   metadata?: Record<string, unknown>;
-}
+};
 
-export interface TenantInput {
+export type TenantInput = {
   name: string;
   /** Events and messages a second that each ingest replica takes from the tenant. None by default. */
   rate_quota?: number | null;
   /** Your own notes. Only the operator sees them. */
   metadata?: Record<string, unknown>;
-}
+};
 
-export interface TenantPage {
-  data: Tenant[];
-  next_cursor: string | null;
-}
+export type TenantPage = { data: Tenant[]; next_cursor: string | null };
 
-export interface TestEventInput {
+export type TestEventInput = {
   /** A type of the catalogue, whose example is sent. */
   event_type?: string | null;
-}
+};
 
-export interface Tls {
-  cert_expires_at: string | null;
-  has_ca: boolean;
-}
+export type Tls = { cert_expires_at: string | null; has_ca: boolean };
 
-export interface TlsInput {
-  cert?: string;
-  key?: string;
-  ca?: string;
-  cert_expires_at?: string | null;
-  has_ca?: boolean;
-}
+export type TlsInput = { cert?: string; key?: string; ca?: string; cert_expires_at?: string | null; has_ca?: boolean };
 
-export interface Webhook {
+export type Webhook = {
   id: string;
   url: string;
   name: string | null;
@@ -1594,9 +1468,9 @@ export interface Webhook {
   unhealthy_since: string | null;
   created_at: string;
   updated_at: string;
-}
+};
 
-export interface WebhookChange {
+export type WebhookChange = {
   url?: string;
   name?: string | null;
   /** Exact names, prefix.* or *. */
@@ -1631,23 +1505,23 @@ export interface WebhookChange {
   auth?: OAuthInput | null;
   /** A client certificate, and an authority to trust. They are encrypted at rest, and never shown again. */
   tls?: TlsInput | null;
-}
+};
 
-export interface WebhookDryRun {
+export type WebhookDryRun = {
   matches: boolean;
   /** The transform's value, or `data` without one. Null if the filter does not match. */
   body: unknown;
-}
+};
 
-export interface WebhookDryRunInput {
+export type WebhookDryRunInput = {
   filter?: string | null;
   transform?: string | null;
   event_type: string;
   /** Reaches the receiver exactly as published. */
   data: Record<string, unknown>;
-}
+};
 
-export interface WebhookInput {
+export type WebhookInput = {
   url?: string;
   name?: string | null;
   /** Exact names, prefix.* or *. */
@@ -1686,19 +1560,16 @@ export interface WebhookInput {
   secret?: string;
   /** It gets every tenant's notices. Only the operator makes these. */
   all_tenants?: boolean;
-}
+};
 
-export interface WebhookPage {
-  data: Webhook[];
-  next_cursor: string | null;
-}
+export type WebhookPage = { data: Webhook[]; next_cursor: string | null };
 
-export interface WebhookSecret {
+export type WebhookSecret = {
   /** Shown this once. */
   secret: string;
-}
+};
 
-export interface StoredEmail {
+export type StoredEmail = {
   id: string;
   received_at: string;
   size_bytes: number;
@@ -1718,9 +1589,9 @@ export interface StoredEmail {
   source: EmailSource;
   automatic?: 'auto_reply' | 'bounce' | 'complaint' | 'list' | 'generated';
   parse_error?: string;
-}
+};
 
-export interface LogRecord {
+export type LogRecord = {
   id: string;
   type:
     | 'delivery.queued'
@@ -1744,4 +1615,4 @@ export interface LogRecord {
   error?: string;
   next_attempt_at?: string;
   reason?: string;
-}
+};
