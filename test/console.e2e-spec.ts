@@ -95,7 +95,7 @@ test('each kind of id finds its delivery, whose payload is shown as it was publi
     await tab.sees('The endpoint took it');
   }
   await tab.search(delivery.id);
-  await tab.page.waitForURL(`**/console/deliveries/${delivery.id}`);
+  await tab.page.waitForURL(`**/console/t/${tenant.id}/deliveries/${delivery.id}`);
   await tab.sees('Attempt 1');
 });
 

@@ -1,6 +1,6 @@
 import { QueryClientProvider } from '@tanstack/react-query';
 import { useState } from 'react';
-import { Link, Route, Routes } from 'react-router';
+import { BrowserRouter, Link, Route, Routes } from 'react-router';
 import { newCache } from './api/queries';
 import { DeliveriesPage } from './deliveries/deliveries-page';
 import { DeliveryPage } from './deliveries/delivery-page';
@@ -19,6 +19,7 @@ import { SearchPage } from './search/search-page';
 import { MeProvider, useCan, useMe } from './session/me';
 import { useSession } from './session/session';
 import { SignIn } from './session/sign-in';
+import { pathOfTenant } from './session/tenant-path';
 import { WithoutRead } from './session/without-read';
 import { Shell } from './shell/shell';
 import { Empty, Page } from './ui/page';
@@ -27,19 +28,21 @@ import { WebhooksPage } from './webhooks/webhooks-page';
 
 export function App() {
   const { key, tenantId = '' } = useSession();
-  return key ? <SignedIn key={`${key} ${tenantId}`} /> : <SignIn />;
+  return key ? <SignedIn key={`${key} ${tenantId}`} tenantId={tenantId} /> : <SignIn />;
 }
 
 /** Each key and tenant gets a cache of its own, so nothing of one shows under another. */
-function SignedIn() {
+function SignedIn({ tenantId }: { tenantId: string }) {
   const [cache] = useState(newCache);
   return (
     <QueryClientProvider client={cache}>
-      <MeProvider>
-        <Shell>
-          <Pages />
-        </Shell>
-      </MeProvider>
+      <BrowserRouter basename={pathOfTenant(tenantId)}>
+        <MeProvider>
+          <Shell>
+            <Pages />
+          </Shell>
+        </MeProvider>
+      </BrowserRouter>
     </QueryClientProvider>
   );
 }

@@ -1,6 +1,5 @@
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
-import { BrowserRouter } from 'react-router';
 import { App } from './app';
 import { keepSessionInTab } from './session/session';
 import './styles';
@@ -11,9 +10,7 @@ const root = document.getElementById('root');
 if (root) {
   createRoot(root).render(
     <StrictMode>
-      <BrowserRouter basename="/console">
-        <App />
-      </BrowserRouter>
+      <App />
     </StrictMode>,
   );
 }

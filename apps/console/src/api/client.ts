@@ -1,5 +1,6 @@
 import { ApiError, Client } from '@postern/sdk/client/client';
-import { currentSession, type Session, signOut } from '../session/session';
+import { currentSession, endSession, type Session } from '../session/session';
+import { keyFor, markAnswered } from './idempotency-keys';
 import type { Answer, Call, Item, ListCall, RequestBody } from './types';
 
 export { ApiError };
@@ -7,13 +8,24 @@ export { ApiError };
 export type Query = Record<string, string | number | undefined>;
 
 interface Options<C extends Call> {
+  /** The path's one parameter, whatever its name. */
   id?: string;
   query?: Query;
   body?: RequestBody<C>;
+  /** From `readVersion`. The change is refused if the resource is no longer at this version. */
+  version?: string;
   signal?: AbortSignal;
 }
 
-export const isMissing = (error: unknown): boolean => error instanceof ApiError && error.status === 404;
+const statusOf = (error: unknown): number => (error instanceof ApiError ? error.status : 0);
+
+export const isMissing = (error: unknown): boolean => statusOf(error) === 404;
+export const isOutdated = (error: unknown): boolean => statusOf(error) === 412;
+/** Whether Postern said no. After any other error, a change may still have taken effect. */
+export const isRefusal = (error: unknown): boolean => statusOf(error) >= 400 && statusOf(error) < 500;
+
+const OUTDATED = 'Nothing was saved, because this has been changed since you opened it.';
+const UNANSWERED = 'No answer came, so this may have taken effect. Try again to see the result. It is not done twice.';
 
 export function queryString(query: Query): string {
   const given = Object.entries(query).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
@@ -28,10 +40,10 @@ async function asSession<T>(work: (client: Client) => Promise<T>): Promise<T> {
   try {
     return await work(clientOf(session));
   } catch (error) {
-    if (error instanceof ApiError && error.status === 401 && session === currentSession()) {
-      signOut('The key was revoked. Sign in with another.');
+    if (statusOf(error) === 401 && session === currentSession()) {
+      endSession('The key was revoked. Sign in with another.');
     }
-    throw toApiError(error);
+    throw isOutdated(error) ? new ApiError(412, OUTDATED) : toApiError(error);
   }
 }
 
@@ -42,10 +54,26 @@ export const toApiError = (error: unknown): ApiError =>
     : new ApiError(0, 'The server does not answer. Check that it runs and can be reached.');
 
 /** Filters come from the page's URL as text, so it is the server that checks them. */
-const inputOf = <C extends Call>({ id, ...rest }: Options<C>) => [{ params: { id }, ...rest }] as never;
+const inputOf = <C extends Call>({ id, version, ...rest }: Options<C>, key?: string) =>
+  [{ params: { id, name: id }, headers: { 'If-Match': version, 'Idempotency-Key': key }, ...rest }] as never;
 
-export function call<C extends Call>(name: C, options: Options<C> = {}): Promise<Answer<C>> {
-  return asSession((client) => client.request(name, ...inputOf(options)));
+export async function call<C extends Call>(name: C, options: Options<C> = {}): Promise<Answer<C>> {
+  const send = (key?: string) => asSession((client) => client.request(name, ...inputOf(options, key)));
+  if (!name.startsWith('POST') || name.endsWith('/dry-run')) return send();
+  const request = JSON.stringify([name, options]);
+  try {
+    const answer = await send(keyFor(request));
+    markAnswered(request);
+    return answer;
+  } catch (error) {
+    if (isRefusal(error)) markAnswered(request);
+    throw statusOf(error) === 0 ? new ApiError(0, UNANSWERED) : error;
+  }
+}
+
+export async function readVersion<C extends Call>(name: C, id: string) {
+  const response = await open(name, { id });
+  return { current: (await response.json()) as Answer<C>, version: response.headers.get('etag') ?? undefined };
 }
 
 /** Gives the response unread. */

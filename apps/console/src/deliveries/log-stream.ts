@@ -1,6 +1,6 @@
 import { createParser } from 'eventsource-parser';
 import { useEffect, useState } from 'react';
-import { ApiError, open, type Query } from '../api/client';
+import { type ApiError, isRefusal, open, type Query } from '../api/client';
 import type { LogRecord } from '../api/types';
 
 export const KEPT_RECORDS = 200;
@@ -28,8 +28,8 @@ async function follow(query: Query, signal: AbortSignal, listener: Listener): Pr
         ?.pipeThrough(new TextDecoderStream())
         .pipeTo(new WritableStream({ write: (text) => parser.feed(text) }));
     } catch (error) {
-      if (error instanceof ApiError && error.status >= 400 && error.status < 500) {
-        listener.state(error);
+      if (isRefusal(error)) {
+        listener.state(error as ApiError);
         return;
       }
     }

@@ -9,6 +9,7 @@ export function Payload({ deliveryId: id }: { deliveryId: string }) {
     // The payload is read as text, since parsing would round big integers.
     queryFn: async ({ signal }) => (await open('GET /v1/deliveries/{id}/payload', { id, signal })).text(),
     staleTime: Infinity,
+    refetchInterval: false,
     // A payload can be projected a moment after its delivery.
     retry: 2,
   });

@@ -2,6 +2,7 @@ import { useNavigate } from 'react-router';
 import { call } from '../api/client';
 import type { Domain } from '../api/types';
 import { type Close, FormDialog } from '../ui/dialog';
+import { EditDialog } from '../ui/edit-dialog';
 import { Field } from '../ui/fields';
 import { textOf } from '../ui/form-values';
 import { Badge } from '../ui/values';
@@ -10,30 +11,28 @@ export function VerifiedBadge({ domain: { verified } }: { domain: Domain }) {
   return verified ? <Badge tone="good">Verified</Badge> : <Badge tone="warn">Not verified</Badge>;
 }
 
-export function DomainForm({ domain, close }: { domain?: Domain; close: Close }) {
+const bodyOf = (form: FormData) => ({ name: textOf(form, 'name') });
+const NAME = { label: 'Domain', name: 'name', required: true, placeholder: 'inbound.example.com' };
+
+export function CreateDomain({ close }: { close: Close }) {
   const navigate = useNavigate();
-  const submit = (form: FormData) => {
-    const body = { name: textOf(form, 'name') };
-    return domain ? call('PATCH /v1/domains/{id}', { id: domain.id, body }) : call('POST /v1/domains', { body });
-  };
   return (
     <FormDialog
-      title={domain ? 'Edit the domain' : 'New domain'}
-      verb={domain ? 'Save' : 'Add'}
-      submit={submit}
-      done={domain ? close : ({ id }) => void navigate(`/domains/${id}`)}
+      title="New domain"
+      verb="Add"
+      submit={(form) => call('POST /v1/domains', { body: bodyOf(form) })}
+      done={({ id }) => void navigate(`/domains/${id}`)}
       close={close}
     >
-      <Field
-        label="Domain"
-        name="name"
-        required
-        placeholder="inbound.example.com"
-        defaultValue={domain?.name}
-        hint={
-          domain ? 'A new name must be verified again.' : 'Use a subdomain if the main one already gets mail elsewhere.'
-        }
-      />
+      <Field {...NAME} hint="Use a subdomain if the main one already gets mail elsewhere." />
     </FormDialog>
+  );
+}
+
+export function EditDomain({ id, close }: { id: string; close: Close }) {
+  return (
+    <EditDialog title="Edit the domain" edit="PATCH /v1/domains/{id}" id={id} bodyOf={bodyOf} close={close}>
+      {({ name }) => <Field {...NAME} defaultValue={name} hint="A new name must be verified again." />}
+    </EditDialog>
   );
 }

@@ -4,13 +4,14 @@ import { call } from '../api/client';
 import { useGet } from '../api/queries';
 import type { Answer, Domain } from '../api/types';
 import { Action, DialogButton } from '../ui/actions';
+import { Button } from '../ui/button';
 import { DeleteButton } from '../ui/delete-button';
 import { textOf } from '../ui/form-values';
 import { Found, Loaded } from '../ui/loaded';
 import { Facts, Page, Section } from '../ui/page';
 import { useUrlState } from '../ui/url-state';
 import { Badge, Copyable, type Tone } from '../ui/values';
-import { DomainForm, VerifiedBadge } from './domain-form';
+import { EditDomain, VerifiedBadge } from './domain-form';
 
 type Check = Answer<'GET /v1/domains/{id}/dns'>['mx'];
 
@@ -44,7 +45,7 @@ function DomainView({ domain }: { domain: Domain }) {
       badge={<VerifiedBadge domain={domain} />}
       actions={
         <>
-          <DialogButton label="Edit">{(close) => <DomainForm domain={domain} close={close} />}</DialogButton>
+          <DialogButton label="Edit">{(close) => <EditDomain id={id} close={close} />}</DialogButton>
           <DeleteButton deletion="DELETE /v1/domains/{id}" id={id} name={name} then="/domains">
             Mail for it will be refused from now on.
           </DeleteButton>
@@ -67,7 +68,7 @@ function DomainView({ domain }: { domain: Domain }) {
 
 function Health({ id }: { id: string }) {
   const [query, set] = useUrlState('dkim_selector');
-  const health = useGet('GET /v1/domains/{id}/dns', { id, query });
+  const health = useGet('GET /v1/domains/{id}/dns', { id, query }, { refetchInterval: false });
   const check = (event: SyntheticEvent<HTMLFormElement>) => {
     event.preventDefault();
     set({ dkim_selector: textOf(new FormData(event.currentTarget), 'selector') });
@@ -84,7 +85,7 @@ function Health({ id }: { id: string }) {
             placeholder="DKIM selector"
             defaultValue={query.dkim_selector}
           />
-          <button disabled={health.isFetching}>Check again</button>
+          <Button isBusy={health.isFetching}>Check again</Button>
         </form>
       }
     >

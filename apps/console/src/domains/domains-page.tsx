@@ -5,7 +5,7 @@ import { Loaded } from '../ui/loaded';
 import { Empty, Page } from '../ui/page';
 import { type Column, FilteredTable } from '../ui/table';
 import { Line, Time } from '../ui/values';
-import { DomainForm, VerifiedBadge } from './domain-form';
+import { CreateDomain, VerifiedBadge } from './domain-form';
 
 const COLUMNS: Column<Domain>[] = [
   { head: 'Domain', look: 'grow', cell: ({ name }) => <Line>{name}</Line> },
@@ -20,7 +20,7 @@ export function DomainsPage() {
       about="The domains that Postern takes mail for."
       actions={
         <DialogButton label="New domain" look="primary">
-          {(close) => <DomainForm close={close} />}
+          {(close) => <CreateDomain close={close} />}
         </DialogButton>
       }
     >

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { lazy, Suspense, useState } from 'react';
 import { open } from '../api/client';
+import { READ_ONCE } from '../api/queries';
 import type { Email } from '../api/types';
 import type { Options } from '../ui/fields';
 import { Loaded, Loading } from '../ui/loaded';
@@ -38,7 +39,7 @@ export function Message({ email: { id, body } }: { email: Email }) {
 }
 
 function Headers({ id }: { id: string }) {
-  const headers = useQuery({ queryKey: ['headers', id], queryFn: () => readHeaders(id), staleTime: Infinity });
+  const headers = useQuery({ queryKey: ['headers', id], queryFn: () => readHeaders(id), ...READ_ONCE });
   return <Loaded query={headers}>{(text) => <CodeBlock text={text} />}</Loaded>;
 }
 

@@ -1,11 +1,11 @@
-import { useState } from 'react';
 import { call } from '../api/client';
 import { useAll } from '../api/queries';
 import type { ApiKey, Scope } from '../api/types';
 import { useMe } from '../session/me';
 import { DialogButton } from '../ui/actions';
 import { DeleteButton } from '../ui/delete-button';
-import { type Close, FormDialog, SecretDialog } from '../ui/dialog';
+import { type Close, FormDialog } from '../ui/dialog';
+import { EditDialog } from '../ui/edit-dialog';
 import { Check, Field } from '../ui/fields';
 import { textOf } from '../ui/form-values';
 import { Loaded } from '../ui/loaded';
@@ -29,7 +29,7 @@ const COLUMNS: Column<ApiKey>[] = [
     look: 'end',
     cell: (key) => (
       <div className="row">
-        <DialogButton label="Edit">{(close) => <EditKey apiKey={key} close={close} />}</DialogButton>
+        <DialogButton label="Edit">{(close) => <EditKey id={key.id} close={close} />}</DialogButton>
         <DeleteButton label="Revoke" deletion="DELETE /v1/api-keys/{id}" id={key.id} name={key.name}>
           Whatever uses the key that ends in {key.hint} stops working at once, this console included. So do the keys
           that it made.
@@ -73,25 +73,24 @@ function bodyOf(form: FormData) {
 }
 
 function CreateKey({ close }: { close: Close }) {
-  const [made, setMade] = useState<{ key: string }>();
-  const submit = (form: FormData) => call('POST /v1/api-keys', { body: bodyOf(form) });
-  return made ? (
-    <SecretDialog title="The new key" secret={made.key} close={close}>
-      Send it as a bearer token.
-    </SecretDialog>
-  ) : (
-    <FormDialog title="New key" verb="Create" submit={submit} done={setMade} close={close}>
+  return (
+    <FormDialog
+      title="New key"
+      verb="Create"
+      submit={(form) => call('POST /v1/api-keys', { body: bodyOf(form) })}
+      reveal={({ key }) => [{ title: 'The new key', secret: key, advice: 'Send it as a bearer token.' }]}
+      close={close}
+    >
       <Fields />
     </FormDialog>
   );
 }
 
-function EditKey({ apiKey, close }: { apiKey: ApiKey; close: Close }) {
-  const submit = (form: FormData) => call('PATCH /v1/api-keys/{id}', { id: apiKey.id, body: bodyOf(form) });
+function EditKey({ id, close }: { id: string; close: Close }) {
   return (
-    <FormDialog title="Edit the key" verb="Save" submit={submit} close={close}>
-      <Fields apiKey={apiKey} />
-    </FormDialog>
+    <EditDialog title="Edit the key" edit="PATCH /v1/api-keys/{id}" id={id} bodyOf={bodyOf} close={close}>
+      {(apiKey) => <Fields apiKey={apiKey} />}
+    </EditDialog>
   );
 }
 

@@ -1,4 +1,4 @@
-import { REFRESH_MS, useGet } from '../api/queries';
+import { useGet } from '../api/queries';
 import type { System } from '../api/types';
 import { count } from '../ui/format';
 import { Loaded } from '../ui/loaded';
@@ -10,7 +10,7 @@ import { DeadLetters } from './dead-letters';
 const figure = (value: number) => (value > 0 ? <strong>{count(value)}</strong> : <span className="muted">0</span>);
 
 export function SystemPage() {
-  const system = useGet('GET /v1/system', {}, { refetchInterval: REFRESH_MS });
+  const system = useGet('GET /v1/system');
   return (
     <Page
       title="System"

@@ -1,12 +1,12 @@
-import { useNavigate } from 'react-router';
 import { call } from '../api/client';
 import { useAll } from '../api/queries';
 import type { Tenant } from '../api/types';
 import { useMe } from '../session/me';
-import { selectTenant } from '../session/session';
+import { openTenant } from '../session/session';
 import { DialogButton } from '../ui/actions';
 import { DeleteButton } from '../ui/delete-button';
 import { type Close, FormDialog } from '../ui/dialog';
+import { EditDialog } from '../ui/edit-dialog';
 import { Field } from '../ui/fields';
 import { textOf } from '../ui/form-values';
 import { Loaded } from '../ui/loaded';
@@ -16,11 +16,6 @@ import { Badge, Copyable, Line, Time } from '../ui/values';
 
 export function TenantsPage() {
   const current = useMe().tenant.id;
-  const navigate = useNavigate();
-  const open = (id: string) => {
-    selectTenant(id);
-    void navigate('/');
-  };
   const columns: Column<Tenant>[] = [
     { head: 'Name', look: 'grow', cell: ({ name }) => <Line>{name}</Line> },
     { head: 'Id', look: 'wide', cell: ({ id }) => <Copyable>{id}</Copyable> },
@@ -33,11 +28,16 @@ export function TenantsPage() {
           {tenant.id === current ? (
             <Badge tone="info">Current</Badge>
           ) : (
-            <button onClick={() => open(tenant.id)}>Open</button>
+            <button onClick={() => openTenant(tenant.id)}>Open</button>
           )}
-          <DialogButton label="Rename">{(close) => <TenantForm tenant={tenant} close={close} />}</DialogButton>
+          <DialogButton label="Rename">{(close) => <RenameTenant id={tenant.id} close={close} />}</DialogButton>
           {tenant.id !== 'default' && (
-            <DeleteButton deletion="DELETE /v1/tenants/{id}" id={tenant.id} name={tenant.name}>
+            <DeleteButton
+              deletion="DELETE /v1/tenants/{id}"
+              id={tenant.id}
+              name={tenant.name}
+              then={() => tenant.id === current && openTenant('default', '/tenants')}
+            >
               Its keys, domains, routes and webhooks are deleted with it. This cannot be undone.
             </DeleteButton>
           )}
@@ -51,7 +51,7 @@ export function TenantsPage() {
       about="Each has its own keys, webhooks and history. Open one to see the console as it does."
       actions={
         <DialogButton label="New tenant" look="primary">
-          {(close) => <TenantForm close={close} />}
+          {(close) => <CreateTenant close={close} />}
         </DialogButton>
       }
     >
@@ -62,19 +62,21 @@ export function TenantsPage() {
   );
 }
 
-function TenantForm({ tenant, close }: { tenant?: Tenant; close: Close }) {
-  const submit = (form: FormData) => {
-    const body = { name: textOf(form, 'name') };
-    return tenant ? call('PATCH /v1/tenants/{id}', { id: tenant.id, body }) : call('POST /v1/tenants', { body });
-  };
+const bodyOf = (form: FormData) => ({ name: textOf(form, 'name') });
+
+function CreateTenant({ close }: { close: Close }) {
+  const submit = (form: FormData) => call('POST /v1/tenants', { body: bodyOf(form) });
   return (
-    <FormDialog
-      title={tenant ? 'Rename the tenant' : 'New tenant'}
-      verb={tenant ? 'Save' : 'Create'}
-      submit={submit}
-      close={close}
-    >
-      <Field label="Name" name="name" required defaultValue={tenant?.name} />
+    <FormDialog title="New tenant" verb="Create" submit={submit} close={close}>
+      <Field label="Name" name="name" required />
     </FormDialog>
+  );
+}
+
+function RenameTenant({ id, close }: { id: string; close: Close }) {
+  return (
+    <EditDialog title="Rename the tenant" edit="PATCH /v1/tenants/{id}" id={id} bodyOf={bodyOf} close={close}>
+      {({ name }) => <Field label="Name" name="name" required defaultValue={name} />}
+    </EditDialog>
   );
 }

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { Link } from 'react-router';
 import { queryString } from '../api/client';
+import { READ_ONCE } from '../api/queries';
 import type { Options } from '../ui/fields';
 import { count, duration, percent } from '../ui/format';
 import { Loaded } from '../ui/loaded';
@@ -17,7 +18,7 @@ export function useActivity(range: Range, webhookId?: string) {
   const charts = useQuery({
     queryKey: ['charts'],
     queryFn: () => import('./charts'),
-    staleTime: 'static',
+    ...READ_ONCE,
     throwOnError: true,
   });
   return { figures: useStats(range, webhookId), Charts: charts.data?.Charts };

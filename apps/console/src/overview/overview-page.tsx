@@ -1,5 +1,5 @@
 import { Link } from 'react-router';
-import { REFRESH_MS, useAll, useGet } from '../api/queries';
+import { useAll, useGet } from '../api/queries';
 import { DeliveryTable } from '../deliveries/delivery-table';
 import { Loaded } from '../ui/loaded';
 import { Page, Section } from '../ui/page';
@@ -11,8 +11,8 @@ export function OverviewPage() {
   const [range] = useRange();
   // This is requested now, so that it does not wait for the latest deliveries.
   useActivity(range);
-  const webhooks = useAll('GET /v1/webhooks', { refetchInterval: 2 * REFRESH_MS }).data;
-  const latest = useGet('GET /v1/deliveries', { query: { limit: 6 } }, { refetchInterval: REFRESH_MS });
+  const webhooks = useAll('GET /v1/webhooks').data;
+  const latest = useGet('GET /v1/deliveries', { query: { limit: 6 } });
   return (
     <Page title="Overview" actions={Boolean(latest.data?.data.length) && <RangePicker />}>
       <Loaded query={latest}>

@@ -1,7 +1,7 @@
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { HashRouter } from 'react-router';
-import { signIn } from '../session/session';
+import { signInToPortal } from '../session/session';
 import '../styles';
 import { Portal } from './portal';
 
@@ -9,7 +9,7 @@ import { Portal } from './portal';
 // which a frame on another site may not be allowed, and browsers put it in no request or referrer.
 const tokenInUrl = () => /^#\/(ps_[\w.-]+)/.exec(location.hash)?.[1] ?? '';
 const token = tokenInUrl();
-signIn(token);
+signInToPortal(token);
 // A new link differs only in its fragment, so the browser would not load it.
 addEventListener('hashchange', () => {
   if (tokenInUrl() !== token) location.reload();

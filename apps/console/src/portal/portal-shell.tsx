@@ -2,7 +2,7 @@ import { type CSSProperties, type ReactNode, useEffect } from 'react';
 import { NavLink, useLocation } from 'react-router';
 import { useCan, useMe } from '../session/me';
 import { ErrorBoundary } from '../shell/error-boundary';
-import { Toasts } from '../ui/toasts';
+import { Overlays } from '../ui/overlays';
 
 const PAGES = { Webhooks: '/webhooks', Deliveries: '/deliveries', Replays: '/replays', 'Event types': '/event-types' };
 
@@ -30,10 +30,10 @@ export function PortalShell({ children }: { children: ReactNode }) {
           {!canManage && ' · Read only'}
         </span>
       </header>
-      <main>
+      <main tabIndex={-1}>
         <ErrorBoundary key={pathname}>{children}</ErrorBoundary>
       </main>
-      <Toasts />
+      <Overlays />
     </div>
   );
 }

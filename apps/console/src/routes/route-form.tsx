@@ -3,10 +3,11 @@ import { call } from '../api/client';
 import { useAll } from '../api/queries';
 import type { Route } from '../api/types';
 import { type Close, FormDialog } from '../ui/dialog';
+import { EditDialog } from '../ui/edit-dialog';
 import { Check, Field, type Options, Select } from '../ui/fields';
 import { Loaded } from '../ui/loaded';
 import { nameOf } from '../webhooks/names';
-import { conditionsOf, type Pattern, patternText, routeOf, showPattern } from './route-values';
+import { conditionsOf, DEFAULT_PRIORITY, type Pattern, patternText, routeOf, showPattern } from './route-values';
 
 const FLAG: Options = [
   ['', 'Either'],
@@ -29,33 +30,44 @@ const OTHER_ACTIONS = [
   ['block', 'Block', 'No webhook gets the mail, whatever other routes say.'],
 ] as const;
 
-export function RouteForm({ route, close }: { route?: Route; close: Close }) {
+export function CreateRoute({ close }: { close: Close }) {
+  const submit = (form: FormData) => call('POST /v1/transactional/inbound/routes', { body: routeOf(form) });
+  return (
+    <FormDialog title="New route" verb="Create" submit={submit} close={close}>
+      <Fields />
+    </FormDialog>
+  );
+}
+
+export function EditRoute({ id, close }: { id: string; close: Close }) {
+  return (
+    <EditDialog
+      title="Edit the route"
+      edit="PATCH /v1/transactional/inbound/routes/{id}"
+      id={id}
+      bodyOf={routeOf}
+      close={close}
+    >
+      {(route) => <Fields route={route} />}
+    </EditDialog>
+  );
+}
+
+function Fields({ route }: { route?: Route }) {
   const webhooks = useAll('GET /v1/webhooks');
   const domain = useAll('GET /v1/domains').data?.find(({ verified }) => verified)?.name ?? 'example.com';
-  const submit = async (form: FormData) => {
-    // Saving without the list would drop the route's webhooks.
-    if (!webhooks.data) throw new Error('The webhooks have not loaded yet.');
-    const body = routeOf(form);
-    return route
-      ? call('PATCH /v1/transactional/inbound/routes/{id}', { id: route.id, body })
-      : call('POST /v1/transactional/inbound/routes', { body });
-  };
   const actions = route?.actions ?? [];
   const chosen = actions.flatMap((action) => (action.type === 'webhook' ? action.webhook_id : []));
   return (
-    <FormDialog
-      title={route ? 'Edit the route' : 'New route'}
-      verb={route ? 'Save' : 'Create'}
-      submit={submit}
-      close={close}
-    >
+    <>
       <div className="fields">
         <Field label="Name" name="name" required defaultValue={route?.name} />
         <Field
           label="Priority"
           name="priority"
           type="number"
-          placeholder="Lower runs first"
+          placeholder={String(DEFAULT_PRIORITY)}
+          hint="Lower runs first."
           defaultValue={route?.priority}
         />
       </div>
@@ -72,6 +84,7 @@ export function RouteForm({ route, close }: { route?: Route; close: Close }) {
         <Loaded query={webhooks}>
           {(all) => (
             <div className="choices">
+              <input type="hidden" name="webhook_id" />
               {all.length === 0 && (
                 <p className="muted">There is no webhook yet. You can add one to the route later.</p>
               )}
@@ -100,7 +113,7 @@ export function RouteForm({ route, close }: { route?: Route; close: Close }) {
           />
         ))}
       </fieldset>
-    </FormDialog>
+    </>
   );
 }
 

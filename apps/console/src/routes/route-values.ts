@@ -1,7 +1,9 @@
 import type { Route } from '../api/types';
-import { numberOf, textOf, textsOf } from '../ui/form-values';
+import { listOf, numberOf, textOf, textsOf } from '../ui/form-values';
 
 export type Pattern = Route['match']['recipient'];
+
+export const DEFAULT_PRIORITY = 100;
 
 export const patternText = (pattern?: Pattern): string =>
   typeof pattern === 'object' ? pattern.regex : (pattern ?? '');
@@ -18,20 +20,29 @@ function choiceOf(form: FormData, name: string): unknown {
   return textOf(form, name) ? JSON.parse(textOf(form, name)) : undefined;
 }
 
-export function routeOf(form: FormData): Pick<Route, 'name' | 'match' | 'actions'> & { priority?: number } {
+export function routeOf(form: FormData): Pick<Route, 'name' | 'priority' | 'match' | 'actions'> {
+  // Saving without the list would drop the route's webhooks.
+  if (!form.has('webhook_id')) throw new Error('The webhooks have not loaded yet. Try again.');
   const headers = textsOf(form, 'header').flatMap((name, index): [string, Pattern][] => {
     const pattern = patternOf(form, `header.${index}`);
     if (!name !== !pattern) throw new Error('match.headers: give each header a name and a pattern, or neither.');
     return pattern ? [[name, pattern]] : [];
   });
+  const names = headers.map(([name]) => name.toLowerCase());
+  const repeated = names.find((name, index) => names.indexOf(name) < index);
+  if (repeated) {
+    throw new Error(
+      `match.headers: ${repeated} can have only one pattern. Join the two in a regex, or use two routes.`,
+    );
+  }
   const actions: Route['actions'] = [
-    ...textsOf(form, 'webhook_id').map((webhook_id) => ({ type: 'webhook' as const, webhook_id })),
+    ...listOf(form, 'webhook_id').map((webhook_id) => ({ type: 'webhook' as const, webhook_id })),
     ...(['lifecycle', 'store', 'stop', 'block'] as const).filter((type) => form.has(type)).map((type) => ({ type })),
   ];
   if (actions.length === 0) throw new Error('Choose what happens to the mail: a webhook, or another action.');
   return {
     name: textOf(form, 'name'),
-    priority: numberOf(form, 'priority'),
+    priority: numberOf(form, 'priority') ?? DEFAULT_PRIORITY,
     match: {
       recipient: patternOf(form, 'match.recipient') ?? '',
       sender: patternOf(form, 'match.sender'),

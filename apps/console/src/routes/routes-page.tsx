@@ -8,7 +8,7 @@ import { type Column, FilteredTable } from '../ui/table';
 import { Line } from '../ui/values';
 import { useWebhookName } from '../webhooks/names';
 import { DryRun } from './dry-run';
-import { RouteForm } from './route-form';
+import { CreateRoute, EditRoute } from './route-form';
 import { conditionsOf, showPattern } from './route-values';
 
 const inRunningOrder = (a: Route, b: Route) =>
@@ -38,7 +38,7 @@ export function RoutesPage() {
       look: 'end',
       cell: (route) => (
         <div className="row">
-          <DialogButton label="Edit">{(close) => <RouteForm route={route} close={close} />}</DialogButton>
+          <DialogButton label="Edit">{(close) => <EditRoute id={route.id} close={close} />}</DialogButton>
           <DeleteButton deletion="DELETE /v1/transactional/inbound/routes/{id}" id={route.id} name={route.name}>
             Mail that only this route takes will be refused from now on.
           </DeleteButton>
@@ -52,7 +52,7 @@ export function RoutesPage() {
       about="Which mail goes to which webhook. Every route that matches runs, from the top, until one stops."
       actions={
         <DialogButton label="New route" look="primary">
-          {(close) => <RouteForm close={close} />}
+          {(close) => <CreateRoute close={close} />}
         </DialogButton>
       }
     >

@@ -1,8 +1,11 @@
 import { useSyncExternalStore } from 'react';
+import { pathOfTenant, readAddress } from './tenant-path';
 
 export interface Session {
   key?: string;
-  /** The tenant that the operator is looking at. */
+  /** The tenant that the key acts on when it names none. */
+  ownTenantId?: string;
+  /** The tenant in the page's address. */
   tenantId?: string;
   /** Why the last session ended, if nobody asked for that. */
   notice?: string;
@@ -22,9 +25,17 @@ function subscribe(listener: () => void) {
   return () => listeners.delete(listener);
 }
 
+/** Takes the tenant from the page's address. An address that names none gets the key's own. */
+function followAddress({ key, ownTenantId }: Session): void {
+  const { tenantId = ownTenantId, page } = readAddress();
+  if (tenantId) history.replaceState(history.state, '', pathOfTenant(tenantId) + page);
+  if (key !== session.key || tenantId !== session.tenantId) set({ key, ownTenantId, tenantId });
+}
+
 /** Session storage lasts as long as the tab, and the browser sends it nowhere. The portal stores nothing. */
 export function keepSessionInTab(): void {
-  session = JSON.parse(sessionStorage.getItem(ITEM) ?? '{}') as Session;
+  followAddress(JSON.parse(sessionStorage.getItem(ITEM) ?? '{}') as Session);
+  addEventListener('popstate', () => followAddress(session));
   subscribe(() => {
     if (session.key) sessionStorage.setItem(ITEM, JSON.stringify(session));
     else sessionStorage.removeItem(ITEM);
@@ -33,6 +44,18 @@ export function keepSessionInTab(): void {
 
 export const currentSession = (): Session => session;
 export const useSession = (): Session => useSyncExternalStore(subscribe, currentSession);
-export const signIn = (key: string): void => set({ key });
-export const signOut = (notice?: string): void => set({ notice });
-export const selectTenant = (tenantId?: string): void => set({ key: session.key, tenantId });
+export const signIn = (key: string, ownTenantId: string): void => followAddress({ key, ownTenantId });
+export const signInToPortal = (token: string): void => set({ key: token });
+export const endSession = (notice: string): void => set({ notice });
+
+/** The next key may be another tenant's, so the address stops naming this one. */
+export function signOut(): void {
+  history.replaceState(null, '', `/console${readAddress().page}`);
+  set({});
+}
+
+/** Goes to a page of another tenant, or of the key's own. */
+export function openTenant(tenantId = session.ownTenantId ?? '', page = ''): void {
+  history.pushState(null, '', pathOfTenant(tenantId) + page);
+  followAddress(session);
+}

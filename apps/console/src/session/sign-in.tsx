@@ -13,8 +13,8 @@ async function submit(_before: string | undefined, form: FormData): Promise<stri
   const key = textOf(form, 'key').replace(/^(POSTERN_\w+=|(authorization:\s*)?bearer\s+)/i, '');
   if (!/^[ -~]+$/.test(key)) return UNKNOWN;
   try {
-    await clientOf({ key }).request('GET /v1/me');
-    signIn(key);
+    const { tenant } = await clientOf({ key }).request('GET /v1/me');
+    signIn(key, tenant.id);
     return undefined;
   } catch (error) {
     const { status, message } = toApiError(error);

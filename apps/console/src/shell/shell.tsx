@@ -3,7 +3,7 @@ import { Link, NavLink, useLocation } from 'react-router';
 import { SearchBox } from '../search/search-box';
 import { useCan, useMe } from '../session/me';
 import { signOut } from '../session/session';
-import { Toasts } from '../ui/toasts';
+import { Overlays } from '../ui/overlays';
 import { Brand } from './brand';
 import { ErrorBoundary } from './error-boundary';
 import { useShortcuts } from './shortcuts';
@@ -60,7 +60,7 @@ export function Shell({ children }: { children: ReactNode }) {
           <ErrorBoundary key={pathname}>{children}</ErrorBoundary>
         </main>
       </div>
-      <Toasts />
+      <Overlays />
     </div>
   );
 }

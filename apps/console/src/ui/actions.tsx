@@ -1,7 +1,8 @@
 import { type ReactNode, useState } from 'react';
 import { useApiMutation } from '../api/queries';
 import { useCan } from '../session/me';
-import { type Close, FormDialog } from './dialog';
+import { Button } from './button';
+import { type Close, FormDialog, type FormDialogProps } from './dialog';
 import { toast } from './toasts';
 
 // Each of these changes something, so a key without the manage scope gets none of them.
@@ -22,9 +23,9 @@ export function Action<Result>({ label, look, run, done }: ActionProps<Result>) 
   if (!useCan('manage')) return null;
   const act = () => change.mutate(undefined, { onSuccess: done, onError: (error) => toast(error.message, 'bad') });
   return (
-    <button className={look} disabled={change.isPending} onClick={act}>
+    <Button className={look} isBusy={change.isPending} onClick={act}>
       {label}
-    </button>
+    </Button>
   );
 }
 
@@ -34,31 +35,22 @@ export function DialogButton({ label, look, children }: ButtonProps & { children
   if (!useCan('manage')) return null;
   return (
     <>
-      <button className={look} onClick={() => setOpen(true)}>
+      <Button className={look} onClick={() => setOpen(true)}>
         {label}
-      </button>
+      </Button>
       {isOpen && children(() => setOpen(false))}
     </>
   );
 }
 
+type ConfirmProps<Result> = ActionProps<Result> & Pick<FormDialogProps<Result>, 'title' | 'reveal' | 'children'>;
+
 /** A button for what cannot be undone. It asks first, and its children say what follows. */
-export function Confirm<Result>(props: ActionProps<Result> & { title: string; children: ReactNode }) {
-  const { label, title, run, done, children } = props;
+export function Confirm<Result>({ label, look, run, children, ...dialog }: ConfirmProps<Result>) {
   return (
-    <DialogButton label={label}>
+    <DialogButton label={label} look={look}>
       {(close) => (
-        <FormDialog
-          title={title}
-          verb={label}
-          danger
-          submit={run}
-          close={close}
-          done={(result) => {
-            close();
-            done?.(result);
-          }}
-        >
+        <FormDialog {...dialog} verb={label} danger submit={run} close={close}>
           <p>{children}</p>
         </FormDialog>
       )}

@@ -9,8 +9,8 @@ interface DeleteProps {
   id: string;
   name: string;
   label?: string;
-  /** Where to go once it is gone. */
-  then?: string;
+  /** Where to go, or what to do, once it is gone. */
+  then?: string | (() => void);
   children: ReactNode;
 }
 
@@ -21,7 +21,7 @@ export function DeleteButton({ deletion, id, name, label = 'Delete', then, child
       label={label}
       title={`${label} \u2068${name}\u2069?`}
       run={() => call(deletion, { id })}
-      done={() => then && void navigate(then, { replace: true })}
+      done={typeof then === 'string' ? () => void navigate(then, { replace: true }) : then}
     >
       {children}
     </Confirm>

@@ -1,68 +1,61 @@
-import { type ReactNode, type SyntheticEvent, useEffect, useId, useRef } from 'react';
+import type { ReactNode, SyntheticEvent } from 'react';
 import { useApiMutation } from '../api/queries';
+import { Button } from './button';
 import { Alert } from './loaded';
-import { CodeBlock } from './values';
+import { type Close, Modal } from './modal';
+import { type Secret, showSecrets } from './secrets';
 
-export type Close = () => void;
+export type { Close };
 
-/** The browser's own modal dialog, which keeps the focus, closes on Escape and gives the focus back. */
-function Dialog({ title, close, children }: { title: string; close: Close; children: ReactNode }) {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const heading = useId();
-  useEffect(() => {
-    const opener = document.activeElement as HTMLElement | null;
-    dialog.current?.showModal();
-    return () => opener?.focus();
-  }, []);
-  return (
-    <dialog ref={dialog} aria-labelledby={heading} onClose={close}>
-      <h2 id={heading}>{title}</h2>
-      {children}
-    </dialog>
-  );
-}
-
-interface FormDialogProps<Result> {
+export interface FormDialogProps<Result> {
   title: string;
   verb: string;
   danger?: boolean;
   submit: (form: FormData) => Promise<Result>;
-  /** What follows a success. By default, the dialog closes. */
+  /** The secrets in the answer, which are shown once. */
+  reveal?: (result: Result) => Secret[];
+  /** What follows a success, once the dialog has closed. */
   done?: (result: Result) => void;
+  /** A button to show beside an error. */
+  remedy?: (error: Error) => ReactNode;
   close: Close;
   children: ReactNode;
 }
 
-export function FormDialog<Result>({
-  title,
-  verb,
-  danger,
-  submit,
-  close,
-  done = close,
-  children,
-}: FormDialogProps<Result>) {
-  const change = useApiMutation(submit);
+/** It cannot be closed while it waits, because the change would still take effect. */
+export function FormDialog<Result>(props: FormDialogProps<Result>) {
+  const { title, verb, danger, submit, reveal, done, remedy, close, children } = props;
+  const { mutate, isPending, error } = useApiMutation(async (form: FormData) => {
+    const result = await submit(form);
+    if (reveal) showSecrets(reveal(result));
+    return result;
+  });
   const onSubmit = (event: SyntheticEvent<HTMLFormElement>) => {
     event.preventDefault();
     const form = event.currentTarget;
-    change.mutate(new FormData(form), { onSuccess: done, onError: (error) => focusFault(form, error) });
+    mutate(new FormData(form), {
+      onSuccess: (result) => {
+        close();
+        done?.(result);
+      },
+      onError: (fault) => focusFault(form, fault),
+    });
   };
   return (
-    <Dialog title={title} close={close}>
+    <Modal title={title} close={isPending ? undefined : close}>
       <form onSubmit={onSubmit}>
         <div className="stack">{children}</div>
         <footer>
-          {change.error && <Alert>{change.error.message}</Alert>}
-          <button type="button" onClick={close}>
+          {error && <Alert action={remedy?.(error)}>{error.message}</Alert>}
+          <Button type="button" isBusy={isPending} onClick={close}>
             Close
-          </button>
-          <button className={danger ? 'danger' : 'primary'} disabled={change.isPending}>
+          </Button>
+          <Button className={danger ? 'danger' : 'primary'} isBusy={isPending}>
             {verb}
-          </button>
+          </Button>
         </footer>
       </form>
-    </Dialog>
+    </Modal>
   );
 }
 
@@ -73,29 +66,4 @@ function focusFault(form: HTMLFormElement, error: Error): void {
   if (!(field instanceof HTMLElement)) return;
   field.closest('details')?.setAttribute('open', '');
   field.focus();
-}
-
-interface SecretProps {
-  title: string;
-  secret: string;
-  close: Close;
-  children: ReactNode;
-}
-
-export function SecretDialog({ title, secret, close, children }: SecretProps) {
-  return (
-    <Dialog title={title} close={close}>
-      <div className="stack">
-        <p>
-          <strong>Copy it now: it is shown only this once.</strong> {children}
-        </p>
-        <CodeBlock text={secret} />
-      </div>
-      <footer>
-        <button className="primary" onClick={close}>
-          Done
-        </button>
-      </footer>
-    </Dialog>
-  );
 }

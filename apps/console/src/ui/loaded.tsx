@@ -1,7 +1,8 @@
-import type { UseInfiniteQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { isMissing } from '../api/client';
+import type { Pages } from '../api/queries';
 import { isPortal } from '../portal/is-portal';
+import { Button } from './button';
 import { sentence } from './format';
 import { Empty, Page } from './page';
 
@@ -29,13 +30,23 @@ interface QueryState<T> {
   refetch: () => unknown;
 }
 
-/** Shows a query's result. If reading it again fails, the last answer stays, under the error. */
+/** Shows a query's result. If reading it again fails, the last answer stays under the error, unless it is gone. */
 export function Loaded<T>({ query, children }: { query: QueryState<T>; children: (data: T) => ReactNode }) {
   const { data, error, refetch } = query;
   return (
     <>
-      {error && <Alert action={<button onClick={() => void refetch()}>Try again</button>}>{detailOf(error)}</Alert>}
-      {data === undefined ? !error && <Loading /> : children(data)}
+      {error && (
+        <Alert
+          action={
+            <button type="button" onClick={() => void refetch()}>
+              Try again
+            </button>
+          }
+        >
+          {detailOf(error)}
+        </Alert>
+      )}
+      {data === undefined || isMissing(error) ? !error && <Loading /> : children(data)}
     </>
   );
 }
@@ -53,7 +64,7 @@ export function Found<T>({ query, children }: { query: QueryState<T>; children: 
 }
 
 interface PagedProps<T> {
-  query: UseInfiniteQueryResult<T[]>;
+  query: Pages<T>;
   empty: ReactNode;
   children: (items: T[]) => ReactNode;
 }
@@ -61,11 +72,17 @@ interface PagedProps<T> {
 export function Paged<T>({ query, empty, children }: PagedProps<T>) {
   return (
     <>
+      {query.isStopped && (
+        <div className="notice info stopped" role="status">
+          <p>This list does not update while it shows older rows.</p>
+          <Button onClick={query.restart}>Show the newest</Button>
+        </div>
+      )}
       <Loaded query={query}>{(items) => (items.length > 0 ? children(items) : empty)}</Loaded>
       {query.hasNextPage && (
-        <button className="more" disabled={query.isFetchingNextPage} onClick={() => void query.fetchNextPage()}>
+        <Button className="more" isBusy={query.isFetchingNextPage} onClick={() => void query.fetchNextPage()}>
           Show older
-        </button>
+        </Button>
       )}
     </>
   );

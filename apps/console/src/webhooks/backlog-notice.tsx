@@ -1,6 +1,6 @@
 import { Link } from 'react-router';
 import { call } from '../api/client';
-import { REFRESH_MS, useGet } from '../api/queries';
+import { useGet } from '../api/queries';
 import type { Webhook } from '../api/types';
 import { Action, Confirm } from '../ui/actions';
 import { counted } from '../ui/format';
@@ -10,7 +10,7 @@ import { RelativeTime } from '../ui/values';
 /** The newest deliveries that wait, of one webhook or of all. */
 export function useHeld(webhookId?: string) {
   const query = { status: 'held', webhook_id: webhookId, limit: 250 };
-  return useGet('GET /v1/deliveries', { query }, { refetchInterval: REFRESH_MS }).data?.data ?? [];
+  return useGet('GET /v1/deliveries', { query }).data?.data ?? [];
 }
 
 /** Says why a webhook's deliveries wait, and offers what can be done about it. */

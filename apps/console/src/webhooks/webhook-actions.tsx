@@ -1,11 +1,10 @@
-import { useState } from 'react';
 import { call } from '../api/client';
 import type { Webhook } from '../api/types';
 import { useOpenNewDelivery } from '../deliveries/delivery-page';
 import { SendSample } from '../event-types/send-sample';
 import { Action, DialogButton } from '../ui/actions';
 import { DeleteButton } from '../ui/delete-button';
-import { type Close, FormDialog, SecretDialog } from '../ui/dialog';
+import { type Close, FormDialog } from '../ui/dialog';
 import { type Options, Select } from '../ui/fields';
 import { numberOf } from '../ui/form-values';
 import { nameOf } from './names';
@@ -30,7 +29,7 @@ export function WebhookActions({ webhook }: { webhook: Webhook }) {
         look={paused ? 'primary' : undefined}
         run={() => call(paused ? 'POST /v1/webhooks/{id}/resume' : 'POST /v1/webhooks/{id}/pause', { id })}
       />
-      <DialogButton label="Edit">{(close) => <EditWebhook webhook={webhook} close={close} />}</DialogButton>
+      <DialogButton label="Edit">{(close) => <EditWebhook id={id} close={close} />}</DialogButton>
       <DialogButton label="Rotate secret">{(close) => <Rotate id={id} close={close} />}</DialogButton>
       <DeleteButton deletion="DELETE /v1/webhooks/{id}" id={id} name={nameOf(webhook)} then="/webhooks">
         Deliveries that wait for it are cancelled. To keep them, pause it instead.
@@ -40,15 +39,22 @@ export function WebhookActions({ webhook }: { webhook: Webhook }) {
 }
 
 function Rotate({ id, close }: { id: string; close: Close }) {
-  const [rotated, setRotated] = useState<{ secret: string }>();
   const submit = (form: FormData) =>
     call('POST /v1/webhooks/{id}/rotate-secret', { id, body: { overlap_seconds: numberOf(form, 'overlap_seconds') } });
-  return rotated ? (
-    <SecretDialog title="The new signing secret" secret={rotated.secret} close={close}>
-      Give it to your endpoint before the old one stops signing.
-    </SecretDialog>
-  ) : (
-    <FormDialog title="Rotate the secret" verb="Rotate" submit={submit} done={setRotated} close={close}>
+  return (
+    <FormDialog
+      title="Rotate the secret"
+      verb="Rotate"
+      submit={submit}
+      reveal={({ secret }) => [
+        {
+          title: 'The new signing secret',
+          secret,
+          advice: 'Give it to your endpoint before the old one stops signing.',
+        },
+      ]}
+      close={close}
+    >
       <Select label="The old secret still signs" name="overlap_seconds" options={OVERLAPS} />
     </FormDialog>
   );

@@ -1,7 +1,9 @@
+import { useNavigate } from 'react-router';
 import { call } from '../api/client';
 import type { RequestBody, Webhook } from '../api/types';
 import { SubscriptionFields } from '../event-types/subscription-fields';
 import { type Close, FormDialog } from '../ui/dialog';
+import { EditDialog } from '../ui/edit-dialog';
 import { Check, Field, type Options, Select, TextArea } from '../ui/fields';
 import { headersOf, listOf, numberOf, optionalOf, textOf } from '../ui/form-values';
 import { readSchedule, writeSchedule } from './schedule';
@@ -36,21 +38,29 @@ function bodyOf(form: FormData): RequestBody<'POST /v1/webhooks'> {
   };
 }
 
-export function CreateWebhook({ close, done }: { close: Close; done: (made: { id: string; secret: string }) => void }) {
-  const submit = (form: FormData) => call('POST /v1/webhooks', { body: bodyOf(form) });
+export function CreateWebhook({ close }: { close: Close }) {
+  const navigate = useNavigate();
   return (
-    <FormDialog title="New webhook" verb="Create" submit={submit} done={done} close={close}>
+    <FormDialog
+      title="New webhook"
+      verb="Create"
+      submit={(form) => call('POST /v1/webhooks', { body: bodyOf(form) })}
+      reveal={({ secret }) => [
+        { title: 'The signing secret', secret, advice: "Your endpoint checks each request's signature with it." },
+      ]}
+      done={({ id }) => void navigate(`/webhooks/${id}`)}
+      close={close}
+    >
       <Fields />
     </FormDialog>
   );
 }
 
-export function EditWebhook({ webhook, close }: { webhook: Webhook; close: Close }) {
-  const submit = (form: FormData) => call('PATCH /v1/webhooks/{id}', { id: webhook.id, body: bodyOf(form) });
+export function EditWebhook({ id, close }: { id: string; close: Close }) {
   return (
-    <FormDialog title="Edit the webhook" verb="Save" submit={submit} close={close}>
-      <Fields webhook={webhook} />
-    </FormDialog>
+    <EditDialog title="Edit the webhook" edit="PATCH /v1/webhooks/{id}" id={id} bodyOf={bodyOf} close={close}>
+      {(webhook) => <Fields webhook={webhook} />}
+    </EditDialog>
   );
 }
 

@@ -1,5 +1,5 @@
 import { Link, useParams } from 'react-router';
-import { REFRESH_MS, useAll, useGet } from '../api/queries';
+import { useAll, useGet } from '../api/queries';
 import type { Webhook } from '../api/types';
 import { DeliveryTable } from '../deliveries/delivery-table';
 import { Activity, RangePicker, useRange } from '../overview/activity';
@@ -17,18 +17,14 @@ import { WebhookActions } from './webhook-actions';
 
 export function WebhookPage() {
   const { id } = useParams();
-  const webhook = useGet('GET /v1/webhooks/{id}', { id }, { refetchInterval: REFRESH_MS });
+  const webhook = useGet('GET /v1/webhooks/{id}', { id });
   return <Found query={webhook}>{(found) => <WebhookView webhook={found} />}</Found>;
 }
 
 function WebhookView({ webhook }: { webhook: Webhook }) {
   const { id } = webhook;
   const [range] = useRange();
-  const recent = useGet(
-    'GET /v1/deliveries',
-    { query: { webhook_id: id, limit: 10 } },
-    { refetchInterval: REFRESH_MS },
-  );
+  const recent = useGet('GET /v1/deliveries', { query: { webhook_id: id, limit: 10 } });
   const hasDeliveries = Boolean(recent.data?.data.length);
   return (
     <Page

@@ -1,11 +1,8 @@
-import { useState } from 'react';
-import { useNavigate } from 'react-router';
 import { useAll } from '../api/queries';
 import type { Webhook } from '../api/types';
 import { useStats } from '../overview/stats';
 import { isPortal } from '../portal/is-portal';
 import { DialogButton } from '../ui/actions';
-import { SecretDialog } from '../ui/dialog';
 import { count, percent } from '../ui/format';
 import { Loaded } from '../ui/loaded';
 import { Empty, Page } from '../ui/page';
@@ -16,19 +13,9 @@ import { CreateWebhook } from './webhook-form';
 
 export function WebhooksPage() {
   const webhooks = useAll('GET /v1/webhooks');
-  const [made, setMade] = useState<{ id: string; secret: string }>();
-  const navigate = useNavigate();
   const create = (
     <DialogButton label="New webhook" look="primary">
-      {(close) => (
-        <CreateWebhook
-          close={close}
-          done={(webhook) => {
-            close();
-            setMade(webhook);
-          }}
-        />
-      )}
+      {(close) => <CreateWebhook close={close} />}
     </DialogButton>
   );
   return (
@@ -45,15 +32,6 @@ export function WebhooksPage() {
           )
         }
       </Loaded>
-      {made && (
-        <SecretDialog
-          title="The signing secret"
-          secret={made.secret}
-          close={() => void navigate(`/webhooks/${made.id}`)}
-        >
-          Your endpoint checks each request's signature with it.
-        </SecretDialog>
-      )}
     </Page>
   );
 }
