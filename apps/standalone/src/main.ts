@@ -1,7 +1,7 @@
 import { type Service, startService } from '@postern/api';
 import { messageOf } from '@postern/domain';
 import { stopSignal } from '@postern/process';
-import { Health, Metrics, Settings, sleep } from '@postern/runtime';
+import { Health, Metrics, Settings, sleep, startTracing } from '@postern/runtime';
 import { homeOf, startStack } from '@postern/stack';
 import { once } from 'node:events';
 import { bannerOf } from './banner';
@@ -12,6 +12,7 @@ import { StandaloneModule } from './standalone.module';
 async function run(): Promise<void> {
   const signal = stopSignal();
   const signalled = once(signal, 'abort');
+  await startTracing('postern');
   const thread = new DeliveryThread();
   const stack = await startStack({ env: process.env, progress: (line) => console.error(line), signal });
   let service: Service | undefined;

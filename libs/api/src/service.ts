@@ -2,7 +2,17 @@ import type { DynamicModule, Provider, Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { messageOf, SECOND } from '@postern/domain';
-import { bootstrap, Health, logger, Settings, SetupError, sleep, VERSION } from '@postern/runtime';
+import {
+  bootstrap,
+  Health,
+  logger,
+  Settings,
+  SetupError,
+  sleep,
+  startTracing,
+  tracing,
+  VERSION,
+} from '@postern/runtime';
 import { setFlagsFromString } from 'node:v8';
 import { collectDefaultMetrics, Gauge } from 'prom-client';
 import { createHttpServer } from './http-server';
@@ -54,6 +64,7 @@ export async function startService(
       setTimeout(() => app.getHttpServer().closeAllConnections(), HTTP_DRAIN_MS).unref();
       const late = sleep(DRAIN_MS).then(() => logger.warn('Stopped before all had ended: some work will repeat'));
       await Promise.race([app.close(), late]);
+      await tracing.spans?.stop();
     },
   };
 }
@@ -91,6 +102,7 @@ export function runService(name: string, module: Type): void {
     const stopped = new Promise<undefined>((resolve) => {
       for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => resolve(undefined));
     });
+    await startTracing(`postern-${name}`);
     const service = await Promise.race([startService(module, new Settings(process.env)), stopped]);
     if (service) logger.info({ version: VERSION }, 'Started');
     await stopped;

@@ -22,6 +22,7 @@ export * from './events/lifecycle';
 export * from './events/mail-notice';
 export * from './events/operator-notice';
 export * from './events/raw-json';
+export * from './events/trace';
 export * from './fair-limiter';
 export * from './ids';
 export * from './networks';

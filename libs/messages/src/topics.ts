@@ -15,6 +15,7 @@ import {
   type Retry,
   type Tier,
   TIER_NAMES,
+  traceOf,
   validate,
 } from '@postern/domain';
 import { crc32 } from 'node:zlib';
@@ -35,6 +36,7 @@ export interface Incoming {
   timestamp: number;
   /** Where the timestamp is an outside producer's, which cannot be relied on. */
   arrivedAt?: number;
+  headers?: Record<string, { toString(): string } | undefined>;
 }
 
 export interface Topic<T> {
@@ -133,12 +135,13 @@ export const PUBLISH: Topic<Event> = {
   largestItemBytes: 2 * MAX_EVENT_BYTES,
   // An event that is rejected becomes a dead letter in the platform's own words.
   encode: (events) => events.map(({ original }: Item) => ({ value: original ?? null })),
-  decode: ({ value, partition, offset, timestamp, arrivedAt = timestamp }) => {
+  decode: ({ value, partition, offset, timestamp, arrivedAt = timestamp, headers }) => {
     const json = parseJson(value);
     const input = validate(publishSchema, json.value);
     // The id comes from what the broker holds, so it is the same whenever the record is read.
     const id = derivedEventId('publish', partition, offset, timestamp);
-    const event = acceptEvent(input, dataOf(json.text), { tenantId: input.tenant_id, at: arrivedAt, id });
+    const trace = traceOf(headers?.traceparent, headers?.tracestate);
+    const event = acceptEvent(input, dataOf(json.text), { tenantId: input.tenant_id, at: arrivedAt, id, trace });
     return [Object.assign(event, { original: value })];
   },
 };

@@ -9,4 +9,5 @@ export * from './metrics';
 export * from './settings';
 export * from './settings-table';
 export * from './tasks';
+export { startTracing, tracing } from './tracing/tracing';
 export * from './waiting';

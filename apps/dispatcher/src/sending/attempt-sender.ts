@@ -11,7 +11,7 @@ import {
   Unavailable,
 } from '@postern/domain';
 import { ExpressionError } from '@postern/expressions';
-import { reportFault, sleep, VERSION } from '@postern/runtime';
+import { reportFault, sleep, tracing, VERSION } from '@postern/runtime';
 import type { QueuedDelivery } from '../scheduling/queued-delivery';
 import type { WebhookThrottle } from '../scheduling/webhook-throttle';
 import { BodyRenderer, FilteredOut } from './body-renderer';
@@ -47,9 +47,15 @@ export class AttemptSender {
       // An expression may wait long for its turn, and a signature must be fresh.
       if (body !== rendered && Date.now() - now > STALE_MS) now = Date.now();
       const credentials = this.vault.open(webhook);
-      const headers = requestHeaders(delivery, webhook, credentials, { body, now, userAgent: USER_AGENT });
+      const span = tracing.spans?.attempt(delivery);
+      const headers = requestHeaders(span?.delivery ?? delivery, webhook, credentials, {
+        body,
+        now,
+        userAgent: USER_AGENT,
+      });
       const message = { headers, body, delivery, signal: queued.partition.signal };
       result = await this.destinations.of(webhook).send(webhook, message, credentials);
+      span?.end(result);
     } catch (error) {
       return this.handleUnsent(queued, error, throttle, startNext);
     }

@@ -9,6 +9,7 @@ import {
   MAX_BATCH_EVENTS,
   MAX_EVENT_BYTES,
   Refusal,
+  type Trace,
   validate,
 } from '@postern/domain';
 import { z } from 'zod';
@@ -32,6 +33,7 @@ const batchSchema = z.strictObject({ events: events.pipe(z.array(batchItem)) });
 interface Published<Text> {
   value: unknown;
   data: Text;
+  trace?: Trace;
 }
 
 /** Checks events and makes them durable. */
@@ -44,7 +46,7 @@ export class EventIntake {
     private readonly authenticator: Authenticator,
   ) {}
 
-  async publish(tenantId: string, { value, data }: Published<string>, key?: string): Promise<string> {
+  async publish(tenantId: string, { value, data, trace }: Published<string>, key?: string): Promise<string> {
     const input = validate(eventSchema, value);
     if (key) {
       checkIdempotencyKey(key);
@@ -52,7 +54,7 @@ export class EventIntake {
         throw new Refusal('invalid', 'idempotency_key: differs from the Idempotency-Key header. Send one of them.');
       }
     }
-    const event = acceptEvent(input, data, { tenantId, at: Date.now() });
+    const event = acceptEvent(input, data, { tenantId, at: Date.now(), trace });
     this.quotas.take(tenantId, 1);
     if (event.nonce) await this.conflicts.refuseIfConflicting(event);
     await this.writes.write(tenantId, [event]);
@@ -70,7 +72,7 @@ export class EventIntake {
   }
 
   /** Nothing is written until every event has passed. */
-  async publishBatch(caller: Caller, { value, data }: Published<string[]>, key?: string): Promise<string[]> {
+  async publishBatch(caller: Caller, { value, data, trace }: Published<string[]>, key?: string): Promise<string[]> {
     if (key) checkIdempotencyKey(key);
     const inputs = validate(batchSchema, value).events;
     const counts = await this.countByTenant(caller, inputs);
@@ -79,7 +81,7 @@ export class EventIntake {
       // No key that a caller can send holds a line break, so these collide with none.
       if (key) input.idempotency_key ??= `${key}\n${index}`;
       try {
-        return acceptEvent(input, data[index] ?? '', { tenantId: input.tenant_id ?? caller.tenantId, at });
+        return acceptEvent(input, data[index] ?? '', { tenantId: input.tenant_id ?? caller.tenantId, at, trace });
       } catch (error) {
         throw error instanceof Refusal ? new Refusal(error.kind, `events[${index}].${error.message}`) : error;
       }

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type Event, FairLimiter, OverShare, SECOND, Unavailable } from '@postern/domain';
 import { DeadlineProducer } from '@postern/kafka';
 import { ACCEPTED } from '@postern/messages';
-import { withTimeout } from '@postern/runtime';
+import { tracing, withTimeout } from '@postern/runtime';
 
 const MIB = 1024 * 1024;
 /** Smaller writes go straight to the producer. */
@@ -36,7 +36,9 @@ export class EventWrites {
   }
 
   private send(events: Event[]): Promise<unknown> {
+    const endSpans = tracing.spans?.publish(events);
     const writes = events.map((event) => this.producer.send(ACCEPTED, event));
+    endSpans?.(Promise.all(writes));
     return writes.length === 1 && writes[0] ? writes[0] : Promise.all(new Set(writes));
   }
 }

@@ -1,12 +1,21 @@
 import { Controller, Req } from '@nestjs/common';
 import { ApiHeader, ApiTags } from '@nestjs/swagger';
 import { DescribeBody, Endpoint, jsonOf } from '@postern/api';
-import { dataOf, dataOfEach, eventSchema, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, nameSchemas } from '@postern/domain';
+import {
+  dataOf,
+  dataOfEach,
+  eventSchema,
+  MAX_BATCH_BYTES,
+  MAX_BATCH_EVENTS,
+  nameSchemas,
+  traceOf,
+} from '@postern/domain';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { batchItem, EventIntake, MAX_PUBLISH_BYTES } from './event-intake';
 
 const keyOf = ({ headers }: FastifyRequest) => headers['idempotency-key']?.toString();
+const traceIn = ({ headers }: FastifyRequest) => traceOf(headers.traceparent, headers.tracestate);
 const KeyHeader = (description: string) => ApiHeader({ name: 'Idempotency-Key', required: false, description });
 
 const batchInput = z.strictObject({ events: z.array(batchItem).max(MAX_BATCH_EVENTS) });
@@ -28,7 +37,7 @@ export class EventsController {
   @KeyHeader('The same key gives the same event, delivered once. With another event_type or other data, it gets 409.')
   async publish(@Req() request: FastifyRequest) {
     const { text, value } = jsonOf(request);
-    const event = { value, data: dataOf(text) };
+    const event = { value, data: dataOf(text), trace: traceIn(request) };
     return { event_id: await this.intake.publish(request.caller.tenantId, event, keyOf(request)) };
   }
 
@@ -44,7 +53,7 @@ export class EventsController {
   @KeyHeader('With its index, the key of each event that has none of its own.')
   async publishBatch(@Req() request: FastifyRequest) {
     const { text, value } = jsonOf(request);
-    const batch = { value, data: dataOfEach(text) };
+    const batch = { value, data: dataOfEach(text), trace: traceIn(request) };
     return { event_ids: await this.intake.publishBatch(request.caller, batch, keyOf(request)) };
   }
 }

@@ -1,12 +1,13 @@
 import type { Metadata } from '@grpc/grpc-js';
 import { Controller } from '@nestjs/common';
-import { MAX_BATCH_BYTES, messageOf, Refusal, valueOfJson } from '@postern/domain';
+import { MAX_BATCH_BYTES, messageOf, Refusal, traceOf, valueOfJson } from '@postern/domain';
 import { callerOf, entryOf, type Fields, given, Rpc } from '@postern/grpc';
 import { EventIntake, MAX_PUBLISH_BYTES } from '../events/event-intake';
 
 type PublishRequest = Fields & { data_json?: string };
 
 const keyOf = (metadata: Metadata) => entryOf(metadata, 'idempotency-key');
+const traceIn = (metadata: Metadata) => traceOf(entryOf(metadata, 'traceparent'), metadata.get('tracestate').join());
 
 @Controller()
 export class IngestRpcs {
@@ -15,13 +16,18 @@ export class IngestRpcs {
   @Rpc('IngestService', 'Publish', { access: 'publish', maxBytes: MAX_PUBLISH_BYTES })
   async publish(request: PublishRequest, metadata: Metadata) {
     const { tenantId } = callerOf(metadata);
-    return { event_id: await this.intake.publish(tenantId, jsonOf(request), keyOf(metadata)).catch(renameData) };
+    const event = { ...jsonOf(request), trace: traceIn(metadata) };
+    return { event_id: await this.intake.publish(tenantId, event, keyOf(metadata)).catch(renameData) };
   }
 
   @Rpc('IngestService', 'PublishBatch', { access: 'publish', withoutTenant: true, maxBytes: MAX_BATCH_BYTES })
   async publishBatch(request: { events: PublishRequest[] }, metadata: Metadata) {
     const events = request.events.map(jsonOf);
-    const batch = { value: { events: events.map(({ value }) => value) }, data: events.map(({ data }) => data) };
+    const batch = {
+      value: { events: events.map(({ value }) => value) },
+      data: events.map(({ data }) => data),
+      trace: traceIn(metadata),
+    };
     return { event_ids: await this.intake.publishBatch(callerOf(metadata), batch, keyOf(metadata)).catch(renameData) };
   }
 }

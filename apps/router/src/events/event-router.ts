@@ -13,6 +13,7 @@ import {
 import { Evaluator } from '@postern/expressions';
 import { RetryingProducer, type Reject, type Reserve } from '@postern/kafka';
 import { fanOut, isFromPlatform, type Writes } from '@postern/messages';
+import { tracing } from '@postern/runtime';
 
 /** A wide fan-out waits for Kafka this often, so that it fills neither memory nor the writer that all tenants share. */
 const MAX_UNWRITTEN_BYTES = 8 * 1024 * 1024;
@@ -43,6 +44,7 @@ export class EventRouter {
 
     const firsts = await this.withoutRepeats(events.filter(hasTenant));
     await reserve();
+    const endSpans = tracing.spans?.route(firsts, isFromPlatform);
     let bytes = 0;
     for (const event of firsts) {
       bytes += Math.max(this.fanOut(event, writes), 1) * (event.body.length + DELIVERY_BYTES);
@@ -50,6 +52,7 @@ export class EventRouter {
       await Promise.all(writes);
       bytes = 0;
     }
+    endSpans?.(Promise.all(writes));
   }
 
   /** How many deliveries the event would get by the configuration in the cache. */

@@ -1,4 +1,5 @@
 import type { Event } from '../events/event';
+import type { Trace } from '../events/trace';
 import { deliveryId } from '../ids';
 
 /** One event on its way to one webhook, with all that is needed to send it. */
@@ -22,6 +23,7 @@ export interface Delivery {
   routed_order?: number;
   /** The router could not decide the webhook's filter, so the dispatcher does. */
   undecided?: true;
+  trace?: Trace;
   body: Buffer;
 }
 
@@ -48,6 +50,7 @@ export function deliveryOf(event: Deliverable, webhookId: string, configVersion:
     correspondent: event.correspondent,
     routed_order: event.routed_order,
     undecided: event.undecided?.has(webhookId) ? true : undefined,
+    trace: event.trace,
     body: event.body,
   };
 }

@@ -5,6 +5,7 @@ import { derivedEventId, randomEventId } from '../ids';
 import { instant, line, storable } from '../text';
 import { wholeSeconds } from '../time';
 import { eventType } from './event-types';
+import { type Trace, traceOf } from './trace';
 
 export const MAX_EVENT_BYTES = 1024 * 1024;
 export const MAX_BATCH_BYTES = 16 * 1024 * 1024;
@@ -35,6 +36,7 @@ export interface Event {
   is_sample?: boolean;
   /** Rises with each event that a router fans out, so that a replay can keep their order. */
   routed_order?: number;
+  trace?: Trace;
   /** `data`, exactly as published. */
   body: Buffer;
 }
@@ -47,6 +49,8 @@ export const eventSchema = z.strictObject({
   occurred_at: instant.nullish(),
   ordering_key: line(255).nullish().describe('An ordered webhook gets events with the same key one at a time.'),
   idempotency_key: idempotencyKey.nullish().describe('The same key gives the same event, delivered once.'),
+  traceparent: z.string().nullish().describe('W3C trace context, in place of the header of that name.'),
+  tracestate: z.string().nullish(),
 });
 
 nameSchemas({ EventInput: eventSchema });
@@ -58,6 +62,8 @@ interface Acceptance {
   at: number;
   /** An id for this acceptance alone, where it must be the same when it is read again. */
   id?: string;
+  /** The context of the call or record, for an event that has none of its own. */
+  trace?: Trace;
 }
 
 export const keyedEventId = (tenantId: string, key: string): string => derivedEventId('key', tenantId, key);
@@ -66,7 +72,7 @@ export const keyedEventId = (tenantId: string, key: string): string => derivedEv
 export function acceptEvent(
   input: EventInput,
   data: string,
-  { tenantId, at, id = randomEventId(at) }: Acceptance,
+  { tenantId, at, id = randomEventId(at), trace }: Acceptance,
 ): Event {
   const body = Buffer.from(data);
   if (body.length > MAX_EVENT_BYTES) {
@@ -84,6 +90,7 @@ export function acceptEvent(
     nonce: key ? id : undefined,
     // A key with a line break was made from a batch's key.
     idempotency_key: key && !key.includes('\n') ? key : undefined,
+    trace: traceOf(input.traceparent, input.tracestate) ?? trace,
     body,
   };
 }

@@ -29,6 +29,9 @@ function fixedHeadersOf(webhookId: string, credentials: Credentials, userAgent: 
   return headers;
 }
 
+const setsOwnTrace = ({ headers }: Credentials) =>
+  Object.keys(headers).some((name) => /^trace(parent|state)$/i.test(name));
+
 /** All the headers of one attempt, with the signature of its body among them. */
 export function requestHeaders(
   delivery: Delivery,
@@ -51,5 +54,6 @@ export function requestHeaders(
     secrets: activeSecrets(credentials, now),
     headerPrefix: webhook.header_prefix,
   });
-  return Object.assign(headers, signature, fixedHeadersOf(webhook.id, credentials, userAgent));
+  const trace = delivery.trace && !setsOwnTrace(credentials) ? delivery.trace : undefined;
+  return Object.assign(headers, signature, fixedHeadersOf(webhook.id, credentials, userAgent), trace);
 }

@@ -216,7 +216,14 @@ export class OwnedPartition<T> {
       if (record.isGap) return [];
       if (record.fault) throw new Error(record.fault);
       const [timestamp, arrivedAt] = [Number(record.timestamp), this.timeOf(record)];
-      return this.topic.decode({ value, partition: this.number, offset, timestamp, arrivedAt }) as T[];
+      return this.topic.decode({
+        value,
+        partition: this.number,
+        offset,
+        timestamp,
+        arrivedAt,
+        headers: record.headers,
+      }) as T[];
     };
     return { offset, value, decode };
   }

@@ -537,6 +537,9 @@ export type BatchEvent = {
   ordering_key?: string | null;
   /** The same key gives the same event, delivered once. */
   idempotency_key?: string | null;
+  /** W3C trace context, in place of the header of that name. */
+  traceparent?: string | null;
+  tracestate?: string | null;
   /** Its tenant, in place of the one that the call acts on. */
   tenant_id?: string | null;
 };
@@ -912,6 +915,9 @@ export type EventInput = {
   ordering_key?: string | null;
   /** The same key gives the same event, delivered once. */
   idempotency_key?: string | null;
+  /** W3C trace context, in place of the header of that name. */
+  traceparent?: string | null;
+  tracestate?: string | null;
 };
 
 export type EventSummary = {
