@@ -1,14 +1,17 @@
+import { ENOUGH_ITEMS, Gathering } from './gathering';
+
 export interface BatcherOptions<T> {
   /** `since` is when the first item came, by `performance.now()`. */
   write: (items: T[], since: number) => Promise<void>;
-  /** How long a batch gathers, given the size of the one before. */
-  lingerMs?: (previousSize: number) => number;
+  /** How long a batch gathers, given the size of the one before. Where callers wait for it, `Gathering` can decide. */
+  lingerMs?: ((previousSize: number) => number) | 'while items keep coming';
   maxBytes?: number;
 }
 
 class Batch<T> {
   readonly items: T[] = [];
   readonly since = performance.now();
+  lastItemAt = this.since;
   bytes = 0;
   urgent = false;
   settle!: (result: Promise<void>) => void;
@@ -26,8 +29,11 @@ export class Batcher<T> {
   private running?: Promise<void>;
   private endLinger?: () => void;
   private previousSize = 0;
+  private readonly gathering?: Gathering;
 
-  constructor(private readonly options: BatcherOptions<T>) {}
+  constructor(private readonly options: BatcherOptions<T>) {
+    if (typeof options.lingerMs === 'string') this.gathering = new Gathering();
+  }
 
   get waitingBytes(): number {
     return this.waiting.reduce((sum, batch) => sum + batch.bytes, 0);
@@ -42,6 +48,10 @@ export class Batcher<T> {
     }
     batch.items.push(item);
     batch.bytes += bytes;
+    if (this.gathering && !batch.urgent) {
+      batch.lastItemAt = performance.now();
+      if (batch.items.length >= ENOUGH_ITEMS) this.flush();
+    }
     this.running ??= this.run();
     return batch.written;
   }
@@ -63,6 +73,7 @@ export class Batcher<T> {
       await this.linger(batch);
       this.waiting.shift();
       this.previousSize = batch.items.length;
+      this.gathering?.noteWrite(performance.now());
       batch.settle(this.options.write(batch.items, batch.since));
       await batch.written.catch(() => undefined);
     }
@@ -70,7 +81,7 @@ export class Batcher<T> {
   }
 
   private async linger(batch: Batch<T>): Promise<void> {
-    const ms = batch.urgent ? 0 : (this.options.lingerMs?.(this.previousSize) ?? 0) - (performance.now() - batch.since);
+    const ms = batch.urgent ? 0 : this.waitMs(batch, performance.now());
     if (ms >= 1) {
       let timer;
       await new Promise<void>((resolve) => (timer = setTimeout((this.endLinger = resolve), ms)));
@@ -79,5 +90,13 @@ export class Batcher<T> {
     }
     // Items that are added later in this turn of the event loop still join the batch.
     await new Promise(setImmediate);
+    if (ms >= 1 && !batch.urgent) this.gathering?.noteWait(batch.items.length, batch.lastItemAt, performance.now());
+  }
+
+  private waitMs({ since }: Batch<T>, now: number): number {
+    const { lingerMs } = this.options;
+    return typeof lingerMs === 'function'
+      ? since + lingerMs(this.previousSize) - now
+      : (this.gathering?.waitMs(now) ?? 0);
   }
 }

@@ -3,6 +3,7 @@ import { logger, repeatEvery, Tasks, withTimeout } from '@postern/runtime';
 import type { Consumer, EachBatchPayload } from 'kafkajs';
 import { once } from 'node:events';
 import { assignerWith, type Joining } from '../kafkajs/consumer-group';
+import { FetchPace } from './fetch-pace';
 import { OffsetCommitter } from './offset-committer';
 import { type ConsumerSettings, OwnedPartition } from './owned-partition';
 
@@ -13,8 +14,6 @@ const SESSION_MS = 10 * SECOND;
 const REBALANCE_MS = 30 * SECOND;
 /** The whole group stands still during a rebalance, so work under way is waited for only this long. */
 const HANDOVER_MS = 4 * SECOND;
-/** Resuming a partition takes effect up to this late. */
-const FETCH_WAIT_MS = 250;
 const TRIM_MS = MINUTE;
 const MIB = 1024 * 1024;
 
@@ -43,14 +42,16 @@ export class GroupSession<T> {
     public memberId?: string,
   ) {
     const { cluster } = consumer;
+    const pace = new FetchPace(consumer.gather ? 4 * MIB : 1);
     this.client = cluster.client.consumer({
       groupId: cluster.names.group(consumer.group),
-      partitionAssigners: [assignerWith((joining) => this.beforeJoin(joining))],
+      partitionAssigners: [
+        assignerWith({ beforeJoin: (joining) => this.beforeJoin(joining), fetch: (fetching) => pace.fetch(fetching) }),
+      ],
       sessionTimeout: SESSION_MS,
       rebalanceTimeout: REBALANCE_MS,
-      heartbeatInterval: SECOND,
-      maxWaitTimeInMs: FETCH_WAIT_MS,
-      minBytes: consumer.gather ? 4 * MIB : 1,
+      // Heartbeats are sent between fetches, so this is a little less than the wait of an idle one.
+      heartbeatInterval: 900,
       maxBytesPerPartition: 2 * MIB,
       allowAutoTopicCreation: false,
       retry: { retries: 3, restartOnFailure: () => Promise.resolve(false) },

@@ -1,4 +1,4 @@
-import { type Cluster, type PartitionAssigner, PartitionAssigners } from 'kafkajs';
+import { type Batch, type Cluster, type PartitionAssigner, PartitionAssigners } from 'kafkajs';
 
 export interface Joining {
   /** False at first, and where the group has gone on without this member. */
@@ -9,8 +9,17 @@ export interface Joining {
   dismiss: (memberId: string) => Promise<unknown>;
 }
 
-/** Says whether to join. */
-type BeforeJoin = (joining: Joining) => Promise<boolean>;
+export interface Fetching {
+  brokerId: string;
+  hasPausedPartitions: () => boolean;
+  fetch: (maxWaitMs: number, minBytes: number) => Promise<Batch[]>;
+}
+
+interface GroupHooks {
+  /** Says whether to join. */
+  beforeJoin: (joining: Joining) => Promise<boolean>;
+  fetch: (fetching: Fetching) => Promise<Batch[]>;
+}
 
 interface Coordinator {
   leaveGroup(member: { groupId: string; memberId: string }): Promise<unknown>;
@@ -20,10 +29,12 @@ interface Group {
   cluster: Cluster;
   groupId: string;
   memberId: string | null;
-  assigners: { beforeJoin?: BeforeJoin }[];
+  assigners: Partial<GroupHooks>[];
   lastRequest: number;
   heartbeat: (this: Group, options: { interval: number }) => Promise<void>;
   joinAndSync: (this: Group) => Promise<void>;
+  fetch: (this: Group, brokerId: string) => Promise<Batch[]>;
+  paused(): { partitions: number[] }[];
 }
 
 // eslint-disable-next-line @typescript-eslint/no-require-imports
@@ -53,7 +64,21 @@ export function waitBeforeJoining(): void {
   };
 }
 
-/** The assigner carries the hook, as the one object of ours that reaches kafkajs's group. */
+/** kafkajs fetches again at once, and always with the same wait. This leaves both to the hook. */
+export function paceFetches(): void {
+  const { fetch } = prototype;
+  prototype.fetch = function (brokerId) {
+    const fetching: Fetching = {
+      brokerId,
+      hasPausedPartitions: () => this.paused().some(({ partitions }) => partitions.length > 0),
+      // The brokers share these two fields, so a fetch may get another broker's, which changes only how long it waits.
+      fetch: (maxWaitTime, minBytes) => fetch.call(Object.assign(this, { maxWaitTime, minBytes }), brokerId),
+    };
+    return this.assigners[0]?.fetch?.(fetching) ?? fetch.call(this, brokerId);
+  };
+}
+
+/** The assigner carries the hooks, as the one object of ours that reaches kafkajs's group. */
 export const assignerWith =
-  (beforeJoin: BeforeJoin): PartitionAssigner =>
-  (config) => ({ ...PartitionAssigners.roundRobin(config), beforeJoin });
+  (hooks: GroupHooks): PartitionAssigner =>
+  (config) => ({ ...PartitionAssigners.roundRobin(config), ...hooks });

@@ -1,5 +1,5 @@
 import { closeOnTimeout, refuseWhileClosing, stopIdleTimer } from './connections';
-import { steadyHeartbeats, waitBeforeJoining } from './consumer-group';
+import { paceFetches, steadyHeartbeats, waitBeforeJoining } from './consumer-group';
 import { keepOffsets } from './lasting-offsets';
 import { useOwnDecoder } from './own-decoder';
 import { useOwnEncoder } from './own-encoder';
@@ -14,6 +14,7 @@ export function patchKafkajs(): void {
   if (version !== VERSION) throw new Error(`Postern needs kafkajs ${VERSION}, but ${version} is installed.`);
   closeOnTimeout();
   keepOffsets();
+  paceFetches();
   refuseWhileClosing();
   steadyHeartbeats();
   stopIdleTimer();

@@ -6,12 +6,10 @@ import { EncodedRecord } from './partition-batch';
 import { lengthOf } from './produce-request';
 import { Writer } from './writer';
 
-/** A lone item leaves at once. Under load, a short wait makes batches several times larger. */
-const whileBusy = (previousSize: number) => (previousSize >= 16 ? 4 : 0);
-/** No caller waits for a consumer's write, and it touches every partition. So heavy load makes that wait longer. */
-const withLoad = (previousSize: number) => (previousSize >= 64 ? 20 : whileBusy(previousSize));
+/** No caller waits for a consumer's write, and it touches every partition. So under load it gathers for a while. */
+const withLoad = (previousSize: number) => (previousSize >= 64 ? 20 : previousSize >= 16 ? 4 : 0);
 /** No receiver waits for the log, and each write of it touches every partition. */
-const LOG_LINGER_MS = 50;
+const LOG_LINGER_MS = 100;
 /** Leaves room within the 10 seconds in which a sender is promised an answer. */
 const ANSWER_DEADLINE_MS = 6 * SECOND;
 
@@ -62,7 +60,7 @@ export class RetryingProducer extends BatchingProducer {
 @Injectable()
 export class DeadlineProducer extends BatchingProducer {
   constructor(cluster: Cluster) {
-    const writer = new Writer(cluster, { lingerMs: whileBusy, deadlineMs: ANSWER_DEADLINE_MS });
+    const writer = new Writer(cluster, { lingerMs: 'while items keep coming', deadlineMs: ANSWER_DEADLINE_MS });
     super(cluster.partitions, writer, writer);
   }
 }

@@ -1,6 +1,6 @@
 import { LastingFault, Unavailable } from '@postern/domain';
 import { LARGE_BODY_BYTES, partitionOf, type Topic } from '@postern/messages';
-import { Batcher, reportFault, withTimeout } from '@postern/runtime';
+import { Batcher, type BatcherOptions, reportFault, withTimeout } from '@postern/runtime';
 import type { TopicMessages } from 'kafkajs';
 import type { Cluster } from '../cluster';
 import { BatchSender } from './batch-sender';
@@ -15,7 +15,7 @@ const MAX_WAITING_BYTES = 128 * 1024 * 1024;
 const STALLED_MS = 500;
 
 export interface WriterOptions {
-  lingerMs: (previousSize: number) => number;
+  lingerMs: BatcherOptions<unknown>['lingerMs'];
   /** Without one, a write waits for Kafka for as long as it takes. */
   deadlineMs?: number;
 }
