@@ -194,6 +194,21 @@ describe('ordered events', () => {
     expect(overlaps).toBe(0);
   });
 
+  test('of one key that wait together go once each, also around failures that end one of them', async () => {
+    const tenant = await postern.tenant();
+    const fails = (n, attempt) => n % 70 === 30 || (n % 50 === 20 && attempt === '1');
+    const { id, receiver } = await tenant.webhook({ ordered: true, retry_schedule: [0] }, ({ json, headers }) =>
+      fails(json.data.n, headers['x-mlnd-attempt']) ? 500 : 200,
+    );
+    await tenant.post(`/v1/webhooks/${id}/pause`);
+    await tenant.publishMany(200, () => ({ ordering_key: 'one' }));
+    await tenant.post(`/v1/webhooks/${id}/resume`);
+    await tenant.publishMany(100, () => ({ ordering_key: 'one' }), 200);
+
+    const expected = range(300).flatMap((n) => (fails(n, '1') ? [n, n] : [n]));
+    expect(numbers(await receiver.received(expected.length))).toEqual(expected);
+  });
+
   test('wait only for their own key, and go on once the first has failed for good', async () => {
     const tenant = await postern.tenant();
     const { receiver } = await tenant.webhook({ ordered: true, retry_schedule: [3] }, ({ json }) =>

@@ -5,6 +5,7 @@ import type { QueuedDelivery } from '../scheduling/queued-delivery';
 
 /** What a delivery needs from the `WebhookBacklog` that read it. */
 interface RowOwner {
+  loadSuccessor(delivery: BacklogDelivery): boolean;
   remove(delivery: BacklogDelivery): Promise<void>;
   retryAt(delivery: BacklogDelivery, dueAt: number, failedAt: number): Promise<void>;
   unshift(delivery: BacklogDelivery): void;
@@ -17,6 +18,7 @@ export class BacklogDelivery implements QueuedDelivery, BacklogEntry {
   readonly position: number;
   readonly key?: string;
   readonly heldAt: number;
+  holdsBackKey: boolean;
 
   constructor(
     entry: BacklogEntry,
@@ -24,6 +26,11 @@ export class BacklogDelivery implements QueuedDelivery, BacklogEntry {
     private readonly webhookBacklog: RowOwner,
   ) {
     ({ item: this.item, position: this.position, key: this.key, heldAt: this.heldAt } = entry);
+    this.holdsBackKey = this.key !== undefined;
+  }
+
+  noteSuccess(): void {
+    this.holdsBackKey &&= !this.webhookBacklog.loadSuccessor(this);
   }
 
   complete(): Promise<void> {

@@ -49,6 +49,10 @@ export class PartitionBacklog {
     });
   }
 
+  readSuccessors(webhookId: string, keys: string[], rowsOfEach: number, maxBytes: number) {
+    return this.withClaim((claim) => this.backlogStore.readSuccessors(claim, webhookId, keys, rowsOfEach, maxBytes));
+  }
+
   findUnsendable(...query: Parameters<BacklogStore['findUnsendable']>): Promise<BacklogEntry[]> {
     return this.withClaim(() => this.backlogStore.findUnsendable(...query));
   }

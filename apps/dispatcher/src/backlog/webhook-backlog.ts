@@ -8,6 +8,7 @@ import { type MemoryAccount, SMALL_BYTES } from '../scheduling/memory-limit';
 import type { DeliveryRecorder } from '../sending/delivery-recorder';
 import { BacklogDelivery } from './backlog-delivery';
 import type { Due, PartitionBacklog } from './partition-backlog';
+import { ROW_BYTES, Successors } from './successors';
 
 const EXPIRY_MS = 3 * DAY;
 /** Pages grow while they are used up this fast, so a slow endpoint holds few rows in memory and a fast one many. */
@@ -19,8 +20,6 @@ const LOW_BYTES = 2 * 1024 * 1024;
 const REREAD_MS = 50;
 /** The store gives no larger page. */
 const MAX_PAGE_BYTES = 4 * 1024 * 1024;
-/** About what a loaded row takes beside its body. */
-const ROW_BYTES = 1024;
 /** A page of which nothing was completed for this long is given up, if other webhooks wait for memory. */
 const UNUSED_PAGE_MS = 5 * SECOND;
 const START: BacklogCursor = { readyAt: 0, position: -1 };
@@ -31,6 +30,9 @@ export class WebhookBacklog {
   mustQueue = false;
   private readonly loaded = new Denque<BacklogDelivery>();
   private loadedBytes = 0;
+  private readonly successors: Successors;
+  /** False while each ordering key is known to have one row at most. */
+  private mayHaveSuccessors = false;
   private cursor = START;
   /** The largest bodies that this owner added, and that it last read. They tell how much room a page needs. */
   private readonly largest = { added: 0, read: 0 };
@@ -58,7 +60,9 @@ export class WebhookBacklog {
     /** For the rows that are loaded, or being read. */
     readonly memory: MemoryAccount,
     private readonly wake: () => void,
-  ) {}
+  ) {
+    this.successors = new Successors(memory);
+  }
 
   get isEmpty(): boolean {
     return !this.hasRows && !this.isBusy && this.nextRead === 'never' && this.uncompleted + this.pendingWrites === 0;
@@ -85,7 +89,7 @@ export class WebhookBacklog {
 
   /** For a webhook that has rows from before this process owned the partition. */
   recover(): void {
-    this.mustQueue = this.hasRows = true;
+    this.mustQueue = this.hasRows = this.mayHaveSuccessors = true;
     this.largest.read = MAX_EVENT_BYTES;
     this.nextRead = this.nextReview = 'now';
     this.wake();
@@ -101,12 +105,18 @@ export class WebhookBacklog {
     this.tasks.add(this.insert(delivery, reason));
   }
 
-  async remove(entry: BacklogEntry): Promise<void> {
-    await this.write({ kind: 'remove', entry });
+  /** Loads the next row of the key, if that was read ahead, and says whether it was. */
+  loadSuccessor(entry: BacklogEntry): boolean {
+    const next = this.successors.takeAfter(entry);
+    if (next) this.load(next);
+    return next !== undefined;
+  }
+
+  async remove(entry: BacklogDelivery): Promise<void> {
+    await this.end({ kind: 'remove', entry }, entry);
     this.lastUsedAt = Date.now();
-    this.uncompleted--;
     // The next of its key is ready now, or there may be no rows left.
-    if (entry.key !== undefined || this.uncompleted === 0) this.readBy('now');
+    if (entry.holdsBackKey || this.uncompleted === 0) this.readBy('now');
   }
 
   /** An ordered delivery waits for its retry here, where it holds back the rest of its key. Any other leaves. */
@@ -114,8 +124,7 @@ export class WebhookBacklog {
     const { item, position, key, heldAt } = delivery;
     if (key === undefined) return this.recorder.moveToRetryTier(delivery, dueAt, failedAt);
     const entry = { item: { ...item, attempt: item.attempt + 1 }, position, key, heldAt };
-    await this.write({ kind: 'postpone', entry, until: dueAt });
-    this.uncompleted--;
+    await this.end({ kind: 'postpone', entry, until: dueAt }, delivery);
     this.readBy(dueAt);
   }
 
@@ -129,7 +138,8 @@ export class WebhookBacklog {
       this.tasks.add(this.recorder.drop(first, 'expired'));
     }
     if (this.isBusy) return;
-    const isPageUnused = this.loadedBytes > SMALL_BYTES && now - this.lastUsedAt > UNUSED_PAGE_MS;
+    const isPageUnused =
+      this.loadedBytes + this.successors.bytes > SMALL_BYTES && now - this.lastUsedAt > UNUSED_PAGE_MS;
     this.isUnloading = isPageUnused && this.memory.isWantedByOthers;
     if (this.isUnloading && this.uncompleted === this.loaded.length && this.pendingWrites === 0) this.unload(now);
     const isLow = this.loaded.length <= this.pageSize / 2 && this.loadedBytes < LOW_BYTES;
@@ -151,6 +161,20 @@ export class WebhookBacklog {
     this.tasks.add(this.whileBusy(() => this.read(now).finally(() => this.memory.add(-bytes))));
   }
 
+  private load(entry: BacklogEntry): void {
+    const delivery = new BacklogDelivery(entry, this.partition, this);
+    this.loaded.push(delivery);
+    this.count(delivery, 1);
+    this.uncompleted++;
+  }
+
+  private async end(write: BacklogWrite, delivery: BacklogDelivery): Promise<void> {
+    this.successors.dropAfter(delivery);
+    await this.write(write);
+    this.successors.noteEnded(delivery);
+    this.uncompleted--;
+  }
+
   private count({ item: { body } }: BacklogDelivery, sign: 1 | -1): void {
     this.loadedBytes += sign * body.length;
     this.memory.add(sign * (body.length + ROW_BYTES));
@@ -159,6 +183,7 @@ export class WebhookBacklog {
   /** With nothing under way, every row in the table is unsent, so reading can start again as a new owner's does. */
   private unload(now: number): void {
     while (!this.loaded.isEmpty()) this.shift();
+    this.successors.clear();
     this.isUnloading = false;
     this.uncompleted = 0;
     this.cursor = START;
@@ -173,6 +198,7 @@ export class WebhookBacklog {
     this.largest.added = Math.max(this.largest.added, item.body.length);
     await this.write(write);
     this.hasRows = true;
+    this.mayHaveSuccessors ||= key !== undefined && !write.isFirstOfKey;
     this.nextReview = earlier(this.nextReview, Date.now() + MINUTE);
     this.readBy('now');
     // The first of its key goes at once, and so was never held.
@@ -206,19 +232,15 @@ export class WebhookBacklog {
   private async read(now: number): Promise<void> {
     this.lastReadAt = now;
     this.nextRead = 'never';
-    const { entries, cursor, hasRows, next } = await this.partitionBacklog.read(
-      this.webhookId,
-      this.cursor,
-      this.pageSize,
-    );
-    for (const entry of entries) {
-      const delivery = new BacklogDelivery(entry, this.partition, this);
-      this.loaded.push(delivery);
-      this.count(delivery, 1);
-    }
+    this.successors.forgetEnded();
+    const page = await this.partitionBacklog.read(this.webhookId, this.cursor, this.pageSize);
+    const { cursor, hasRows, next } = page;
+    const entries = page.entries.filter((entry) => !this.successors.wasReadAhead(entry));
+    if (this.mayHaveSuccessors) await this.readSuccessors(entries);
+    for (const entry of entries) this.load(entry);
     if (entries.length > 0) this.largest.read = Math.max(...entries.map(({ item }) => item.body.length));
-    if (!hasRows && this.pendingWrites === 0 && !this.expectsRows()) this.largest.added = 0;
-    this.uncompleted += entries.length;
+    if (!hasRows && this.pendingWrites === 0 && !this.expectsRows())
+      [this.largest.added, this.mayHaveSuccessors] = [0, false];
     this.cursor = cursor;
     if (entries.length > 0) this.lastUsedAt = Date.now();
     this.hasRows = hasRows;
@@ -226,7 +248,18 @@ export class WebhookBacklog {
     this.nextRead = earlier(this.nextRead, typeof next === 'number' ? Math.max(next, now + REREAD_MS) : next);
   }
 
+  /** Fills the rest of the page, in equal parts for its keys. */
+  private async readSuccessors(page: BacklogEntry[]): Promise<void> {
+    const { rows, bytes } = this.successors.room;
+    const keys = page.flatMap(({ key }) => key ?? []);
+    const each = Math.floor(Math.min(this.pageSize - page.length, rows) / keys.length);
+    if (keys.length === 0 || each === 0) return;
+    const byKey = await this.partitionBacklog.readSuccessors(this.webhookId, keys, each, bytes);
+    for (const entry of page) if (entry.key !== undefined) this.successors.add(entry, byKey.get(entry.key) ?? []);
+  }
+
   private async review(webhook: WebhookRow | undefined, now: number): Promise<void> {
+    this.successors.dropWaiting();
     this.nextReview = now + MINUTE;
     if (webhook) {
       await this.write({ kind: 'approve', webhookId: this.webhookId });
@@ -240,11 +273,12 @@ export class WebhookBacklog {
   private async dropAll(reason: DropReason, heldBefore?: number): Promise<void> {
     const { partitionBacklog, recorder, partition } = this;
     for (let after: BacklogEntry | undefined; !partition.signal.aborted;) {
-      const entries = await partitionBacklog.findUnsendable(this.webhookId, this.cursor, { reason, after, heldBefore });
-      if (entries.length === 0) return;
+      const found = await partitionBacklog.findUnsendable(this.webhookId, this.cursor, { reason, after, heldBefore });
+      if (found.length === 0) return;
+      const entries = found.filter((entry) => !this.successors.wasReadAhead(entry));
       this.uncompleted += entries.length;
       await Promise.all(entries.map((entry) => recorder.drop(new BacklogDelivery(entry, partition, this), reason)));
-      after = entries.at(-1);
+      after = found.at(-1);
     }
   }
 }

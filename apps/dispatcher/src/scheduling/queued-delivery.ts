@@ -7,6 +7,10 @@ export interface QueuedDelivery extends Job<Delivery> {
   readonly partition: OwnedPartition<Delivery>;
   /** Its ordering key, where the webhook keeps order. */
   readonly key?: string;
+  /** Whether the next delivery of its key waits until this one is completed. */
+  readonly holdsBackKey?: boolean;
+  /** Lets the next delivery of its key go, if that is in memory. */
+  noteSuccess?(): void;
   /** Removes it from its source. Call it only when what became of it is durable. */
   complete(): Promise<void> | undefined;
   /** Arranges the next attempt, in place of `complete`. */

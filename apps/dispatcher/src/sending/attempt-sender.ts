@@ -67,6 +67,7 @@ export class AttemptSender {
     }
     throttle.observe(queued, result, step);
     throttle.end(queued);
+    if (step.kind === 'succeed') queued.noteSuccess?.();
     startNext();
     await this.recorder.attempted(queued, result, step);
   }
