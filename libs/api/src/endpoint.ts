@@ -198,9 +198,11 @@ export function Param(name: string, schema: z.ZodType): ParameterDecorator {
   return parameter(({ params }) => validate(named, params)[name]);
 }
 
-export function jsonOf({ body }: FastifyRequest): ReturnType<typeof parseJson> {
-  return body instanceof Buffer && body.length > 0 ? parseJson(body) : { text: '{}', value: {} };
-}
+/** No body counts as an empty object. */
+export const jsonBytesOf = ({ body }: FastifyRequest): Buffer =>
+  body instanceof Buffer && body.length > 0 ? body : Buffer.from('{}');
+
+export const jsonOf = (request: FastifyRequest): ReturnType<typeof parseJson> => parseJson(jsonBytesOf(request));
 
 export function DescribeBody(schema: z.ZodType): MethodDecorator {
   return (target, key, descriptor) => {

@@ -21,6 +21,7 @@ export * from './events/fingerprint';
 export * from './events/lifecycle';
 export * from './events/mail-notice';
 export * from './events/operator-notice';
+export * from './events/published';
 export * from './events/raw-json';
 export * from './events/trace';
 export * from './fair-limiter';

@@ -1,11 +1,10 @@
 import { z } from 'zod';
 import { messageOf, Refusal } from './errors';
+import { MAX_DEPTH } from './events/json-syntax';
 import { depthOf } from './events/raw-json';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 const SHOWN_ISSUES = 5;
-/** More than an event of 1 MiB can hold. Parsing a batch of nothing but brackets would stop the process for seconds. */
-const MAX_DEPTH = 600_000;
 const compiled = new WeakMap<z.ZodType, z.ZodType>();
 
 /** Gives the text too, for callers that must pass part of it on untouched. */
@@ -14,9 +13,12 @@ export function parseJson(bytes: Uint8Array): { text: string; value: unknown } {
     const text = utf8.decode(bytes);
     return { text, value: valueOfJson(text) };
   } catch (error) {
-    throw new Refusal('malformed', `The body must be JSON in UTF-8: ${messageOf(error)}`);
+    throw notJson(error);
   }
 }
+
+export const notJson = (cause: unknown): Refusal =>
+  Object.assign(new Refusal('malformed', `The body must be JSON in UTF-8: ${messageOf(cause)}`), { cause });
 
 export function valueOfJson(text: string): unknown {
   if (text.length > 2 * MAX_DEPTH && depthOf(text) > MAX_DEPTH) throw new Error('it nests over 600,000 levels deep');

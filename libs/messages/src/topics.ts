@@ -2,7 +2,7 @@ import {
   type AcceptedEmail,
   acceptEvent,
   type Answer,
-  dataOf,
+  DATA_DEPTH,
   type Delivery,
   derivedEventId,
   type Event,
@@ -12,6 +12,7 @@ import {
   logRecordSchema,
   MAX_EVENT_BYTES,
   parseJson,
+  PublishedJson,
   type Retry,
   type Tier,
   TIER_NAMES,
@@ -136,12 +137,12 @@ export const PUBLISH: Topic<Event> = {
   // An event that is rejected becomes a dead letter in the platform's own words.
   encode: (events) => events.map(({ original }: Item) => ({ value: original ?? null })),
   decode: ({ value, partition, offset, timestamp, arrivedAt = timestamp, headers }) => {
-    const json = parseJson(value);
-    const input = validate(publishSchema, json.value);
+    const json = new PublishedJson();
+    const input = validate(publishSchema, json.parse(value, DATA_DEPTH.event));
     // The id comes from what the broker holds, so it is the same whenever the record is read.
     const id = derivedEventId('publish', partition, offset, timestamp);
     const trace = traceOf(headers?.traceparent, headers?.tracestate);
-    const event = acceptEvent(input, dataOf(json.text), { tenantId: input.tenant_id, at: arrivedAt, id, trace });
+    const event = acceptEvent(input, json.bytesOf(input.data), { tenantId: input.tenant_id, at: arrivedAt, id, trace });
     return [Object.assign(event, { original: value })];
   },
 };

@@ -8,6 +8,7 @@ import {
   line,
   MAX_BATCH_EVENTS,
   MAX_EVENT_BYTES,
+  type PublishedJson,
   Refusal,
   type Trace,
   validate,
@@ -29,10 +30,10 @@ export const batchItem = eventSchema.extend({
 
 const batchSchema = z.strictObject({ events: events.pipe(z.array(batchItem)) });
 
-/** A parsed request, and its `data` as it was written, which is what is passed on. */
-interface Published<Text> {
+/** A request, and the reader that has each `data` of it as it was written. */
+interface Published {
   value: unknown;
-  data: Text;
+  json: PublishedJson;
   trace?: Trace;
 }
 
@@ -46,7 +47,7 @@ export class EventIntake {
     private readonly authenticator: Authenticator,
   ) {}
 
-  async publish(tenantId: string, { value, data, trace }: Published<string>, key?: string): Promise<string> {
+  async publish(tenantId: string, { value, json, trace }: Published, key?: string): Promise<string> {
     const input = validate(eventSchema, value);
     if (key) {
       checkIdempotencyKey(key);
@@ -54,7 +55,7 @@ export class EventIntake {
         throw new Refusal('invalid', 'idempotency_key: differs from the Idempotency-Key header. Send one of them.');
       }
     }
-    const event = acceptEvent(input, data, { tenantId, at: Date.now(), trace });
+    const event = acceptEvent(input, json.bytesOf(input.data), { tenantId, at: Date.now(), trace });
     this.quotas.take(tenantId, 1);
     if (event.nonce) await this.conflicts.refuseIfConflicting(event);
     await this.writes.write(tenantId, [event]);
@@ -65,14 +66,14 @@ export class EventIntake {
   /** For events that Postern made itself, of a provider's request. */
   async publishChecked(tenantId: string, checked: { input: EventInput; data: string }[]): Promise<void> {
     const acceptance = { tenantId, at: Date.now() };
-    const accepted = checked.map(({ input, data }) => acceptEvent(input, data, acceptance));
+    const accepted = checked.map(({ input, data }) => acceptEvent(input, Buffer.from(data), acceptance));
     this.quotas.take(tenantId, accepted.length);
     await this.writes.write(tenantId, accepted);
     acceptedEvents.inc(accepted.length);
   }
 
   /** Nothing is written until every event has passed. */
-  async publishBatch(caller: Caller, { value, data, trace }: Published<string[]>, key?: string): Promise<string[]> {
+  async publishBatch(caller: Caller, { value, json, trace }: Published, key?: string): Promise<string[]> {
     if (key) checkIdempotencyKey(key);
     const inputs = validate(batchSchema, value).events;
     const counts = await this.countByTenant(caller, inputs);
@@ -81,7 +82,11 @@ export class EventIntake {
       // No key that a caller can send holds a line break, so these collide with none.
       if (key) input.idempotency_key ??= `${key}\n${index}`;
       try {
-        return acceptEvent(input, data[index] ?? '', { tenantId: input.tenant_id ?? caller.tenantId, at, trace });
+        return acceptEvent(input, json.bytesOf(input.data), {
+          tenantId: input.tenant_id ?? caller.tenantId,
+          at,
+          trace,
+        });
       } catch (error) {
         throw error instanceof Refusal ? new Refusal(error.kind, `events[${index}].${error.message}`) : error;
       }

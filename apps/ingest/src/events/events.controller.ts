@@ -1,13 +1,13 @@
 import { Controller, Req } from '@nestjs/common';
 import { ApiHeader, ApiTags } from '@nestjs/swagger';
-import { DescribeBody, Endpoint, jsonOf } from '@postern/api';
+import { DescribeBody, Endpoint, jsonBytesOf } from '@postern/api';
 import {
-  dataOf,
-  dataOfEach,
+  DATA_DEPTH,
   eventSchema,
   MAX_BATCH_BYTES,
   MAX_BATCH_EVENTS,
   nameSchemas,
+  PublishedJson,
   traceOf,
 } from '@postern/domain';
 import type { FastifyRequest } from 'fastify';
@@ -15,11 +15,16 @@ import { z } from 'zod';
 import { batchItem, EventIntake, MAX_PUBLISH_BYTES } from './event-intake';
 
 const keyOf = ({ headers }: FastifyRequest) => headers['idempotency-key']?.toString();
-const traceIn = ({ headers }: FastifyRequest) => traceOf(headers.traceparent, headers.tracestate);
 const KeyHeader = (description: string) => ApiHeader({ name: 'Idempotency-Key', required: false, description });
 
 const batchInput = z.strictObject({ events: z.array(batchItem).max(MAX_BATCH_EVENTS) });
 nameSchemas({ BatchEvent: batchItem, BatchInput: batchInput });
+
+function read(request: FastifyRequest, depth: number) {
+  const { traceparent, tracestate } = request.headers;
+  const json = new PublishedJson();
+  return { value: json.parse(jsonBytesOf(request), depth), json, trace: traceOf(traceparent, tracestate) };
+}
 
 @ApiTags('Events')
 @Controller('v1/events')
@@ -36,8 +41,7 @@ export class EventsController {
   @DescribeBody(eventSchema)
   @KeyHeader('The same key gives the same event, delivered once. With another event_type or other data, it gets 409.')
   async publish(@Req() request: FastifyRequest) {
-    const { text, value } = jsonOf(request);
-    const event = { value, data: dataOf(text), trace: traceIn(request) };
+    const event = read(request, DATA_DEPTH.event);
     return { event_id: await this.intake.publish(request.caller.tenantId, event, keyOf(request)) };
   }
 
@@ -52,8 +56,7 @@ export class EventsController {
   @DescribeBody(batchInput)
   @KeyHeader('With its index, the key of each event that has none of its own.')
   async publishBatch(@Req() request: FastifyRequest) {
-    const { text, value } = jsonOf(request);
-    const batch = { value, data: dataOfEach(text), trace: traceIn(request) };
+    const batch = read(request, DATA_DEPTH.batch);
     return { event_ids: await this.intake.publishBatch(request.caller, batch, keyOf(request)) };
   }
 }

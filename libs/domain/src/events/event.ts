@@ -68,13 +68,12 @@ interface Acceptance {
 
 export const keyedEventId = (tenantId: string, key: string): string => derivedEventId('key', tenantId, key);
 
-/** Makes an event from its checked fields and the text of `data`. */
+/** Makes an event from its checked fields and the bytes of `data`. */
 export function acceptEvent(
   input: EventInput,
-  data: string,
+  body: Buffer,
   { tenantId, at, id = randomEventId(at), trace }: Acceptance,
 ): Event {
-  const body = Buffer.from(data);
   if (body.length > MAX_EVENT_BYTES) {
     throw new Refusal('too_large', `data: is ${body.length} bytes, over the limit of 1 MiB. Send a link to the rest.`);
   }

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { dataOf, dataOfEach, membersOf } from './raw-json';
+import { dataOf, membersOf } from './raw-json';
 
 const indent = fc.constantFrom('', ' ', '\t', '\r\n ');
 const value = fc.jsonValue({ stringUnit: fc.constantFrom('"', '\\', ',', ':', '{', ']', 'é', ' ') });
@@ -14,17 +14,7 @@ test('the members of any object parse to its entries', () => {
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
-test('the data of each event of any batch parses to what was in it', () => {
-  const event = fc.record({ before: value, data: value, after: value }, { requiredKeys: ['data'] });
-  const property = fc.property(fc.array(event), value, indent, (events, other, space) => {
-    const json = written({ other, events, data: other }, space);
-    expect(dataOfEach(json).map((data) => JSON.parse(data))).toEqual(JSON.parse(json).events.map(({ data }) => data));
-  });
-  fc.assert(property, { seed: 1, numRuns: 300 });
-});
-
 test('data is given as it was written, and the last of two counts', () => {
   const data = '{"2":1.0, "1":12345678901234567890}';
   expect(dataOf(`{"data":1,"d\\u0061ta" : ${data} }`)).toBe(data);
-  expect(dataOfEach(`{"events":[7,[{"data":1}]],"events":"x","events":[{"data":2,"data":${data}}]}`)).toEqual([data]);
 });

@@ -91,12 +91,10 @@ function closingQuote(json: string, opening: number): number {
   return json.length;
 }
 
-const readData = (reader: Reader) => reader.member('data', () => reader.text()) ?? '';
-
 export const membersOf = (json: string): Member[] => new Reader(json).members();
 
 /** The `data` of an event, as it was written. */
-export const dataOf = (event: string): string => readData(new Reader(event));
+export const dataOf = (event: string): string => memberOf(event, 'data');
 
 /** The value of one member of an object, as it was written. */
 export function memberOf(json: string, name: string): string {
@@ -108,12 +106,6 @@ export function memberOf(json: string, name: string): string {
 export function elementsOf(json: string): string[] {
   const reader = new Reader(json);
   return reader.elements(() => reader.text());
-}
-
-/** The `data` of each event of a batch. */
-export function dataOfEach(batch: string): string[] {
-  const reader = new Reader(batch);
-  return reader.member('events', () => reader.elements(() => readData(reader))) ?? [];
 }
 
 /** How deeply arrays and objects nest. Any text will do. */

@@ -5,16 +5,21 @@ import { membersOf } from '../events/raw-json';
 
 /** The bodies of webhooks. `data` is spliced in as bytes, so that it arrives as it was published. */
 
-const CLOSE = Buffer.from('}');
+const CLOSE_OBJECT = 0x7d;
 const LIFTED = ['message_id', 'recipient', 'metadata'];
 
-function envelopeOf(delivery: Delivery, timestamp: string) {
-  const { event_type, event_id, occurred_at } = delivery;
-  return { event: event_type, event_id, timestamp, occurred_at, schema_version: 1 };
+function envelopeOf({ event_type, event_id, occurred_at }: Delivery, timestamp: string, replay_of?: string) {
+  return { event: event_type, event_id, timestamp, occurred_at, schema_version: 1, replay_of };
 }
 
 function withData(fields: object, data: Buffer): Buffer {
-  return Buffer.concat([Buffer.from(`${JSON.stringify(fields).slice(0, -1)},"data":`), data, CLOSE]);
+  const head = `${JSON.stringify(fields).slice(0, -1)},"data":`;
+  const size = Buffer.byteLength(head);
+  const body = Buffer.allocUnsafe(size + data.length + 1);
+  body.write(head);
+  body.set(data, size);
+  body[size + data.length] = CLOSE_OBJECT;
+  return body;
 }
 
 type Attachments = InboundData['email']['attachments'];
@@ -36,12 +41,12 @@ export function mailPayload(delivery: Delivery, timestamp: string, data: string)
 }
 
 export function maillandPayload(delivery: Delivery, timestamp: string): Buffer {
-  return withData({ ...envelopeOf(delivery, timestamp), replay_of: delivery.replay_of }, delivery.body);
+  return withData(envelopeOf(delivery, timestamp, delivery.replay_of), delivery.body);
 }
 
 export function standardPayload(delivery: Delivery, timestamp: string): Buffer {
   const { event_type, replay_of, body } = delivery;
-  return withData({ type: event_type, ...envelopeOf(delivery, timestamp), replay_of }, body);
+  return withData({ type: event_type, ...envelopeOf(delivery, timestamp, replay_of) }, body);
 }
 
 export function sendhqPayload({ event_id, event_type, occurred_at, replay_of, body }: Delivery): Buffer {
