@@ -257,6 +257,39 @@ test("works from elsewhere with a URL and a tenant's key, and its exit codes are
   expect(down.stderr).toContain('Postern does not answer');
 });
 
+test('keeps the catalogue, tries and changes a filter, rotates secrets, sets a quota, and lists all that', async () => {
+  const example = '{"id":9007199254740993}';
+  save('example.json', example);
+  expect((await cli('event-types put big.made --description Big --example example.json')).stdout).toContain('Added');
+  const [{ id }] = await json('webhooks create poll --events big.made --profile standard');
+  const eventId = await tenant.publish({ total: 250 }, { event_type: 'big.made' });
+  await until(async () => (await listed('/v1/events'))[0]);
+  const [types, shown, tried, dropped, [changed], [rotated], [sample], [limited]] = await Promise.all([
+    cli('event-types --json'),
+    cli('event-types show big.made'),
+    cli(`webhooks dry-run ${eventId} --filter data.total>100 --transform [data.total+9007199254740743]`),
+    json(`webhooks dry-run ${eventId} --filter data.total>300`),
+    json(`webhooks update ${id} --filter data.total>100`),
+    json(`webhooks rotate-poll-token ${id}`),
+    json(`webhooks test ${id} --type big.made`),
+    json(`tenants update ${tenant.id} --quota 50`),
+  ]).finally(() => json('event-types delete big.made'));
+  expect([types.stdout, shown.stdout]).toEqual(Array(2).fill(expect.stringContaining(example)));
+  expect([tried.stdout, dropped]).toEqual(['[9007199254740993]\n', [{ matches: false, body: null }]]);
+  expect(changed).toMatchObject({ filter: 'data.total>100', profile: 'standard', destination: { type: 'poll' } });
+  expect(rotated).toEqual({ poll_token: expect.any(String) });
+  expect((await tenant.deliveries(`event_id=${sample.event_id}`))[0].event_type).toBe('big.made');
+  expect(limited.rate_quota).toBe(50);
+
+  const [secret, [unlimited]] = await Promise.all([
+    cli(`webhooks rotate-secret ${id} --no-overlap`),
+    json(`tenants update ${tenant.id} --quota none`),
+  ]);
+  expect(secret.stdout).toMatch(/^Its secret, shown this once: whsec_\S+\n$/);
+  expect(unlimited.rate_quota).toBeNull();
+  expect((await cli('audit')).stdout).toMatch(new RegExp(`operator +webhooks.update +${id} +done +filter$`, 'm'));
+});
+
 test('lists, redrives and discards dead letters', async () => {
   await postern.produce('postern.publish', [{ value: 'not json' }]);
   const waiting = async () => (await postern.operator.get('/v1/dead-letters')).data;

@@ -21,6 +21,14 @@ export const whole = (value: string): number =>
 export const seconds = (value: string): number[] =>
   list(value).map((wait) => (Number(wait) >= 0 ? Number(wait) : refuse('It must be seconds, such as 1,5,30.')));
 
+/** A number a second, or `none`. Commander would turn a null into an empty text. */
+export function quota(value: string): number | 'none' {
+  if (value.trim().toLowerCase() === 'none') return 'none';
+  return Number(value) > 0 && Number(value) < Infinity
+    ? Number(value)
+    : refuse('It must be a number above 0, or none.');
+}
+
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 
 /** Reads a time span before now, or a day in UTC. A full timestamp is passed on for Postern to check. */

@@ -14,10 +14,10 @@ export function define(command: Command, load: Loader, ...examples: string[]): v
     });
 }
 
+export const EXAMPLE_ID = 'p2d7x5n9w1k4fs';
+
 export const profileOption = (): Option =>
-  new Option('--profile <name>', 'how requests are signed')
-    .choices(['mailland', 'sendhq', 'standard'])
-    .default('mailland');
+  new Option('--profile <name>', 'how requests are signed').choices(['mailland', 'sendhq', 'standard']);
 
 /** The `list` of a group of commands, which also runs when no other is named. */
 export const listOf = (group: Command): Command =>

@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs';
+import { text } from 'node:stream/consumers';
 import { Failure } from './failure';
 
 const CAUSES: Record<string, string | undefined> = {
@@ -17,4 +18,15 @@ export async function* chunksOf(file: string): AsyncGenerator<Buffer> {
     const { code = '', message } = error as NodeJS.ErrnoException;
     throw new Failure(`Cannot read ${nameOf(file)}: ${CAUSES[code] ?? message}.`);
   }
+}
+
+/** The JSON in a file. It stays text, because parsing would round big integers. */
+export async function jsonIn(file: string, noun: string): Promise<string> {
+  const json = await text(chunksOf(file));
+  try {
+    JSON.parse(json);
+  } catch {
+    throw new Failure(`The ${noun} in ${nameOf(file)} is not JSON.`);
+  }
+  return json;
 }

@@ -3,12 +3,15 @@ import { Command } from 'commander';
 import { encoding, id, list, resumePoint, seconds, whole } from './arguments';
 import { define, profileOption } from './command';
 import { defineDeliveryCommands } from './deliveries/commands';
+import { defineEventTypeCommands } from './event-types/commands';
 import { defineEventCommands } from './events/commands';
 import { defineImportCommands } from './import/commands';
 import { defineOperatingCommands } from './operating/commands';
 import { defineResourceCommands } from './resources/commands';
 import { defineSourceCommands } from './sources/commands';
+import { defineTenantCommands } from './tenants/commands';
 import { note } from './terminal/output';
+import { defineWebhookCommands } from './webhooks/commands';
 
 export const program = new Command('postern')
   .description('Email and platform events in, signed webhooks out.')
@@ -35,7 +38,7 @@ define(
     .argument('[address...]', 'mail to listen for; support@example.test if nothing is named')
     .option('-e, --events <types>', 'event types to listen for: exact, prefix.* or *', list)
     .option('-f, --forward <url>', 'pass each signed request to this app, and its answer back')
-    .addOption(profileOption())
+    .addOption(profileOption().default('mailland'))
     .option('--retry <seconds>', 'waits after each failure, such as 1,5,30; by default nothing is retried', seconds)
     .option('--port <port>', 'the port to listen on; a free one by default', whole)
     .option('--public-url <url>', 'a tunnel to that port, for a Postern on another machine'),
@@ -74,7 +77,10 @@ define(
 
 defineEventCommands(program);
 defineDeliveryCommands(program);
-defineResourceCommands(program);
+defineWebhookCommands(program);
+defineEventTypeCommands(program);
 defineSourceCommands(program);
+defineResourceCommands(program);
+defineTenantCommands(program);
 defineImportCommands(program);
 defineOperatingCommands(program);

@@ -2,12 +2,11 @@ import { dataOf } from '@postern/domain';
 import type { Answer } from '@postern/sdk';
 import { connect, type GlobalOptions } from '../connection';
 import { statusOf } from '../deliveries/history';
-import { columns, say } from '../terminal/output';
+import { columns, jsonLine, say } from '../terminal/output';
 
 export async function showEvent(id: string, options: GlobalOptions): Promise<void> {
   const response = await connect(options).client.open('GET /v1/events/{id}', { params: { id } });
-  // The text is printed unparsed, which keeps big integers. JSON has tabs and line breaks only between its tokens.
-  const text = (await response.text()).replace(/[\t\r\n]+/g, ' ');
+  const text = jsonLine(await response.text());
   if (options.json) {
     say(text);
     return;

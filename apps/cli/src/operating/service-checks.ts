@@ -47,7 +47,7 @@ export async function* checkSmtp({ smtp }: Connection): AsyncGenerator<Finding> 
 }
 
 export async function* checkSystem({ client }: Connection): AsyncGenerator<Finding> {
-  const { consumers, backlog, dead_letters } = await client.request('GET /v1/system');
+  const { consumers, held_back, backlog, dead_letters } = await client.request('GET /v1/system');
   const behind = consumers.filter(({ lag }) => lag > LAG);
   for (const { group, topic, lag } of behind) {
     yield warning(
@@ -56,6 +56,12 @@ export async function* checkSystem({ client }: Connection): AsyncGenerator<Findi
     );
   }
   if (behind.length === 0) yield ok('The consumers keep up');
+  for (const { tenant_id, group, lag } of held_back) {
+    yield warning(
+      `${group} holds back the tenant ${tenant_id}, which is ${counted(lag, 'record')} behind the others`,
+      'It has more work than its share, and loses nothing. If that does not shrink, add a replica or give it a quota.',
+    );
+  }
   if (backlog.deliveries > 0) {
     const held = counted(backlog.deliveries, 'delivery is', 'deliveries are');
     yield warning(`${held} held, across all tenants`, '`postern deliveries --status held` says why.');

@@ -1,10 +1,8 @@
-import type { Item, Profile } from '@postern/sdk';
+import type { Item } from '@postern/sdk';
 import { connect, type GlobalOptions } from '../connection';
 import { Failure } from '../failure';
 import { type ListOptions, printList } from '../terminal/listing';
 import { report } from '../terminal/output';
-import { addressOf } from './webhook-address';
-import { accessOf, type AccessOptions } from './webhook-access';
 
 type Route = Item<'GET /v1/transactional/inbound/routes'>;
 type Listing = GlobalOptions & ListOptions;
@@ -26,69 +24,6 @@ const NAME = ({ name }: { name: string | null }) => name;
 export const deleteCommand = (group: keyof typeof PATHS) => async (id: string, options: GlobalOptions) => {
   await api(options).request(`DELETE ${PATHS[group]}/{id}`, { params: { id } });
   report(options, { id, deleted: true }, `Deleted ${id}`);
-};
-
-export function listWebhooks(options: Listing): Promise<void> {
-  const STATE = ({ paused, unhealthy_since }: Item<'GET /v1/webhooks'>) =>
-    paused ? 'paused' : unhealthy_since ? 'unhealthy' : 'active';
-  return printList(
-    api(options).list('GET /v1/webhooks'),
-    options,
-    { ID, STATE, PROFILE: (it) => it.profile, URL: (it) => it.url, EVENTS: (it) => it.event_types.join(), NAME },
-    none('webhooks'),
-  );
-}
-
-interface WebhookOptions extends GlobalOptions, AccessOptions {
-  filter?: string;
-  transform?: string;
-  name?: string;
-  events?: string[];
-  profile: Profile;
-  retry?: number[];
-  timeout?: number;
-  ordered?: boolean;
-  destination?: string;
-  allTenants?: boolean;
-  secret?: string;
-  body?: Item<'GET /v1/webhooks'>['body'];
-  headerPrefix?: string;
-  mailContent?: Item<'GET /v1/webhooks'>['mail_content'];
-}
-
-export async function createWebhook(typed: string | undefined, options: WebhookOptions): Promise<void> {
-  const { name, events: event_types, profile, retry: retry_schedule, timeout: timeout_seconds, ordered } = options;
-  const address = await addressOf(typed, options.destination);
-  const shaping = {
-    secret: options.secret,
-    body: options.body,
-    header_prefix: options.headerPrefix,
-    mail_content: options.mailContent,
-    filter: options.filter,
-    transform: options.transform,
-    ...accessOf(options),
-  };
-  const body = {
-    ...address,
-    name,
-    all_tenants: options.allTenants,
-    event_types,
-    profile,
-    retry_schedule,
-    timeout_seconds,
-    ordered,
-    ...shaping,
-  };
-  const webhook = await api(options).request('POST /v1/webhooks', { body });
-  const token = webhook.poll_token ? [`Its poll token, shown this once: ${webhook.poll_token}`] : [];
-  report(options, webhook, `Created webhook ${webhook.id}`, `Its secret, shown this once: ${webhook.secret}`, ...token);
-}
-
-export const webhookAction = (action: 'pause' | 'resume' | 'test') => async (id: string, options: GlobalOptions) => {
-  const answer = await api(options).request(`POST /v1/webhooks/{id}/${action}`, { params: { id } });
-  const line =
-    'delivery_id' in answer ? `Queued ${answer.delivery_id}` : `${answer.paused ? 'Paused' : 'Resumed'} ${id}`;
-  report(options, answer, line);
 };
 
 export function listRoutes(options: Listing): Promise<void> {
@@ -150,7 +85,13 @@ export function listKeys(options: Listing): Promise<void> {
   return printList(
     api(options).list('GET /v1/api-keys'),
     options,
-    { ID, KEY: (key) => `...${key.hint}`, SCOPES: (key) => key.scopes.join(), NAME },
+    {
+      ID,
+      KEY: (key) => `...${key.hint}`,
+      SCOPES: (key) => key.scopes.join(),
+      TENANTS: (key) => (key.all_tenants ? 'all' : 'this'),
+      NAME,
+    },
     none('keys'),
   );
 }
@@ -168,24 +109,4 @@ export async function createKey(
 export async function rotateKey(id: string, options: GlobalOptions): Promise<void> {
   const key = await api(options).request('POST /v1/api-keys/{id}/rotate', { params: { id } });
   report(options, key, `Rotated key ${key.id}`, `The key, shown this once: ${key.key}`);
-}
-
-export function listTenants(options: Listing): Promise<void> {
-  return printList(api(options).list('GET /v1/tenants'), options, { ID, NAME }, none('tenants'));
-}
-
-export async function createTenant(name: string, options: GlobalOptions & { id?: string }): Promise<void> {
-  const [{ id }, body] = [options, { name }];
-  const tenant = await (id
-    ? api(options).request('PUT /v1/tenants/{id}', { params: { id }, body })
-    : api(options).request('POST /v1/tenants', { body }));
-  report(options, tenant, `${id ? 'Saved' : 'Created'} tenant ${tenant.id}`);
-}
-
-export async function createPortalSession(
-  options: GlobalOptions & { ttl?: number; readOnly?: boolean },
-): Promise<void> {
-  const body = { ttl_seconds: options.ttl, read_only: options.readOnly };
-  const session = await api(options).request('POST /v1/portal-sessions', { body });
-  report(options, session, session.url);
 }

@@ -1,8 +1,8 @@
 import { Argument, type Command } from 'commander';
-import { define, listOf } from '../command';
+import { define, EXAMPLE_ID as ID, listOf } from '../command';
+import { defineDelete } from '../resources/commands';
 
 const load = () => import('./sources.js');
-const ID = 'p2d7x5n9w1k4fs';
 
 export function defineSourceCommands(program: Command): void {
   const sources = program.command('sources').description("Take in a mail provider's events and mail");
@@ -13,7 +13,9 @@ export function defineSourceCommands(program: Command): void {
       .description('Create one')
       .addArgument(new Argument('<provider>').choices(['ses', 'sendgrid', 'mailgun', 'postmark', 'resend']))
       .option('--name <name>', "for people; the provider's by default")
-      .option('--topic-arn <arn>', 'the SNS topic, for ses'),
+      .option('--topic-arn <arn>', 'the SNS topic, for ses')
+      .option('--bucket <file>', 'for ses: JSON with the name of the bucket that holds mail, and a key that reads it')
+      .option('--trust-spf-header', "for mailgun, if the domain's spam filter adds X-Mailgun-Spf"),
     async () => (await load()).createSource,
     'sources create sendgrid',
   );
@@ -27,9 +29,5 @@ export function defineSourceCommands(program: Command): void {
     async () => (await load()).listRequests,
     `sources requests ${ID}`,
   );
-  define(
-    sources.command('delete').description('Delete one').argument('<id>'),
-    async () => (await import('../resources/resources.js')).deleteCommand('sources'),
-    `sources delete ${ID}`,
-  );
+  defineDelete(sources, 'sources');
 }

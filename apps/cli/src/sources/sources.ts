@@ -1,8 +1,11 @@
 import type { Item } from '@postern/sdk';
 import { text } from 'node:stream/consumers';
 import { connect, type GlobalOptions } from '../connection';
+import { jsonIn } from '../input';
 import { type ListOptions, printList } from '../terminal/listing';
 import { report } from '../terminal/output';
+
+type Bucket = NonNullable<Item<'GET /v1/sources'>['bucket']> & Record<'access_key_id' | 'secret_access_key', string>;
 
 const api = (options: GlobalOptions) => connect(options).client;
 
@@ -17,9 +20,15 @@ export function listSources(options: GlobalOptions & ListOptions): Promise<void>
 
 export async function createSource(
   provider: Item<'GET /v1/sources'>['provider'],
-  options: GlobalOptions & { name?: string; topicArn?: string },
+  options: GlobalOptions & { name?: string; topicArn?: string; bucket?: string; trustSpfHeader?: boolean },
 ): Promise<void> {
-  const body = { provider, name: options.name ?? provider, topic_arn: options.topicArn };
+  const body = {
+    provider,
+    name: options.name ?? provider,
+    topic_arn: options.topicArn,
+    bucket: options.bucket === undefined ? undefined : (JSON.parse(await jsonIn(options.bucket, 'bucket')) as Bucket),
+    trust_spf_header: options.trustSpfHeader,
+  };
   const source = await api(options).request('POST /v1/sources', { body });
   const lines = [
     `Created source ${source.id}`,

@@ -10,7 +10,7 @@ type Cell = string | number | null | undefined;
 /** Prints the newest items as a table, or as one line of JSON each. */
 export async function printList<Item>(
   items: AsyncIterable<Item>,
-  { limit, json }: ListOptions,
+  { limit, json, jsonOf = JSON.stringify }: ListOptions & { jsonOf?: (item: Item) => string },
   cells: Record<string, (item: Item) => Cell>,
   whenEmpty: string,
 ): Promise<void> {
@@ -18,7 +18,7 @@ export async function printList<Item>(
   let count = 0;
   for await (const item of items) {
     if (++count > limit || outputClosed.aborted) break;
-    if (json) say(JSON.stringify(item));
+    if (json) say(jsonOf(item));
     else rows.push(Object.values(cells).map((cellOf) => String(cellOf(item) ?? '')));
   }
   if (rows.length > 0) for (const line of columns([Object.keys(cells), ...rows])) say(line);

@@ -28,6 +28,9 @@ export function report({ json }: { json?: boolean }, result: unknown, ...lines: 
   say(...(json ? [JSON.stringify(result)] : lines));
 }
 
+/** For JSON that is printed unparsed, which keeps big integers. JSON has tabs and line breaks only between its tokens. */
+export const jsonLine = (json: string): string => json.replace(/[\t\r\n]+/g, ' ');
+
 export const counted = (count: number, one: string, many = `${one}s`): string =>
   `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
 

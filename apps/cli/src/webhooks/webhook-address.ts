@@ -1,8 +1,7 @@
 import type { Item } from '@postern/sdk';
-import { text } from 'node:stream/consumers';
 import { parseUrl } from '../connection';
 import { Failure } from '../failure';
-import { chunksOf, nameOf } from '../input';
+import { jsonIn } from '../input';
 
 type Destination = NonNullable<Item<'GET /v1/webhooks'>['destination']>;
 
@@ -12,10 +11,5 @@ export async function addressOf(typed?: string, file?: string): Promise<{ url?: 
   if (typed !== undefined && file === undefined) return { url: parseUrl(typed, 'The address').href };
   if (typed !== undefined || file === undefined)
     throw new Failure('Give one of a URL, the word poll, or --destination.');
-  const json = await text(chunksOf(file));
-  try {
-    return { destination: JSON.parse(json) as Destination };
-  } catch {
-    throw new Failure(`The destination in ${nameOf(file)} is not JSON.`);
-  }
+  return { destination: JSON.parse(await jsonIn(file, 'destination')) as Destination };
 }
