@@ -264,7 +264,7 @@ describe('the portal', () => {
         .evaluate((it) => getComputedStyle(it).backgroundColor);
       expect(colour).toBe('rgb(10, 125, 85)');
       await press('New webhook');
-      await frame.getByLabel('URL').fill(receiver.url);
+      await frame.getByLabel('URL', { exact: true }).fill(receiver.url);
       await frame.getByRole('checkbox', { name: 'order.paid' }).check();
       await frame.getByText('Retries, limits and headers').click();
       await frame.getByLabel('Retry schedule').fill('none');

@@ -19,8 +19,13 @@ export default {
   root: import.meta.dirname,
   base: '/console/',
   plugins: [precompress],
-  // The SDK's index needs Node, so the console imports only its client.
-  resolve: { alias: { '@postern/sdk/client': join(import.meta.dirname, '../../libs/sdk/src/client') } },
+  // The libraries' indexes need Node, so the console imports only these parts.
+  resolve: {
+    alias: {
+      '@postern/sdk/client': join(import.meta.dirname, '../../libs/sdk/src/client'),
+      '@postern/domain/raw-json': join(import.meta.dirname, '../../libs/domain/src/events/raw-json.ts'),
+    },
+  },
   build: {
     outDir: '../../dist/console',
     emptyOutDir: true,

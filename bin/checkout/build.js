@@ -44,7 +44,12 @@ const PARTS = [
   {
     name: 'the console',
     stamp: 'dist/.console-stamp',
-    sources: (root) => ['package-lock.json', 'libs/sdk/src/client/client.ts', ...sourcesIn(root, [CONSOLE])],
+    sources: (root) => [
+      'package-lock.json',
+      'libs/sdk/src/client/client.ts',
+      'libs/domain/src/events/raw-json.ts',
+      ...sourcesIn(root, [CONSOLE]),
+    ],
     outputs: (root) => filesIn(root, 'dist/console'),
     make: (_root, node) => node('node_modules/vite/bin/vite.js', 'build', CONSOLE, '--logLevel', 'warn'),
   },

@@ -81,6 +81,25 @@ export class Tab {
     await this.press(verb, this.dialog);
   }
 
+  /** Picks an option of a select in the open dialog, both by their texts. */
+  async choose(label: string, option: string | RegExp) {
+    const select = this.dialog.getByLabel(label, { exact: true });
+    await select.selectOption(await select.locator('option', { hasText: option }).first().getAttribute('value'));
+  }
+
+  /** Opens a part of the open dialog that starts closed. */
+  async unfold(title: string) {
+    await this.dialog.locator('summary', { hasText: title }).click();
+  }
+
+  /** Reads the secret that is shown once under this title, and closes its dialog. */
+  async takeSecret(title: string) {
+    const dialog = this.page.getByRole('dialog', { name: title });
+    const secret = await dialog.locator('pre').innerText();
+    await this.press('Done', dialog);
+    return secret;
+  }
+
   async search(text: string) {
     await this.page.getByRole('search').getByRole('textbox').fill(text);
     await this.page.keyboard.press('Enter');

@@ -46,8 +46,8 @@ function problemOfImport(path, source) {
   const [, library, inside] = /^@postern\/([^/]+)(\/.*)?/.exec(source) ?? [];
   if (library && kind === 'libs' && !LIBRARIES[name]?.includes(library))
     return `libs/${name} may not import libs/${library}. The table is in tools/lint/boundaries.js.`;
-  // The console runs in a browser, which cannot load the SDK's index.
-  if (inside && !(name === 'console' && source.startsWith('@postern/sdk/client/')))
+  // The console runs in a browser, which cannot load a library's index.
+  if (inside && !(name === 'console' && /^@postern\/(sdk\/client\/|domain\/raw-json$)/.test(source)))
     return "Import only what a library's index exports.";
   if (source.startsWith('kafkajs/') && !path.startsWith('libs/kafka/src/kafkajs/'))
     return 'Only libs/kafka/src/kafkajs reaches inside kafkajs.';

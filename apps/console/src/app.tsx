@@ -2,6 +2,7 @@ import { QueryClientProvider } from '@tanstack/react-query';
 import { useState } from 'react';
 import { BrowserRouter, Link, Route, Routes } from 'react-router';
 import { newCache } from './api/queries';
+import { AuditPage } from './audit/audit-page';
 import { DeliveriesPage } from './deliveries/deliveries-page';
 import { DeliveryPage } from './deliveries/delivery-page';
 import { DomainPage } from './domains/domain-page';
@@ -9,6 +10,8 @@ import { DomainsPage } from './domains/domains-page';
 import { EmailPage } from './emails/email-page';
 import { EmailsPage } from './emails/emails-page';
 import { EventTypesPage } from './event-types/event-types-page';
+import { EventPage } from './events/event-page';
+import { EventsPage } from './events/events-page';
 import { KeysPage } from './keys/keys-page';
 import { SystemPage } from './operator/system-page';
 import { TenantsPage } from './operator/tenants-page';
@@ -22,6 +25,8 @@ import { SignIn } from './session/sign-in';
 import { pathOfTenant } from './session/tenant-path';
 import { WithoutRead } from './session/without-read';
 import { Shell } from './shell/shell';
+import { SourcePage } from './sources/source-page';
+import { SourcesPage } from './sources/sources-page';
 import { Empty, Page } from './ui/page';
 import { WebhookPage } from './webhooks/webhook-page';
 import { WebhooksPage } from './webhooks/webhooks-page';
@@ -54,6 +59,8 @@ function Pages() {
     <Routes>
       <Route index element={<OverviewPage />} />
       <Route path="search" element={<SearchPage />} />
+      <Route path="events" element={<EventsPage />} />
+      <Route path="events/:id" element={<EventPage />} />
       <Route path="deliveries" element={<DeliveriesPage />} />
       <Route path="deliveries/:id" element={<DeliveryPage />} />
       <Route path="replays" element={<ReplaysPage />} />
@@ -62,10 +69,13 @@ function Pages() {
       <Route path="webhooks" element={<WebhooksPage />} />
       <Route path="webhooks/:id" element={<WebhookPage />} />
       <Route path="event-types" element={<EventTypesPage />} />
+      <Route path="sources" element={<SourcesPage />} />
+      <Route path="sources/:id" element={<SourcePage />} />
       <Route path="routes" element={<RoutesPage />} />
       <Route path="domains" element={<DomainsPage />} />
       <Route path="domains/:id" element={<DomainPage />} />
       <Route path="keys" element={<KeysPage />} />
+      <Route path="audit" element={<AuditPage />} />
       {operator && <Route path="tenants" element={<TenantsPage />} />}
       {operator && <Route path="system" element={<SystemPage />} />}
       <Route path="*" element={<NotFound />} />

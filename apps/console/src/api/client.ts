@@ -12,6 +12,8 @@ interface Options<C extends Call> {
   id?: string;
   query?: Query;
   body?: RequestBody<C>;
+  /** In place of `body`: JSON that is sent as it is written. */
+  json?: string;
   /** From `readVersion`. The change is refused if the resource is no longer at this version. */
   version?: string;
   signal?: AbortSignal;
@@ -73,7 +75,8 @@ export async function call<C extends Call>(name: C, options: Options<C> = {}): P
 
 export async function readVersion<C extends Call>(name: C, id: string) {
   const response = await open(name, { id });
-  return { current: (await response.json()) as Answer<C>, version: response.headers.get('etag') ?? undefined };
+  const text = await response.text();
+  return { text, current: JSON.parse(text) as Answer<C>, version: response.headers.get('etag') ?? undefined };
 }
 
 /** Gives the response unread. */

@@ -5,7 +5,13 @@ import { Badge, Line, RelativeTime, Time } from '../ui/values';
 import { useWebhookName } from '../webhooks/names';
 import { StatusBadge } from './status';
 
-export function DeliveryTable({ deliveries, without }: { deliveries: DeliverySummary[]; without?: 'Webhook' }) {
+export function DeliveryTable({
+  deliveries,
+  without,
+}: {
+  deliveries: DeliverySummary[];
+  without?: 'Webhook' | 'Event';
+}) {
   const nameOf = useWebhookName();
   const columns: Column<DeliverySummary>[] = [
     { head: 'Status', cell: ({ status }) => <StatusBadge status={status} /> },

@@ -1,13 +1,11 @@
-import { type SyntheticEvent, useEffect, useRef } from 'react';
-import { Link, useLocation } from 'react-router';
+import { Link } from 'react-router';
 import { usePages } from '../api/queries';
 import type { EmailSummary } from '../api/types';
-import { Field } from '../ui/fields';
-import { textOf } from '../ui/form-values';
 import { counted } from '../ui/format';
 import { Paged } from '../ui/loaded';
 import { Empty, Page } from '../ui/page';
 import { type Column, Table } from '../ui/table';
+import { TextFilters } from '../ui/text-filters';
 import { useUrlState } from '../ui/url-state';
 import { Badge, Line, Time } from '../ui/values';
 import { Flags } from './flags';
@@ -38,16 +36,7 @@ const COLUMNS: Column<EmailSummary>[] = [
 export function EmailsPage() {
   const [filter, set] = useUrlState(...NAMES);
   const emails = usePages('GET /v1/transactional/inbound/emails', filter);
-  const fields = useRef<HTMLFormElement>(null);
-  const { search } = useLocation();
-  // The fields are updated when the page's URL changes, and keep the focus.
-  useEffect(() => fields.current?.reset(), [search]);
   const isFiltered = Object.keys(filter).length > 0;
-  const apply = (form: FormData) => set(Object.fromEntries(NAMES.map((name) => [name, textOf(form, name)])));
-  const onSubmit = (event: SyntheticEvent<HTMLFormElement>) => {
-    event.preventDefault();
-    apply(new FormData(event.currentTarget));
-  };
   const empty = isFiltered ? (
     <Empty title="No email matches these filters" />
   ) : (
@@ -58,17 +47,7 @@ export function EmailsPage() {
   );
   return (
     <Page title="Emails" about="All mail that was accepted, and where it went.">
-      <form ref={fields} className="filters" onSubmit={onSubmit}>
-        {Object.entries(FILTERS).map(([name, label]) => (
-          <Field key={name} label={label} name={name} defaultValue={filter[name] ?? ''} />
-        ))}
-        <button>Filter</button>
-        {isFiltered && (
-          <button type="button" onClick={() => apply(new FormData())}>
-            Clear
-          </button>
-        )}
-      </form>
+      <TextFilters labels={FILTERS} filter={filter} set={set} />
       <Paged query={emails} empty={empty}>
         {(rows) => <Table rows={rows} columns={COLUMNS} linkOf={({ id }) => `/emails/${id}`} />}
       </Paged>

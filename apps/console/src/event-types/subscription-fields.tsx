@@ -38,3 +38,30 @@ export function SubscriptionFields({ chosen = [] }: { chosen?: string[] }) {
     </Loaded>
   );
 }
+
+const NOTICES = {
+  'webhook.unhealthy': "A webhook's circuit breaker opens.",
+  'webhook.recovered': 'It closes again.',
+  'delivery.exhausted': 'A delivery has finally failed.',
+};
+
+/** For a webhook for all tenants, which gets nothing but notices. */
+export function NoticeFields({ chosen = Object.keys(NOTICES) }: { chosen?: string[] }) {
+  return (
+    <fieldset>
+      <legend>Notices</legend>
+      {/* So that the form has the field even with no box ticked. */}
+      <input type="hidden" name="event_types" />
+      {Object.entries(NOTICES).map(([name, hint]) => (
+        <Check
+          key={name}
+          label={name}
+          hint={hint}
+          name="event_types"
+          value={name}
+          defaultChecked={chosen.includes(name)}
+        />
+      ))}
+    </fieldset>
+  );
+}

@@ -1,7 +1,7 @@
 import { call } from '../api/client';
 import { useAll } from '../api/queries';
 import type { ApiKey, Scope } from '../api/types';
-import { useMe } from '../session/me';
+import { useMe, useSeesAllTenants } from '../session/me';
 import { DialogButton } from '../ui/actions';
 import { DeleteButton } from '../ui/delete-button';
 import { type Close, FormDialog } from '../ui/dialog';
@@ -11,7 +11,7 @@ import { textOf } from '../ui/form-values';
 import { Loaded } from '../ui/loaded';
 import { Empty, Page } from '../ui/page';
 import { type Column, FilteredTable } from '../ui/table';
-import { Line, Time } from '../ui/values';
+import { Badge, Line, Time } from '../ui/values';
 
 const SCOPES: Record<Scope, string> = {
   publish: 'Send in events and mail.',
@@ -20,7 +20,16 @@ const SCOPES: Record<Scope, string> = {
 };
 
 const COLUMNS: Column<ApiKey>[] = [
-  { head: 'Name', look: 'grow', cell: ({ name }) => <Line>{name}</Line> },
+  {
+    head: 'Name',
+    look: 'grow',
+    cell: ({ name, all_tenants }) => (
+      <>
+        <Line>{name}</Line>
+        {all_tenants && <Badge>All tenants</Badge>}
+      </>
+    ),
+  },
   { head: 'Key', cell: ({ hint }) => <code>…{hint}</code> },
   { head: 'Scopes', look: 'wide', cell: ({ scopes }) => scopes.join(', ') },
   { head: 'Created', look: 'muted wide', cell: ({ created_at }) => <Time at={created_at} /> },
@@ -43,7 +52,7 @@ export function KeysPage() {
   return (
     <Page
       title="API keys"
-      about="Each sees this tenant alone. Revoking or narrowing a key also reaches the keys that it made."
+      about="Each sees this tenant alone, unless it is marked. Revoking or narrowing a key also reaches the keys that it made."
       actions={
         <DialogButton label="New key" look="primary">
           {(close) => <CreateKey close={close} />}
@@ -73,15 +82,23 @@ function bodyOf(form: FormData) {
 }
 
 function CreateKey({ close }: { close: Close }) {
+  const seesAllTenants = useSeesAllTenants();
   return (
     <FormDialog
       title="New key"
       verb="Create"
-      submit={(form) => call('POST /v1/api-keys', { body: bodyOf(form) })}
+      submit={(form) => call('POST /v1/api-keys', { body: { ...bodyOf(form), all_tenants: form.has('all_tenants') } })}
       reveal={({ key }) => [{ title: 'The new key', secret: key, advice: 'Send it as a bearer token.' }]}
       close={close}
     >
       <Fields />
+      {seesAllTenants && (
+        <Check
+          label="For all tenants"
+          name="all_tenants"
+          hint="Its scopes hold in whichever tenant a call names in X-Tenant-Id."
+        />
+      )}
     </FormDialog>
   );
 }

@@ -6,6 +6,7 @@ import { Page, Section, Tiles } from '../ui/page';
 import { Table } from '../ui/table';
 import { RelativeTime } from '../ui/values';
 import { DeadLetters } from './dead-letters';
+import { HeldBack } from './held-back';
 
 const figure = (value: number) => (value > 0 ? <strong>{count(value)}</strong> : <span className="muted">0</span>);
 
@@ -21,7 +22,7 @@ export function SystemPage() {
   );
 }
 
-function Health({ system: { consumers, tiers, backlog, dead_letters } }: { system: System }) {
+function Health({ system: { consumers, held_back, tiers, backlog, dead_letters } }: { system: System }) {
   return (
     <>
       <Tiles
@@ -35,6 +36,7 @@ function Health({ system: { consumers, tiers, backlog, dead_letters } }: { syste
       />
       <div className="columns">
         <div className="stack">
+          <HeldBack tenants={held_back} />
           <Section title="Consumers">
             <Table
               rows={consumers}

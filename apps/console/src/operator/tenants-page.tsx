@@ -1,23 +1,30 @@
-import { call } from '../api/client';
-import { useAll } from '../api/queries';
+import { useAll, useGet } from '../api/queries';
 import type { Tenant } from '../api/types';
 import { useMe } from '../session/me';
 import { openTenant } from '../session/session';
 import { DialogButton } from '../ui/actions';
 import { DeleteButton } from '../ui/delete-button';
-import { type Close, FormDialog } from '../ui/dialog';
-import { EditDialog } from '../ui/edit-dialog';
-import { Field } from '../ui/fields';
-import { textOf } from '../ui/form-values';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { type Column, FilteredTable } from '../ui/table';
 import { Badge, Copyable, Line, Time } from '../ui/values';
+import { CreateTenant, EditTenant } from './tenant-form';
 
 export function TenantsPage() {
   const current = useMe().tenant.id;
+  const heldBack = useGet('GET /v1/system').data?.held_back ?? [];
   const columns: Column<Tenant>[] = [
-    { head: 'Name', look: 'grow', cell: ({ name }) => <Line>{name}</Line> },
+    {
+      head: 'Name',
+      look: 'grow',
+      cell: ({ id, name, rate_quota }) => (
+        <>
+          <Line>{name}</Line>
+          {rate_quota !== null && <small>Quota: {rate_quota} a second</small>}{' '}
+          {heldBack.some(({ tenant_id }) => tenant_id === id) && <Badge tone="warn">Held back</Badge>}
+        </>
+      ),
+    },
     { head: 'Id', look: 'wide', cell: ({ id }) => <Copyable>{id}</Copyable> },
     { head: 'Created', look: 'muted wide', cell: ({ created_at }) => <Time at={created_at} /> },
     {
@@ -30,7 +37,7 @@ export function TenantsPage() {
           ) : (
             <button onClick={() => openTenant(tenant.id)}>Open</button>
           )}
-          <DialogButton label="Rename">{(close) => <RenameTenant id={tenant.id} close={close} />}</DialogButton>
+          <DialogButton label="Edit">{(close) => <EditTenant id={tenant.id} close={close} />}</DialogButton>
           {tenant.id !== 'default' && (
             <DeleteButton
               deletion="DELETE /v1/tenants/{id}"
@@ -59,24 +66,5 @@ export function TenantsPage() {
         {(rows) => <FilteredTable rows={rows} columns={columns} wordsOf={({ name }) => name} />}
       </Loaded>
     </Page>
-  );
-}
-
-const bodyOf = (form: FormData) => ({ name: textOf(form, 'name') });
-
-function CreateTenant({ close }: { close: Close }) {
-  const submit = (form: FormData) => call('POST /v1/tenants', { body: bodyOf(form) });
-  return (
-    <FormDialog title="New tenant" verb="Create" submit={submit} close={close}>
-      <Field label="Name" name="name" required />
-    </FormDialog>
-  );
-}
-
-function RenameTenant({ id, close }: { id: string; close: Close }) {
-  return (
-    <EditDialog title="Rename the tenant" edit="PATCH /v1/tenants/{id}" id={id} bodyOf={bodyOf} close={close}>
-      {({ name }) => <Field label="Name" name="name" required defaultValue={name} />}
-    </EditDialog>
   );
 }

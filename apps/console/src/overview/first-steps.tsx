@@ -1,16 +1,16 @@
-import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useAll } from '../api/queries';
 import { PublishExample } from '../deliveries/publish-example';
 import { MailExample } from '../emails/mail-example';
 import { Section } from '../ui/page';
+import { Step, Steps } from '../ui/steps';
 
 export function FirstSteps({ hasWebhook }: { hasWebhook: boolean }) {
   const hasDomain = useAll('GET /v1/domains').data?.some(({ verified }) => verified);
   const hasRoute = Boolean(useAll('GET /v1/transactional/inbound/routes').data?.length);
   return (
     <Section title="Get your first delivery">
-      <ol className="card steps">
+      <Steps>
         <Step title={<Link to="/webhooks">Create a webhook</Link>} isDone={hasWebhook}>
           <p className="muted">The URL that Postern posts to, and the event types that it wants.</p>
         </Step>
@@ -27,18 +27,7 @@ export function FirstSteps({ hasWebhook }: { hasWebhook: boolean }) {
           <PublishExample />
           <MailExample />
         </Step>
-      </ol>
+      </Steps>
     </Section>
-  );
-}
-
-function Step({ title, isDone, children }: { title: ReactNode; isDone?: boolean; children: ReactNode }) {
-  return (
-    <li className={isDone ? 'good' : 'plain'}>
-      <div className="stack">
-        <h3>{title}</h3>
-        {children}
-      </div>
-    </li>
   );
 }

@@ -4,7 +4,13 @@ import { useCan, useMe } from '../session/me';
 import { ErrorBoundary } from '../shell/error-boundary';
 import { Overlays } from '../ui/overlays';
 
-const PAGES = { Webhooks: '/webhooks', Deliveries: '/deliveries', Replays: '/replays', 'Event types': '/event-types' };
+const PAGES = {
+  Webhooks: '/webhooks',
+  Events: '/events',
+  Deliveries: '/deliveries',
+  Replays: '/replays',
+  'Event types': '/event-types',
+};
 
 export function PortalShell({ children }: { children: ReactNode }) {
   const { tenant, portal } = useMe();

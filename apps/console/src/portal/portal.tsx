@@ -5,6 +5,8 @@ import { newCache } from '../api/queries';
 import { DeliveriesPage } from '../deliveries/deliveries-page';
 import { DeliveryPage } from '../deliveries/delivery-page';
 import { EventTypesPage } from '../event-types/event-types-page';
+import { EventPage } from '../events/event-page';
+import { EventsPage } from '../events/events-page';
 import { ReplaysPage } from '../replays/replays-page';
 import { MeProvider } from '../session/me';
 import { useSession } from '../session/session';
@@ -23,6 +25,8 @@ export function Portal() {
           <Routes>
             <Route path="webhooks" element={<WebhooksPage />} />
             <Route path="webhooks/:id" element={<WebhookPage />} />
+            <Route path="events" element={<EventsPage />} />
+            <Route path="events/:id" element={<EventPage />} />
             <Route path="deliveries" element={<DeliveriesPage />} />
             <Route path="deliveries/:id" element={<DeliveryPage />} />
             <Route path="replays" element={<ReplaysPage />} />

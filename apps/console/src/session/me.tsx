@@ -44,3 +44,9 @@ export function useMe(): Me {
 }
 
 export const useCan = (scope: Scope): boolean => useMe().scopes.includes(scope);
+
+/** The operator finds the keys and webhooks that are for all tenants beside the default tenant's own. */
+export function useSeesAllTenants(): boolean {
+  const { operator, tenant } = useMe();
+  return operator && tenant.id === 'default';
+}

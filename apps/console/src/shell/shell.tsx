@@ -9,13 +9,15 @@ import { ErrorBoundary } from './error-boundary';
 import { useShortcuts } from './shortcuts';
 import { ThemeButton } from './theme';
 
-const TRAFFIC = { Overview: '/', Deliveries: '/deliveries', Emails: '/emails', Replays: '/replays' };
+const TRAFFIC = { Overview: '/', Events: '/events', Deliveries: '/deliveries', Emails: '/emails', Replays: '/replays' };
 const SETUP = {
   Webhooks: '/webhooks',
   'Event types': '/event-types',
+  Sources: '/sources',
   Routes: '/routes',
   Domains: '/domains',
   'API keys': '/keys',
+  'Audit trail': '/audit',
 };
 const OPERATOR = { Tenants: '/tenants', System: '/system' };
 

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { useApiMutation } from '../api/queries';
+import type { Scope } from '../api/types';
 import { useCan } from '../session/me';
 import { Button } from './button';
 import { type Close, FormDialog, type FormDialogProps } from './dialog';
@@ -29,10 +30,15 @@ export function Action<Result>({ label, look, run, done }: ActionProps<Result>) 
   );
 }
 
+interface DialogButtonProps extends ButtonProps {
+  scope?: Scope;
+  children: (close: Close) => ReactNode;
+}
+
 /** A button that opens a dialog. */
-export function DialogButton({ label, look, children }: ButtonProps & { children: (close: Close) => ReactNode }) {
+export function DialogButton({ label, look, scope = 'manage', children }: DialogButtonProps) {
   const [isOpen, setOpen] = useState(false);
-  if (!useCan('manage')) return null;
+  if (!useCan(scope)) return null;
   return (
     <>
       <Button className={look} onClick={() => setOpen(true)}>

@@ -14,8 +14,9 @@ type ReadOf<E extends Edit> = E extends `${string} ${infer Path}` ? Extract<Call
 interface EditProps<E extends Edit> extends Pick<FormDialogProps<Answer<E>>, 'title' | 'reveal' | 'done' | 'close'> {
   edit: E;
   id: string;
-  bodyOf: (form: FormData, current: Answer<ReadOf<E>>) => RequestBody<E>;
-  children: (current: Answer<ReadOf<E>>) => ReactNode;
+  /** A string is JSON that is sent as it is written. */
+  bodyOf: (form: FormData, current: Answer<ReadOf<E>>) => RequestBody<E> | string;
+  children: (current: Answer<ReadOf<E>>, json: string) => ReactNode;
 }
 
 /** Reads a resource as it is now, and saves the form only if nobody has changed the resource since. */
@@ -32,21 +33,19 @@ export function EditDialog<E extends Edit>({ edit, id, bodyOf, children, ...dial
       </Modal>
     );
   }
-  const { current, version } = latest.data;
+  const { current, text, version } = latest.data;
+  const submit = (form: FormData) => {
+    const body = bodyOf(form, current);
+    return call(edit, { id, version, ...(typeof body === 'string' ? { json: body } : { body }) });
+  };
   const reload = (
     <Button type="button" isBusy={latest.isFetching} onClick={() => void latest.refetch()}>
       Load the new version
     </Button>
   );
   return (
-    <FormDialog
-      {...dialog}
-      key={version}
-      verb="Save"
-      submit={(form) => call(edit, { id, version, body: bodyOf(form, current) })}
-      remedy={(error) => isOutdated(error) && reload}
-    >
-      {children(current)}
+    <FormDialog {...dialog} key={version} verb="Save" submit={submit} remedy={(error) => isOutdated(error) && reload}>
+      {children(current, text)}
     </FormDialog>
   );
 }

@@ -21,3 +21,8 @@ export function layOut(json: string): Token[] {
     return { kind: /^[{[]/.test(text) ? 'plain' : 'literal', text };
   });
 }
+
+export const indent = (json: string): string =>
+  layOut(json)
+    .map(({ text }) => text)
+    .join('');

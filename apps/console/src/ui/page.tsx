@@ -6,7 +6,7 @@ interface PageProps {
   title: string;
   about?: ReactNode;
   /** The list page that this page belongs to. Its name is also its path. */
-  parent?: 'Deliveries' | 'Emails' | 'Webhooks' | 'Domains';
+  parent?: 'Events' | 'Deliveries' | 'Emails' | 'Webhooks' | 'Sources' | 'Domains';
   badge?: ReactNode;
   actions?: ReactNode;
   children: ReactNode;

@@ -1,7 +1,10 @@
 import { useAll } from '../api/queries';
 import type { Webhook } from '../api/types';
 
-export const nameOf = ({ name, url }: Webhook): string => name ?? url;
+export const addressTextOf = ({ id, url, destination }: Webhook): string =>
+  destination?.type === 'poll' ? `Poller ${id}` : url;
+
+export const nameOf = (webhook: Webhook): string => webhook.name ?? addressTextOf(webhook);
 
 /** Gives a webhook's name, or its id if it has been deleted. */
 export function useWebhookName(): (id: string) => string {

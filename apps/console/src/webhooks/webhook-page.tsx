@@ -2,6 +2,9 @@ import { Link, useParams } from 'react-router';
 import { useAll, useGet } from '../api/queries';
 import type { Webhook } from '../api/types';
 import { DeliveryTable } from '../deliveries/delivery-table';
+import { destinationFacts } from '../destinations/destination-facts';
+import { Polling } from '../destinations/polling';
+import { Backfill } from '../events/backfill';
 import { Activity, RangePicker, useRange } from '../overview/activity';
 import { isPortal } from '../portal/is-portal';
 import { ReplayMatching } from '../replays/replay-matching';
@@ -12,6 +15,7 @@ import { Copyable, Time } from '../ui/values';
 import { BacklogNotice } from './backlog-notice';
 import { nameOf } from './names';
 import { writeSchedule } from './schedule';
+import { accessFacts, contentFacts, expressionFacts } from './setting-facts';
 import { StateBadge } from './state';
 import { WebhookActions } from './webhook-actions';
 
@@ -38,14 +42,17 @@ function WebhookView({ webhook }: { webhook: Webhook }) {
         <Section
           title="Latest deliveries"
           actions={
-            hasDeliveries && (
-              <>
-                <ReplayMatching label="Replay the failed" filter={{ webhook_id: id, status: 'failed' }} />
-                <Link className="button" to={`/deliveries?webhook_id=${id}`}>
-                  See all
-                </Link>
-              </>
-            )
+            <>
+              {!webhook.all_tenants && <Backfill webhook={webhook} />}
+              {hasDeliveries && (
+                <>
+                  <ReplayMatching label="Replay the failed" filter={{ webhook_id: id, status: 'failed' }} />
+                  <Link className="button" to={`/deliveries?webhook_id=${id}`}>
+                    See all
+                  </Link>
+                </>
+              )}
+            </>
           }
         >
           <Loaded query={recent}>
@@ -69,6 +76,7 @@ function WebhookView({ webhook }: { webhook: Webhook }) {
         </Section>
         <Settings webhook={webhook} />
       </div>
+      {webhook.destination?.type === 'poll' && <Polling webhook={webhook} />}
       {hasDeliveries && !isPortal && (
         <Section title="Activity" actions={<RangePicker />}>
           <Activity range={range} webhookId={id} />
@@ -87,10 +95,13 @@ function Settings({ webhook }: { webhook: Webhook }) {
     <Section title="Settings">
       <Facts
         facts={{
-          URL: <Copyable>{webhook.url}</Copyable>,
+          ...destinationFacts(webhook),
           'Event types': event_types.length > 0 ? <code>{event_types.join(', ')}</code> : 'None',
           Routes: routes?.map(({ name }) => name).join(', '),
           Profile: webhook.profile,
+          ...expressionFacts(webhook),
+          ...contentFacts(webhook),
+          ...accessFacts(webhook),
           Retries: writeSchedule(webhook.retry_schedule) || "The profile's",
           Timeout: `${webhook.timeout_seconds} s`,
           Pace: `${webhook.max_concurrency} at once${rate_limit ? `, ${rate_limit} a second` : ''}`,

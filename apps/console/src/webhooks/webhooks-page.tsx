@@ -2,12 +2,14 @@ import { useAll } from '../api/queries';
 import type { Webhook } from '../api/types';
 import { useStats } from '../overview/stats';
 import { isPortal } from '../portal/is-portal';
+import { PortalLink } from '../portal/portal-link';
 import { DialogButton } from '../ui/actions';
 import { count, percent } from '../ui/format';
 import { Loaded } from '../ui/loaded';
 import { Empty, Page } from '../ui/page';
 import { type Column, FilteredTable } from '../ui/table';
 import { Line } from '../ui/values';
+import { addressTextOf, nameOf } from './names';
 import { StateBadge } from './state';
 import { CreateWebhook } from './webhook-form';
 
@@ -19,7 +21,16 @@ export function WebhooksPage() {
     </DialogButton>
   );
   return (
-    <Page title="Webhooks" about={`The endpoints that get your events${isPortal ? '' : ' and mail'}.`} actions={create}>
+    <Page
+      title="Webhooks"
+      about={`The endpoints that get your events${isPortal ? '' : ' and mail'}.`}
+      actions={
+        <>
+          {!isPortal && <PortalLink />}
+          {create}
+        </>
+      }
+    >
       <Loaded query={webhooks}>
         {(rows) =>
           rows.length > 0 ? (
@@ -43,10 +54,10 @@ function WebhookTable({ webhooks }: { webhooks: Webhook[] }) {
     {
       head: 'Webhook',
       look: 'grow',
-      cell: ({ name, url }) => (
+      cell: (webhook) => (
         <>
-          <Line>{name ?? url}</Line>
-          {name && <small className="line">{url}</small>}
+          <Line>{nameOf(webhook)}</Line>
+          {webhook.name && <small className="line">{addressTextOf(webhook)}</small>}
         </>
       ),
     },
