@@ -7,6 +7,7 @@ import { defineEventTypeCommands } from './event-types/commands';
 import { defineEventCommands } from './events/commands';
 import { defineImportCommands } from './import/commands';
 import { defineOperatingCommands } from './operating/commands';
+import { defineRelayCommand } from './relay/commands';
 import { defineResourceCommands } from './resources/commands';
 import { defineSourceCommands } from './sources/commands';
 import { defineTenantCommands } from './tenants/commands';
@@ -75,6 +76,7 @@ define(
   'publish invoices.json --type invoice.paid',
 );
 
+defineRelayCommand(program);
 defineEventCommands(program);
 defineDeliveryCommands(program);
 defineWebhookCommands(program);

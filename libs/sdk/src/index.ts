@@ -10,6 +10,7 @@ export * from './inbox/inbox';
 export type { Pool, Sql } from './inbox/postgres';
 export type { Job, JobHandler, Worker, WorkerOptions } from './inbox/worker';
 export * from './outbox/outbox';
+export { RefusedRow, type Relay, type RelayOptions } from './outbox/relay';
 export * from './verify/events';
 export { readBody } from './verify/raw-body';
 export * from './verify/verification-error';

@@ -1,4 +1,6 @@
+import type { Client } from '../client/client';
 import type { Pool, Sql } from '../inbox/postgres';
+import { Relay, type RelayOptions } from './relay';
 import { createTable, migrateTable } from './schema';
 
 export interface OutboxOptions {
@@ -55,6 +57,11 @@ export class Outbox {
        VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
       [event_type, text, tenant_id, ordering_key, idempotency_key, occurred_at, traceparent, tracestate],
     );
+  }
+
+  /** Publishes the rows until it is stopped, as `postern relay` does. Any number of relays may share an outbox. */
+  relay(client: Client, options: RelayOptions = {}): Relay {
+    return new Relay(this.pool, this.table, client, options);
   }
 
   /** Offers every row that Postern refused to the relay again, and gives their number. */
