@@ -32,6 +32,7 @@ describe('every route and RPC', () => {
       domains: await firstOf('/v1/domains'),
       webhooks: webhook,
       routes: route.id,
+      'portal-sessions': (await owner.post('/v1/portal-sessions')).id,
       sources: (await owner.post('/v1/sources', { name: 'Test', provider: 'postmark' })).id,
       intake: await firstOf('/v1/sources'),
       emails: email,

@@ -1,29 +1,27 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { reservePort } from '@postern/stack';
+import { join } from 'node:path';
 import { launch } from './console/browser';
 import { GrpcClient } from './grpc/client';
 import { Client, EMAILS, ROUTES, Tenant } from './system/client';
 import { message } from './system/message';
 import { usePostern } from './system/postern';
+import { Run } from './system/run';
+import { ROOT } from './system/service-process';
 import { until } from './system/until';
 
-/** Two sites that frame the address in their page's fragment. Only the first is listed. */
-const FRAMING_PAGE = `<iframe width="1100" height="900"></iframe>
-  <script>document.querySelector('iframe').src = location.hash.slice(1)</script>`;
-const sites = [0, 1].map(() =>
-  createServer((_, response) => response.setHeader('content-type', 'text/html').end(FRAMING_PAGE)),
-);
-const originOf = (site) => `http://127.0.0.1:${site.address().port}`;
 const env: Record<string, string> = {
   POSTERN_ALLOWED_NETWORKS: '127.0.0.1/32',
   POSTERN_PORTAL_NAME: 'Shopwise',
   POSTERN_PORTAL_COLOR: '#0a7d55',
 };
+/** The example platform runs on two origins. Only the first is listed. */
+let sites: Awaited<ReturnType<typeof reservePort>>[];
+const originOf = ({ port }) => `http://127.0.0.1:${port}`;
 beforeAll(async () => {
-  for (const site of sites) await once(site.listen(0, '127.0.0.1'), 'listening');
+  sites = [await reservePort(), await reservePort()];
   env.POSTERN_PORTAL_ORIGINS = originOf(sites[0]);
 });
-afterAll(() => sites.forEach((site) => site.close()));
+afterAll(() => sites.forEach(({ release }) => release()));
 
 const postern = usePostern({ env });
 const clientOf = (key) => new Client(postern, { authorization: `Bearer ${key}` });
@@ -202,7 +200,7 @@ describe('the portal', () => {
 
   test("a token cannot subscribe to mail, watch it, or move the platform's headers to another host", async () => {
     const tenant = await postern.tenant();
-    const { id } = await tenant.webhook({ headers: { 'X-Token': 'secret' } });
+    const { id, receiver } = await tenant.webhook({ headers: { 'X-Token': 'secret' } });
     const portal = clientOf((await tenant.post('/v1/portal-sessions')).token);
     const watch = await new GrpcClient(postern.process(), portal.headers).watch('WatchDeliveries');
     const mailbox = await tenant.mailbox();
@@ -218,6 +216,7 @@ describe('the portal', () => {
     expect(await change({ event_types: ['inbound.received'] })).toBe(403);
     expect(await statusOf(portal, 'POST', '/v1/webhooks', { url, event_types: ['inbound.received'] })).toBe(403);
     expect(await change({ destination: { type: 'poll' } })).toBe(422);
+    expect(await change({ url: `${receiver.url}/moved` })).toBe(200);
     expect([await change({ url }), await change({ url, headers: null })]).toEqual([422, 200]);
   });
 
@@ -232,25 +231,92 @@ describe('the portal', () => {
     expect((await portal.get(`/v1/deliveries?webhook_id=${id}`)).data).toEqual([]);
   });
 
-  test('works in a frame on a listed origin alone, and says when its link has expired', async () => {
+  test('one session can be ended alone, with its stream', async () => {
     const tenant = await postern.tenant();
-    await tenant.mailbox(undefined, { name: 'Mailbox' });
-    await postern.operator.ok('PUT', '/v1/event-types/order.paid', {
-      description: 'It was paid.',
-      example: { total: 5 },
-    });
+    const sessions = [await tenant.post('/v1/portal-sessions'), await tenant.post('/v1/portal-sessions')];
+    const [ended, other] = sessions.map(({ token }) => clientOf(token));
+    const watch = await new GrpcClient(postern.process(), ended.headers).watch('WatchDeliveries');
+    const end = (client) => statusOf(client, 'DELETE', `/v1/portal-sessions/${sessions[0].id}`);
+    expect([await end(other), await end(tenant), await end(tenant)]).toEqual([403, 204, 404]);
+    expect([await statusOf(ended, 'GET', '/v1/me'), await statusOf(other, 'GET', '/v1/me')]).toEqual([401, 200]);
+    await watch.ended;
+
+    await postern.sql(`UPDATE portal_sessions SET expires_at = now() - interval '1 day' WHERE id = $1`, [
+      sessions[1].id,
+    ]);
+    const { id } = await tenant.post('/v1/portal-sessions');
+    expect(await postern.sql('SELECT id FROM portal_sessions WHERE tenant_id = $1', [tenant.id])).toEqual([{ id }]);
+  });
+
+  test('a token sees a notice about an event, and neither one about mail nor its delivery or replay', async () => {
+    const tenant = await postern.tenant();
+    const portal = clientOf((await tenant.post('/v1/portal-sessions')).token);
+    const grpc = new GrpcClient(postern.process(), portal.headers);
+    const watch = await grpc.watch('WatchDeliveries');
+    const { id, receiver } = await tenant.webhook({ event_types: ['delivery.exhausted'] });
+    await tenant.mailbox(undefined, { retry_schedule: [] }, () => 500);
+    await tenant.post(`${EMAILS}?to=a@${tenant.domain}`, message());
+    const [hidden] = await tenant.deliveries(`webhook_id=${id}&status=delivered`);
+    await until(() => tenant.post(`/v1/deliveries/${hidden.id}/replay`));
+    await tenant.deliveries(`webhook_id=${id}&status=delivered`, 2);
+    await tenant.webhook({ retry_schedule: [] }, () => 500);
+    await tenant.publish();
+    const shown = (await receiver.received(3))[2].json.event_id;
+    await tenant.deliveries(`webhook_id=${id}&status=delivered`, 3);
+    await until(() => tenant.get(`/v1/events/${shown}`));
+
+    const event_type = 'delivery.exhausted';
+    const lists = [
+      await portal.get(`/v1/events?event_type=${event_type}`),
+      await portal.get(`/v1/deliveries?webhook_id=${id}`),
+      await grpc.ok('ListEvents', { event_type }),
+      await grpc.ok('ListDeliveries', { webhook_id: id }),
+    ];
+    for (const { data } of lists) expect(data.map(({ event_id }) => event_id)).toEqual([shown]);
+    for (const path of [`events/${hidden.event_id}`, `deliveries/${hidden.id}`, `deliveries/${hidden.id}/payload`])
+      expect([path, await statusOf(portal, 'GET', `/v1/${path}`)]).toEqual([path, 404]);
+    expect(await statusOf(portal, 'POST', `/v1/deliveries/${hidden.id}/replay`)).toBe(404);
+    expect(await statusOf(portal, 'GET', `/v1/deliveries/${lists[1].data[0].id}/payload`)).toBe(200);
+    await until(() => watch.messages.some(({ type }) => type === 'delivery.failed'));
+    watch.cancel();
+    expect(JSON.stringify(watch.messages)).not.toContain(hidden.event_id);
+  });
+
+  test('works in the example platform on a listed origin alone, and says when its link has expired', async () => {
+    const { key } = await postern.operator.post('/v1/api-keys', { name: 'Shop', all_tenants: true });
+    const examples: Run[] = [];
+    for (const { port } of sites) {
+      const env = {
+        PORT: String(port),
+        POSTERN_URL: postern.process().url,
+        POSTERN_API_KEY: key,
+        POSTERN_ADMIN_KEY: postern.env.POSTERN_ADMIN_KEY,
+        DATABASE_URL: postern.env.POSTERN_DATABASE_URL,
+      };
+      examples.push(
+        await new Run([process.execPath, join(ROOT, 'dist/examples/platform/main.js')], { env }).printed('Open'),
+      );
+    }
     let status = 500;
     const receiver = await postern.receiver(() => status);
-    const brief = await tenant.post('/v1/portal-sessions', { ttl_seconds: 1 });
-    const { url, token } = await tenant.post('/v1/portal-sessions');
 
     const browser = await launch();
     try {
       const page = await browser.newPage({ viewport: { width: 1200, height: 1000 } });
       const [requests, faults] = [[], []];
-      page.on('request', (request) => requests.push(request));
       page.on('pageerror', (error) => faults.push(error.message));
-      await page.goto(`${originOf(sites[0])}/#${url}`);
+      await page.goto(originOf(sites[0]));
+      await page.getByLabel('Company').fill('Acme <b>');
+      await page.getByRole('button', { name: 'Sign up' }).click();
+      await page.getByRole('heading', { name: 'Acme <b>' }).waitFor();
+      const customer = new URL(page.url()).pathname.slice(1);
+      const tenant = postern.operator.actingOn(customer);
+      const brief = await tenant.post('/v1/portal-sessions', { ttl_seconds: 1 });
+      await tenant.post('/v1/webhooks', { name: 'Mailbox', url: receiver.url, event_types: ['inbound.received'] });
+      await page.goto('about:blank');
+      page.on('request', (request) => requests.push(request));
+      await page.goto(`${originOf(sites[0])}/${customer}`);
+      const token = (await page.getByTitle('Webhooks').getAttribute('src')).split('#/')[1];
       const frame = page.frameLocator('iframe');
       const press = (name) => frame.getByRole('button', { name, exact: true }).click();
       const sees = async (text) => {
@@ -278,9 +344,9 @@ describe('the portal', () => {
       await press('Replay');
       await sees('Replay of');
       await sees('Delivered');
-      expect(receiver.requests.map(({ json }) => json.data)).toEqual([{ total: 5 }, { total: 5 }]);
+      expect(receiver.requests.map(({ json }) => json.data)).toEqual(Array(2).fill({ id: 'sample', total: 5 }));
       expect((await tenant.get('/v1/webhooks')).data[0].event_types).toEqual(['order.paid']);
-      const pages = { Deliveries: 'order.paid', Replays: 'No replays yet', 'Event types': 'It was paid.' };
+      const pages = { Deliveries: 'order.paid', Replays: 'No replays yet', 'Event types': 'An order was paid.' };
       for (const [name, text] of Object.entries(pages)) {
         await frame.getByRole('navigation').getByRole('link', { name }).click();
         await sees(text);
@@ -291,18 +357,28 @@ describe('the portal', () => {
         expect((await request.response())?.status()).not.toBe(403);
       }
 
+      expect(postern.process().output).not.toContain(token);
+
+      await page.getByLabel('Total').fill('42');
+      await Promise.all([page.waitForEvent('load'), page.getByRole('button', { name: 'Place an order' }).click()]);
+      const [order] = await postern.sql('SELECT id, total FROM orders');
+      expect((await receiver.received(3))[2].json).toMatchObject({
+        event: 'order.paid',
+        data: { ...order, total: 42 },
+      });
+
       await until(() => Date.now() > Date.parse(brief.expires_at));
       await page.locator('iframe').evaluate((it, src) => (it.src = src), brief.url);
       await sees('This link has expired');
       expect(faults).toEqual([]);
 
       const refusal = page.waitForEvent('console', (line) => line.text().includes('frame-ancestors'));
-      await page.goto(`${originOf(sites[1])}/#${url}`);
+      await page.goto(`${originOf(sites[1])}/${customer}`);
       await refusal;
       expect(await frame.getByText('Shopwise').count()).toBe(0);
     } finally {
       await browser.close();
     }
-    expect(postern.process().output).not.toContain(token);
+    for (const example of examples) expect(await example.stop()).toMatchObject({ code: 0, stderr: '' });
   }, 600_000);
 });

@@ -1,7 +1,7 @@
 import { Injectable, Module, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { Catalog, CatalogModule } from '@postern/catalog';
-import { type ApiKeyRow, type Scope, SCOPES } from '@postern/database';
+import { type ApiKeyRow, DatabaseModule, PortalSessionStore, type Scope, SCOPES } from '@postern/database';
 import { ALL_TENANTS, DEFAULT_TENANT, Refusal } from '@postern/domain';
 import { Settings } from '@postern/runtime';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
@@ -26,6 +26,7 @@ export class Authenticator implements OnModuleInit {
     settings: Settings,
     private readonly catalog: Catalog,
     private readonly http: HttpAdapterHost,
+    private readonly sessions: PortalSessionStore,
   ) {
     this.operatorHash = hashKey(settings.require('admin_key'));
     this.portalTokens = new PortalTokens(settings.require('admin_key'));
@@ -103,12 +104,14 @@ export class Authenticator implements OnModuleInit {
   private async portalCaller(token: string): Promise<Caller> {
     const session = this.portalTokens.read(token);
     if (!session) throw unknownKey();
-    const { tenantId, maker, readOnly, expiresAt } = session;
+    const { id, tenantId, maker, readOnly, expiresAt } = session;
     if (expiresAt <= Date.now()) throw new Refusal('unauthorized', 'Authorization: the portal session has expired.');
     // A route that was made a moment ago must already hide its webhook.
     await this.catalog.confirm([tenantId, ALL_TENANTS]);
     if (!this.catalog.tenants.get(tenantId)) throw unknownKey();
     if (maker && this.catalog.api_keys.get(maker.id)?.session_epoch !== maker.epoch) throw unknownKey();
+    if (!(await this.sessions.has(id)))
+      throw new Refusal('unauthorized', 'Authorization: the portal session was ended.');
     const portal = { mailWebhooks: this.catalog.routing(tenantId).mailWebhooks() };
     return { tenantId, keyId: maker?.id, isOperator: false, scopes: readOnly ? ['read'] : ['read', 'manage'], portal };
   }
@@ -145,5 +148,5 @@ export const unknownKey = (): Refusal =>
 
 const noSuchTenant = (field = 'X-Tenant-Id') => new Refusal('not_found', `${field}: there is no such tenant.`);
 
-@Module({ imports: [CatalogModule], providers: [Authenticator], exports: [Authenticator] })
+@Module({ imports: [CatalogModule, DatabaseModule], providers: [Authenticator], exports: [Authenticator] })
 export class AuthenticatorModule {}

@@ -1,7 +1,7 @@
 import { PortalTokens } from './portal-tokens';
 
 const tokens = new PortalTokens('an operator key for this test');
-const session = { tenantId: 'acme', maker: { id: 'k', epoch: 2 }, readOnly: true, expiresAt: 1 };
+const session = { id: 's', tenantId: 'acme', maker: { id: 'k', epoch: 2 }, readOnly: true, expiresAt: 1 };
 const token = tokens.write(session);
 
 test('a token gives back its session, but only where it was written', () => {

@@ -6,6 +6,7 @@ import { derive } from './idempotency/seed';
 const PREFIX = 'ps_';
 
 export interface PortalSession {
+  id: string;
   tenantId: string;
   /** The key that made it, with that key's `session_epoch` then. Absent for the operator's key. */
   maker?: { id: string; epoch: number };
@@ -28,7 +29,7 @@ export function isEventHiddenFrom({ portal }: Pick<Caller, 'portal'>, event: Pic
   return portal !== undefined && isMailNotice(event, () => portal.mailWebhooks);
 }
 
-/** A token is its session, signed. So a page view stores nothing, and any replica can check a token at once. */
+/** A token is its session, signed. So Postgres keeps no secret, only the ids of the sessions that have not been ended. */
 export class PortalTokens {
   private signingKey?: Buffer;
 

@@ -8,13 +8,14 @@ import { Deliveries } from './deliveries';
 import { DeliveriesController } from './deliveries.controller';
 import { HeldBackTenants } from './held-back-tenants';
 import { LiveLog } from './live-log';
+import { MailNotices } from './mail-notices';
 import { Payloads } from './payloads';
 import { StreamController } from './stream.controller';
 
 @Module({
   imports: [DependenciesModule, WebhooksModule],
   controllers: [DeliveriesController, ApprovalsController, StreamController],
-  providers: [Deliveries, HeldBackTenants, Approvals, Payloads, LiveLog, Originals],
-  exports: [Deliveries, LiveLog, Originals],
+  providers: [Deliveries, HeldBackTenants, Approvals, Payloads, LiveLog, MailNotices, Originals],
+  exports: [Deliveries, LiveLog, MailNotices, Originals],
 })
 export class DeliveriesModule {}

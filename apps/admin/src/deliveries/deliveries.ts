@@ -12,6 +12,7 @@ import {
   replaySummary,
 } from './delivery-schemas';
 import { HeldBackTenants } from './held-back-tenants';
+import { MailNotices } from './mail-notices';
 
 const MAX_REPLAYS = 100;
 
@@ -22,18 +23,22 @@ export class Deliveries {
     private readonly store: DeliveryStore,
     private readonly answers: AnswerStore,
     private readonly heldBack: HeldBackTenants,
+    private readonly mailNotices: MailNotices,
   ) {}
 
-  async list({ tenantId, portal }: Caller, query: DeliveryQuery): Promise<Page<DeliverySummary>> {
+  async list(caller: Caller, query: DeliveryQuery): Promise<Page<DeliverySummary>> {
+    const { tenantId, portal } = caller;
     const found = await this.store.list(tenantId, { ...query, withoutMail: portal });
     const rows = await this.heldBack.explain(tenantId, found);
-    return pageFrom(rows, 'created_at', query.limit, (row) => deliverySummary.parse(row));
+    const page = pageFrom(rows, 'created_at', query.limit, (row) => deliverySummary.parse(row));
+    return { ...page, data: await this.mailNotices.leaveOut(caller, page.data) };
   }
 
   async row(caller: Caller, id: string): Promise<FoundDelivery> {
     const seesAll = caller.isOperator && caller.tenantId === DEFAULT_TENANT;
     const row = (await this.store.find(caller.tenantId, id)) ?? (seesAll && (await this.store.find(ALL_TENANTS, id)));
     if (!row || isHiddenFrom(caller, row)) throw notFound('delivery', id);
+    if ((await this.mailNotices.leaveOut(caller, [row])).length === 0) throw notFound('delivery', id);
     return row;
   }
 

@@ -1,6 +1,7 @@
 import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
 import { Authenticator, type Caller, isHiddenFrom } from '@postern/api';
-import { historyOf, type LogRecord, Refusal, SECOND, Unavailable } from '@postern/domain';
+import { Catalog } from '@postern/catalog';
+import { historyOf, isNotice, type LogRecord, Refusal, SECOND, Unavailable } from '@postern/domain';
 import { Cluster, itemsOf, type Span, TopicReader } from '@postern/kafka';
 import { LOG } from '@postern/messages';
 import { repeatEvery, retryWhileUnavailable, Tasks, warnThrottled, withTimeout } from '@postern/runtime';
@@ -28,6 +29,7 @@ export class LiveLog implements BeforeApplicationShutdown {
   constructor(
     private readonly cluster: Cluster,
     private readonly gate: Authenticator,
+    private readonly catalog: Catalog,
   ) {}
 
   /** Gives a stream of every fitting record that is logged from now on. Destroy it to stop watching. */
@@ -86,10 +88,15 @@ export class LiveLog implements BeforeApplicationShutdown {
   private pass(record: LogRecord): void {
     for (const [stream, { webhook_id, status, portal }] of this.watchers.get(record.tenant_id) ?? []) {
       if ((webhook_id && webhook_id !== record.webhook_id) || (status && status !== historyOf(record).status)) continue;
-      if (isHiddenFrom({ portal }, record)) continue;
+      if (isHiddenFrom({ portal }, record) || (portal && this.mayBeMailNotice(record))) continue;
       if (stream.readableLength >= MAX_UNREAD) stream.destroy();
       else stream.push(record);
     }
+  }
+
+  /** A record does not say what a notice is about. A webhook whose address was set in the portal gets none about mail. */
+  private mayBeMailNotice({ event_type, webhook_id }: LogRecord): boolean {
+    return isNotice(event_type) && !this.catalog.webhooks.get(webhook_id)?.url_by_portal;
   }
 
   private async recheckKeys(): Promise<void> {

@@ -1,9 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { type Caller, isEventHiddenFrom } from '@postern/api';
+import type { Caller } from '@postern/api';
 import { mailData } from '@postern/domain';
 import { Downloads } from '@postern/storage';
 import { Originals } from '../replay/originals';
-import { notFound } from '../resources/resource';
 import { Deliveries } from './deliveries';
 
 export interface Payload {
@@ -24,7 +23,6 @@ export class Payloads {
   async get(caller: Caller, id: string): Promise<Payload> {
     const delivery = await this.deliveries.row(caller, id);
     const { type, occurred_at, email_id, body } = await this.originals.of(delivery);
-    if (isEventHiddenFrom(caller, { type, body })) throw notFound('payload of', id);
     const mail = { tenant_id: delivery.tenant_id, replay_of: delivery.replay_of ?? undefined, body };
     const data_json = email_id ? await mailData(mail, this.downloads) : body.toString();
     return { event_type: type, occurred_at, data_json };

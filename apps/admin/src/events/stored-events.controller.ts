@@ -13,8 +13,8 @@ export class StoredEventsController {
   constructor(private readonly events: StoredEvents) {}
 
   @Endpoint('GET', '', { access: 'read', portal: true, summary: 'List events', answer: pageOf(eventSummary) })
-  list(@CurrentCaller() { tenantId }: Caller, @Query(eventQuery) query: EventQuery) {
-    return this.events.list(tenantId, query);
+  list(@CurrentCaller() caller: Caller, @Query(eventQuery) query: EventQuery) {
+    return this.events.list(caller, query);
   }
 
   @Endpoint('GET', ':id', {

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type Caller, isEventHiddenFrom } from '@postern/api';
 import { EventStore, type EventSummaryRow } from '@postern/database';
 import { Deliveries } from '../deliveries/deliveries';
+import { MailNotices } from '../deliveries/mail-notices';
 import { type Page, pageFrom } from '../resources/paging';
 import { notFound } from '../resources/resource';
 import { type EventQuery, type EventSummary, eventSummary, type EventView } from './event-schemas';
@@ -16,10 +17,12 @@ export class StoredEvents {
   constructor(
     private readonly store: EventStore,
     private readonly deliveries: Deliveries,
+    private readonly mailNotices: MailNotices,
   ) {}
 
-  async list(tenantId: string, query: EventQuery): Promise<Page<EventSummary>> {
-    return pageFrom(await this.store.list(tenantId, query), 'created_at', query.limit, summaryOf);
+  async list(caller: Caller, query: EventQuery): Promise<Page<EventSummary>> {
+    const page = pageFrom(await this.store.list(caller.tenantId, query), 'created_at', query.limit, summaryOf);
+    return { ...page, data: await this.mailNotices.leaveOut(caller, page.data) };
   }
 
   async get(caller: Caller, id: string): Promise<EventView> {

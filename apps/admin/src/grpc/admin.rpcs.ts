@@ -80,7 +80,7 @@ export class AdminRpcs {
 
   @Rpc(SERVICE, 'ListEvents', { access: 'read', portal: true })
   listEvents(fields: Fields, metadata: Metadata) {
-    return asJson(this.events.list(callerOf(metadata).tenantId, validate(eventQuery, given(fields))));
+    return asJson(this.events.list(callerOf(metadata), validate(eventQuery, given(fields))));
   }
 
   @Rpc(SERVICE, 'WatchDeliveries', { access: 'read', portal: true, streams: true })

@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Body, type Caller, CurrentCaller, Endpoint } from '@postern/api';
+import { Body, type Caller, CurrentCaller, Endpoint, Id } from '@postern/api';
 import { PortalSessions, type SessionInput, sessionInput, sessionView } from './portal-sessions';
 
 @ApiTags('Portal')
@@ -16,5 +16,10 @@ export class PortalSessionsController {
   })
   create(@CurrentCaller() caller: Caller, @Body(sessionInput) input: SessionInput) {
     return this.sessions.create(caller, input);
+  }
+
+  @Endpoint('DELETE', ':id', { access: 'manage', summary: 'End one portal session' })
+  end(@CurrentCaller() caller: Caller, @Id() id: string) {
+    return this.sessions.end(caller, id);
   }
 }

@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { Authenticator, type Caller, lacksScope, unknownKey } from '@postern/api';
+import { Authenticator, type Caller, lacksScope, seedOf, unknownKey } from '@postern/api';
 import { Catalog } from '@postern/catalog';
+import { PortalSessionStore } from '@postern/database';
 import { nameSchemas, SECOND } from '@postern/domain';
 import { Settings } from '@postern/runtime';
 import { z } from 'zod';
 import { timestamp } from '../resources/paging';
+import { notFound } from '../resources/resource';
 
 export const sessionInput = z.strictObject({
   ttl_seconds: z.int().min(1).max(604_800).default(3600).describe('An hour by default, and a week at most.'),
@@ -12,6 +14,7 @@ export const sessionInput = z.strictObject({
 });
 
 export const sessionView = z.object({
+  id: z.string().describe('Keep it to end the session early. It is no secret.'),
   url: z.string().describe('Open or frame it. The token is in its fragment, which browsers send to no server.'),
   token: z.string(),
   expires_at: timestamp,
@@ -27,18 +30,26 @@ export class PortalSessions {
     private readonly authenticator: Authenticator,
     private readonly catalog: Catalog,
     private readonly settings: Settings,
+    private readonly store: PortalSessionStore,
   ) {}
 
   async create(caller: Caller, { ttl_seconds, read_only }: SessionInput): Promise<z.output<typeof sessionView>> {
     const maker = caller.isOperator ? undefined : await this.makerOf(caller);
     const expiresAt = Date.now() + ttl_seconds * SECOND;
+    const { id } = seedOf(caller);
+    await this.store.save(caller.tenantId, id, new Date(expiresAt));
     const token = this.authenticator.portalTokens.write({
+      id,
       tenantId: caller.tenantId,
       maker,
       readOnly: read_only,
       expiresAt,
     });
-    return { url: `${this.settings.publicUrl}/portal#/${token}`, token, expires_at: new Date(expiresAt) };
+    return { id, url: `${this.settings.publicUrl}/portal#/${token}`, token, expires_at: new Date(expiresAt) };
+  }
+
+  async end({ tenantId }: Caller, id: string): Promise<void> {
+    if (!(await this.store.delete(tenantId, id))) throw notFound('portal session', id);
   }
 
   /** The scopes and the epoch come from one fresh row, so that a key which was just narrowed makes no session. */

@@ -23,3 +23,4 @@ export * from './1798848000110-event-types';
 export * from './1798848000111-platform-access';
 export * from './1798848000112-portal-addresses';
 export * from './1798848000113-samples';
+export * from './1798848000210-portal-sessions';

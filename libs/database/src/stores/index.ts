@@ -14,6 +14,7 @@ export { IdempotentCallStore } from './idempotent-call-store';
 export { InstallationStore } from './installation-store';
 export { LoopCountStore } from './loop-count-store';
 export { PollStore } from './poll-store';
+export { PortalSessionStore } from './portal-session-store';
 export { RebuildStore } from './rebuild-store';
 export { RecoveryStore } from './recovery-store';
 export { ReplayJobStore } from './replay/replay-job-store';

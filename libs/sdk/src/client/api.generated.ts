@@ -145,6 +145,8 @@ export interface Calls {
     body?: PortalSessionInput;
     answer: PortalSession;
   };
+  /** End one portal session */
+  'DELETE /v1/portal-sessions/{id}': { params: { id: string }; answer: unknown };
   /** Add a domain */
   'POST /v1/domains': { headers?: { 'Idempotency-Key'?: string }; body: DomainInput; answer: Domain };
   /** List domains */
@@ -1052,6 +1054,8 @@ export type PolledDelivery = {
 };
 
 export type PortalSession = {
+  /** Keep it to end the session early. It is no secret. */
+  id: string;
   /** Open or frame it. The token is in its fragment, which browsers send to no server. */
   url: string;
   token: string;

@@ -1,0 +1,13 @@
+import type { MigrationInterface, QueryRunner } from 'typeorm';
+
+export class PortalSessions1798848000210 implements MigrationInterface {
+  async up(runner: QueryRunner): Promise<void> {
+    await runner.query(`
+      CREATE TABLE portal_sessions (id text PRIMARY KEY, tenant_id text NOT NULL, expires_at timestamptz NOT NULL);
+      CREATE INDEX ON portal_sessions (expires_at)`);
+  }
+
+  async down(runner: QueryRunner): Promise<void> {
+    await runner.query('DROP TABLE portal_sessions');
+  }
+}
