@@ -1,4 +1,4 @@
-import { ApiError, type Client } from '../client/client';
+import { ApiError, Client } from '../client/client';
 import { type Pool, type Sql, transaction } from '../inbox/postgres';
 import { batchOf, halve, readRows, type Row } from './rows';
 
@@ -26,6 +26,8 @@ export class RefusedRow extends Error {
 const MAX_FAULT_WAIT_MS = 10_000;
 /** How long a tenant that is over its quota is passed over. */
 const QUOTA_WAIT_MS = 1000;
+/** The relay tries again by itself, so that one tenant's wait is not every tenant's. */
+const ONE_TRY = { retries: 0, timeoutMs: 30_000 };
 /** A relay that hangs, or has lost its network, gives up its turn after this. It is longer than a call to Postern. */
 const TURN = `SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '45s'`;
 const EVENT_AT_FAULT = /(^|(?<=; ))events\[\d+\]\.?/g;
@@ -35,6 +37,7 @@ const EVENT_AT_FAULT = /(^|(?<=; ))events\[\d+\]\.?/g;
  * Each row has an idempotency key, so one that is sent again after a crash is still one event.
  */
 export class Relay {
+  private readonly client: Client;
   private readonly onError: (error: unknown) => void;
   private readonly loop: Promise<void>;
   /** For each tenant that is over its quota, the time until which its rows wait. */
@@ -45,9 +48,11 @@ export class Relay {
   constructor(
     private readonly pool: Pool,
     private readonly table: string,
-    private readonly client: Client,
+    client: Client,
     private readonly options: RelayOptions,
   ) {
+    const clientOptions = { ...client.options, ...ONE_TRY };
+    this.client = new Client(clientOptions);
     this.onError = options.onError ?? console.error;
     this.loop = this.run(options.pollMs ?? 200);
   }
