@@ -1,10 +1,11 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { execFile, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { CreateBucketCommand, GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { Cluster } from '@postern/kafka';
 import { Health, Settings } from '@postern/runtime';
@@ -189,6 +190,24 @@ describe('one home, through its life', () => {
     expect(stderr).toContain('Invalid username or password');
   });
 
+  test("a program that poses as Kafka is not told the password by Postern's client or by kcat", async () => {
+    const heard: Buffer[] = [];
+    // It passes everything on to the broker, so the whole login goes through it.
+    const poser = createServer((client) => {
+      const broker = connect(choicesOf(env).ports.kafka, '127.0.0.1').on('error', () => client.destroy());
+      client.on('data', (chunk) => heard.push(chunk)).on('error', () => broker.destroy());
+      client.pipe(broker).pipe(client);
+    });
+    await once(poser.listen(0, '127.0.0.1'), 'listening');
+    const address = `127.0.0.1:${poser.address().port}`;
+    await withKafkaAdmin({ ...chosen, POSTERN_KAFKA_BROKERS: address }, (admin) => admin.listTopics());
+    await promisify(execFile)(program('kcat'), ['-L', '-b', address, '-F', chosen.KCAT_CONFIG]);
+    poser.close();
+    const text = Buffer.concat(heard).toString('latin1');
+    expect(text).not.toContain(chosen.POSTERN_KAFKA_SASL_PASSWORD);
+    expect(text.match(/n=postern,/g).length).toBeGreaterThanOrEqual(2);
+  });
+
   test('kcat logs in from a shell that has read stack.env', () => {
     const script = 'set -a; . ./stack.env; set +a; "$0" -b "$POSTERN_KAFKA_BROKERS" -L';
     const { stdout } = spawnSync('sh', ['-c', script, program('kcat')], { cwd: env.POSTERN_HOME, encoding: 'utf8' });
@@ -322,6 +341,14 @@ test('a server whose port was taken meanwhile moves, and says so', async () => {
   const stack = await start(env).finally(() => squatter.close());
   expect(lines).toContainEqual(expect.stringContaining(`Port ${port} is taken`));
   expect(await query(stack.env.POSTERN_DATABASE_URL, 'SELECT 1 AS n')).toEqual([{ n: 1 }]);
+});
+
+test("a start fails if another program takes a server's port after it was checked", async () => {
+  const env = envOf('posed', { ...ELSEWHERE.kafka, ...ELSEWHERE.postgres });
+  const poser = createServer((socket) => socket.destroy());
+  const progress = (line) => line.startsWith('Starting') && poser.listen(choicesOf(env).ports.s3, '127.0.0.1');
+  const started = startStack({ env, progress }).then((stack) => stacks.push(stack));
+  await expect(started.finally(() => poser.close())).rejects.toThrow('S3Proxy did not start');
 });
 
 test('of several starts at once in one home, one wins', async () => {

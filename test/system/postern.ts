@@ -33,7 +33,7 @@ export class Postern extends RunningPostern {
 
   get kafka() {
     const { POSTERN_KAFKA_SASL_USERNAME: username, POSTERN_KAFKA_SASL_PASSWORD: password } = this.env;
-    const sasl = { mechanism: 'plain' as const, username, password };
+    const sasl = { mechanism: 'scram-sha-256' as const, username, password };
     return new Kafka({ brokers: [this.env.POSTERN_KAFKA_BROKERS], sasl, logLevel: logLevel.NOTHING });
   }
 

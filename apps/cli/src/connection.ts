@@ -43,9 +43,11 @@ function findHome(): string | undefined {
   }
 }
 
+const addressOfListener = (host: string) => (['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host);
+
 function urlOfStack({ POSTERN_HOST: host = '', POSTERN_HTTP_PORT: port }: Record<string, string>): URL | undefined {
   if (!port) return undefined;
-  const address = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host;
+  const address = addressOfListener(host);
   return new URL(`http://${address.includes(':') ? `[${address}]` : address}:${port}`);
 }
 
@@ -66,10 +68,11 @@ export function connect(options: GlobalOptions): Connection {
   const key = setting('POSTERN_API_KEY') ?? (isLocal ? stack.POSTERN_ADMIN_KEY : undefined);
   if (key && !/^[ -~]+$/.test(key)) throw new Failure('POSTERN_API_KEY has characters that no key has. Copy it again.');
   const smtpPort = (isLocal ? stack.POSTERN_SMTP_PORT : setting('POSTERN_SMTP_PORT')) ?? 2525;
+  const smtpHost = isLocal && stack.POSTERN_SMTP_HOST ? addressOfListener(stack.POSTERN_SMTP_HOST) : hostOf(url);
   return {
     client: new Client({ url: url.origin + url.pathname, key, tenantId: options.tenant }),
     url,
-    smtp: { host: hostOf(url), port: Number(smtpPort) },
+    smtp: { host: smtpHost, port: Number(smtpPort) },
     home: home ?? join(setting('XDG_STATE_HOME') ?? join(homedir(), '.local', 'state'), 'postern'),
   };
 }

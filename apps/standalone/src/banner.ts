@@ -7,7 +7,7 @@ export function bannerOf(settings: Settings, home: string): string {
 
   Console ${settings.publicUrl}/console
   HTTP    ${settings.publicUrl}  (API reference at /docs)
-  SMTP    ${host}:${smtp_port}
+  SMTP    ${settings.smtpHost}:${smtp_port}
   gRPC    ${host}:${grpc_port}
   Kafka   ${kafka_brokers.join(',')}
   Key     POSTERN_ADMIN_KEY in ${join(home, 'stack.env')}

@@ -26,6 +26,11 @@ const isKey = (key: string) => /^[A-Za-z0-9+/]{43}=$/.test(key);
 const listeners = {
   host: text.default('127.0.0.1').describe('Address that the listeners bind.'),
   http_port: port.default(8025).describe('HTTP port. Every service has one, for health and metrics at least.'),
+  smtp_host: text
+    .optional()
+    .describe(
+      'Address that SMTP binds, in place of `POSTERN_HOST`. With `0.0.0.0`, only SMTP is open to other machines.',
+    ),
   smtp_port: port.default(2525).describe('SMTP port.'),
   grpc_port: port.default(50051).describe('gRPC port.'),
   grpc_tls_cert: text.optional().describe('PEM file with the certificate for gRPC. Without it, gRPC is plain text.'),

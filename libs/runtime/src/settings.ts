@@ -75,6 +75,10 @@ export class Settings {
     return public_url ?? `http://${isIP(host) === 6 ? `[${host}]` : host}:${http_port}`;
   }
 
+  get smtpHost(): string {
+    return this.values.smtp_host ?? this.values.host;
+  }
+
   get mailHost(): string {
     return this.values.mail_host ?? hostname();
   }

@@ -26,14 +26,14 @@ async function listenErrorCode(host: string, port: number): Promise<string | und
 }
 
 /** Throws, naming the setting to change, unless a listener can bind there. */
-export async function checkListener(host: string, setting: string, port: string): Promise<void> {
+export async function checkListener(hostSetting: string, host: string, setting: string, port: string): Promise<void> {
   if (!/^\d+$/.test(port) || Number(port) > 65_535) {
     throw new Error(`${setting} must be a port number, up to 65535, not ${JSON.stringify(port)}.`);
   }
   const fault = await listenErrorCode(host, Number(port));
   if (fault === 'EADDRINUSE') throw new Error(`Port ${port} on ${host} is taken. Free it, or set ${setting}.`);
   if (fault === 'EACCES') throw new Error(`This user may not listen on port ${port}. Set ${setting} to 1024 or more.`);
-  if (fault) throw new Error(`Cannot listen on ${host} (${fault}). Set POSTERN_HOST to an address of this machine.`);
+  if (fault) throw new Error(`Cannot listen on ${host} (${fault}). Set ${hostSetting} to an address of this machine.`);
 }
 
 export async function acceptsConnections(port: number): Promise<boolean> {

@@ -13,7 +13,7 @@ const ADDRESS_SETTINGS = {
 } as const;
 
 /** Settings that are copied to stack.env if they are set, because another replica needs the same values. */
-const SHARED = /^POSTERN_(KAFKA_\w+|S3_\w+|PUBLIC_URL|RETENTION_DAYS|RETIRED_ENCRYPTION_KEYS)$/;
+const SHARED = /^POSTERN_(KAFKA_\w+|S3_\w+|PUBLIC_URL|SMTP_HOST|RETENTION_DAYS|RETIRED_ENCRYPTION_KEYS)$/;
 
 function addressesOf({ ports, postgresPassword }: HomeConfig): Record<ServerId, string> {
   return {

@@ -4,7 +4,7 @@ import type { StartContext, Env } from './context';
 import { readHomeConfig, reservePortsAndSave, type HomeConfig, type PortName } from './home/home-config';
 import { flush } from './home/files';
 import { lockHome, type Release } from './home/lock';
-import { homeOf, writeStackEnv } from './home/stack-env';
+import { homeOf, settingOf, writeStackEnv } from './home/stack-env';
 import { checkListener } from './ports';
 import { stopLeftovers } from './processes/launch';
 import { Supervisor } from './processes/supervisor';
@@ -81,7 +81,10 @@ async function prepareStart(context: StartContext, releases: Release[]) {
   createHome(home);
   releases.push(await lockHome(home));
   const { POSTERN_HOST: host, ...listeners } = listenersOf(env);
-  for (const [setting, port] of Object.entries(listeners)) await checkListener(host, setting, port);
+  for (const [setting, port] of Object.entries(listeners)) {
+    const smtpHost = setting === 'POSTERN_SMTP_PORT' ? settingOf(env, 'POSTERN_SMTP_HOST') : undefined;
+    await checkListener(smtpHost ? 'POSTERN_SMTP_HOST' : 'POSTERN_HOST', smtpHost ?? host, setting, port);
+  }
   await stopLeftovers(context, LEFTOVER_GRACE_MS);
 
   const old = readHomeConfig(home);

@@ -12,7 +12,6 @@ export class SmtpService implements OnApplicationBootstrap, OnModuleDestroy {
 
   constructor(settings: Settings, recipients: Recipients, intake: EmailIntake) {
     const {
-      host,
       smtp_port,
       smtp_tls_cert: certFile,
       smtp_tls_key: keyFile,
@@ -26,7 +25,7 @@ export class SmtpService implements OnApplicationBootstrap, OnModuleDestroy {
         accept: (message) => intake.accept(message),
       },
       {
-        host,
+        host: settings.smtpHost,
         port: smtp_port,
         hostname: settings.mailHost,
         tls: certFile && keyFile ? { certFile, keyFile } : undefined,

@@ -42,10 +42,18 @@ export class ServerLog {
     }
   }
 
+  hasLogged(line: RegExp): boolean {
+    return line.test(this.lastRun());
+  }
+
   /** An error that quotes the end of the last run, without the stack frames that would crowd out the cause. */
   failure(what: string): Error {
-    const lines = readFileSync(this.file).subarray(this.runStart).toString().split('\n');
+    const lines = this.lastRun().split('\n');
     const end = lines.filter((line) => line.trim() && !/^\s+(at |\.\.\. \d+ )/.test(line)).slice(-QUOTED_LINES);
     return new Error([`${what}. The end of ${this.file}:`, ...end].join('\n  '));
+  }
+
+  private lastRun(): string {
+    return readFileSync(this.file).subarray(this.runStart).toString();
   }
 }

@@ -14,6 +14,8 @@ const MAX_RESTART_PAUSE_MS = 10_000;
 export class Supervisor {
   private readonly log: ServerLog;
   private current?: Launched;
+  /** Until then the log is not trimmed, since it tells when the server is ready. */
+  private isUp = false;
   private finished: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -29,7 +31,7 @@ export class Supervisor {
 
   /** Resolves once the server accepts connections. */
   start(): Promise<void> {
-    const trimming = setInterval(() => this.log.trim(), 1000).unref();
+    const trimming = setInterval(() => this.isUp && this.log.trim(), 1000).unref();
     const started = this.startFirst();
     this.finished = started
       .then(() => this.restartWhenItDies())
@@ -86,10 +88,11 @@ export class Supervisor {
 
   private async startOnce(): Promise<void> {
     const { server, context } = this;
+    this.isUp = false;
     await server.prepare((command) => this.runToEnd(command));
     const { record, ended } = await this.launch(server.command, STOP_MS);
     const deadline = performance.now() + START_MS;
-    while (!(await server.isReady())) {
+    while (!(await server.isReady((line) => this.log.hasLogged(line)))) {
       if (!record.isAlive() || performance.now() > deadline) {
         const how = record.isAlive() ? 'it took too long' : await ended;
         await this.endCurrent();
@@ -97,6 +100,7 @@ export class Supervisor {
       }
       await sleep(50);
     }
+    this.isUp = true;
     context.progress(`${server.name} is up on 127.0.0.1:${server.port}`);
   }
 

@@ -1,10 +1,14 @@
+import { Kafka, logLevel } from 'kafkajs';
 import { join } from 'node:path';
+import { LOOPBACK } from '../ports';
+import { setScramPassword } from './kafka-scram-user';
 
 /**
- * The local Kafka has one user. It logs in with PLAIN, whose password is in the broker's settings. SCRAM's is in the
- * cluster's data, where it can be put only when that is formatted or by a client that is already let in.
+ * The local Kafka has one user. Clients log in with SCRAM, which does not show the password to a program that has taken
+ * the port. SCRAM's password is in the cluster's data, so the broker also takes PLAIN, with which it is put there.
  */
 const USERNAME = 'postern';
+const MECHANISM = 'scram-sha-256';
 
 /** The settings of a broker whose listeners, `CLIENT` and `CONTROLLER`, both ask for the password. */
 export function brokerLoginOf(password: string) {
@@ -14,17 +18,41 @@ export function brokerLoginOf(password: string) {
     'listener.security.protocol.map': 'CLIENT:SASL_PLAINTEXT,CONTROLLER:SASL_PLAINTEXT',
     'inter.broker.listener.name': 'CLIENT',
     'controller.listener.names': 'CONTROLLER',
+    'listener.name.client.sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-256',
     'sasl.enabled.mechanisms': 'PLAIN',
     'sasl.mechanism.inter.broker.protocol': 'PLAIN',
     'sasl.mechanism.controller.protocol': 'PLAIN',
     'listener.name.client.plain.sasl.jaas.config': jaas,
+    'listener.name.client.scram-sha-256.sasl.jaas.config':
+      'org.apache.kafka.common.security.scram.ScramLoginModule required;',
     'listener.name.controller.plain.sasl.jaas.config': jaas,
   };
 }
 
+/** Says whether a client can log in. If not, it sets the password, which the broker takes a moment to apply. */
+export async function prepareLogin(port: number, password: string): Promise<boolean> {
+  const sasl = { mechanism: MECHANISM, username: USERNAME, password } as const;
+  const admin = new Kafka({
+    brokers: [`${LOOPBACK}:${port}`],
+    sasl,
+    retry: { retries: 0 },
+    logLevel: logLevel.NOTHING,
+  }).admin();
+  try {
+    await admin.connect();
+    return true;
+  } catch {
+    // The caller asks again, until the broker has died or has taken too long.
+    await setScramPassword(port, USERNAME, password).catch(() => undefined);
+    return false;
+  } finally {
+    await admin.disconnect();
+  }
+}
+
 export function posternLoginOf(password: string) {
   return {
-    POSTERN_KAFKA_SASL_MECHANISM: 'plain',
+    POSTERN_KAFKA_SASL_MECHANISM: MECHANISM,
     POSTERN_KAFKA_SASL_USERNAME: USERNAME,
     POSTERN_KAFKA_SASL_PASSWORD: password,
   };
@@ -34,7 +62,7 @@ export function posternLoginOf(password: string) {
 export function kcatLoginOf(password: string) {
   return {
     'security.protocol': 'SASL_PLAINTEXT',
-    'sasl.mechanism': 'PLAIN',
+    'sasl.mechanism': MECHANISM.toUpperCase(),
     'sasl.username': USERNAME,
     'sasl.password': password,
   };

@@ -5,7 +5,7 @@ import type { HomeConfig } from '../home/home-config';
 import { flushContents, makePrivateFolder, commitDraft } from '../home/files';
 import { acceptsConnections, LOOPBACK } from '../ports';
 import { JVM_FLAGS, writeProperties, type Java } from './java';
-import { brokerLoginOf, kcatFileOf, kcatLoginOf } from './kafka-login';
+import { brokerLoginOf, kcatFileOf, kcatLoginOf, prepareLogin } from './kafka-login';
 import type { Server } from './server';
 
 const MIB = 1024 * 1024;
@@ -60,7 +60,10 @@ export function kafkaServer(home: string, homeConfig: HomeConfig, java: Java): S
     name: 'Kafka',
     port: ports.kafka,
     command: { folder, argv: [...jvm, '-Xms256m', '-Xmx1g', 'kafka.Kafka', 'server.properties'] },
-    isReady: () => acceptsConnections(ports.kafka),
+    isReady: async (hasLogged) =>
+      (await acceptsConnections(ports.kafka)) &&
+      hasLogged(/Kafka Server started/) &&
+      prepareLogin(ports.kafka, kafkaPassword),
 
     async prepare(run) {
       const [config, data, draft] = [join(folder, 'server.properties'), join(folder, 'data'), join(folder, 'draft')];

@@ -14,7 +14,7 @@ export function s3Server(home: string, port: number, login: { id: string; secret
     name: 'S3Proxy',
     port,
     command: { folder, argv: [...jvm, ...main, '--properties', 's3proxy.properties'] },
-    isReady: () => acceptsConnections(port),
+    isReady: async (hasLogged) => (await acceptsConnections(port)) && hasLogged(/Started \S+ServerConnector/),
 
     prepare() {
       makePrivateFolder(folder);

@@ -10,7 +10,8 @@ export interface Server {
   readonly command: Command;
   /** Comes before every start. `run` takes a set-up command to its end, and throws if it fails. */
   prepare(run: (command: Command) => Promise<void>): Promise<void> | void;
-  isReady(): Promise<boolean> | boolean;
+  /** An open port is not enough, because another program may hold it. The server's own log says that it has the port. */
+  isReady(hasLogged: (line: RegExp) => boolean): Promise<boolean> | boolean;
   /** Matches the log of a failed start that is worth another try. */
   readonly transientError?: RegExp;
 }
