@@ -9,6 +9,7 @@ import { checkListener } from './ports';
 import { stopLeftovers } from './processes/launch';
 import { Supervisor } from './processes/supervisor';
 import { kafkaServer } from './servers/kafka';
+import { OWN_MECHANISM } from './servers/kafka-login';
 import { postgresServer } from './servers/postgres';
 import { s3Server } from './servers/s3';
 import type { Server, ServerId } from './servers/server';
@@ -23,7 +24,7 @@ export interface StackOptions {
 }
 
 export interface Stack {
-  /** The settings that lead to this stack, as in stack.env. */
+  /** The settings that lead to this stack. They are those of stack.env, except that the login to Kafka is by SCRAM. */
   readonly env: Record<string, string>;
   /** Undefined while the server is down, or if it does not run here. */
   pid(server: ServerId): number | undefined;
@@ -95,6 +96,7 @@ async function prepareStart(context: StartContext, releases: Release[]) {
   const homeConfig = await reservePortsAndSave(context, old, ports, avoid, ({ release }) => releases.push(release));
   const settings = settingsOf(home, env, homeConfig, local);
   writeStackEnv(home, settings);
+  if (local.includes('kafka')) settings.POSTERN_KAFKA_SASL_MECHANISM = OWN_MECHANISM;
   return { settings, servers: serversOf(context, homeConfig, tools).filter(({ id }) => local.includes(id)) };
 }
 
