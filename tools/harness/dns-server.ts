@@ -32,7 +32,7 @@ export class DnsServer {
     return this;
   }
 
-  /** Makes a domain and every name under it fail. */
+  /** Makes a domain and every name under it fail. The empty domain stands for all names. */
   break(domain: string, fault: Fault): this {
     this.faults.set(domain, fault);
     return this;
@@ -47,7 +47,7 @@ export class DnsServer {
     const { name: asked, type } = questions[0] as packet.Question;
     const name = asked.toLowerCase();
     this.questions.push(`${type} ${name}`);
-    const fault = [...this.faults].find(([domain]) => `.${name}`.endsWith(`.${domain}`))?.[1];
+    const fault = [...this.faults].find(([domain]) => !domain || `.${name}`.endsWith(`.${domain}`))?.[1];
     if (fault === 'silence') return;
 
     const known = fault ? [] : this.records.filter((record) => record.name === name);

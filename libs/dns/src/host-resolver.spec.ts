@@ -30,7 +30,7 @@ it('gives both families, or the only one, and asks once for many callers', async
   server.add('six.test', 'AAAA', '::1');
   await Promise.all([resolver.lookup('both.test'), resolver.lookup('both.test')]);
   expect(await resolver.lookup('both.test')).toEqual(['127.0.0.1', '::1', '127.0.0.2']);
-  expect(server.questions).toHaveLength(2);
+  expect(server.questions.filter((question) => question.endsWith('both.test'))).toHaveLength(2);
   expect(await resolver.lookup('six.test')).toEqual(['::1']);
 });
 
@@ -66,4 +66,19 @@ it("blames a broken zone on the endpoint, and a resolver that is not there on Po
   resolver = new HostResolver({ servers: [gone.address] });
   await gone.close();
   await expect(send('https://absent.test/')).rejects.toThrow(Unavailable);
+});
+
+it("blames a silent zone on the endpoint, and a silent resolver on Postern's side, whichever timeout comes first", async () => {
+  server.break('dead.test', 'silence');
+  const silent = (await DnsServer.start()).break('', 'silence');
+  const outcomes = [server, silent].flatMap(({ address }) => {
+    const { send } = openEgress({ lookup: undefined, dnsServers: [address] });
+    return [2500, 60_000].map((timeoutMs) => send('https://dead.test/', { timeoutMs }).catch((error) => error));
+  });
+  expect(await Promise.all(outcomes).finally(() => silent.close())).toEqual([
+    expect.objectContaining({ failure: 'dns', detail: expect.stringContaining('within 2.5 s') }),
+    expect.objectContaining({ failure: 'dns', detail: expect.stringContaining('ETIMEOUT') }),
+    expect.any(Unavailable),
+    expect.any(Unavailable),
+  ]);
 });

@@ -1,15 +1,21 @@
+import { Unavailable } from '@postern/domain';
 import type { Resolver } from 'node:dns/promises';
 import { readFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { createResolver } from './resolver';
+import { ResolverWatch } from './resolver-watch';
 
 /** Short enough that a moved endpoint is followed soon, whatever its TTL says. */
 const MAX_CACHE_MS = 30_000;
 /** Some name servers never answer for AAAA, so it gets only this long once A has given an address. */
 const IPV6_GRACE_MS = 100;
+/** A look-up that takes this long raises the question whether the resolver still answers. */
+const SLOW_MS = 200;
 /** After these errors the hosts file may well exist, so it must not be taken for empty. */
 const OUT_OF_RESOURCES = new Set<unknown>(['EMFILE', 'ENFILE', 'ENOMEM', 'ENOBUFS', 'EAGAIN']);
+
+export const silentResolver = (): Unavailable => new Unavailable('The DNS resolver', 'no answer in time');
 
 interface Answer {
   addresses: string[];
@@ -24,8 +30,16 @@ export class HostResolver {
   private readonly answers = new Map<string, Promise<Answer>>();
   private readonly activeResolvers = new Set<Resolver>();
   private hosts?: { readAt: number; entries: Promise<Map<string, string[]>> };
+  private readonly watch: ResolverWatch;
 
-  constructor(private readonly options: { servers?: string[]; hostsFile?: string } = {}) {}
+  constructor(private readonly options: { servers?: string[]; hostsFile?: string } = {}) {
+    this.watch = new ResolverWatch(options.servers);
+  }
+
+  /** Whether look-ups are waiting because this machine's resolver answers nothing. */
+  get isResolverSilent(): boolean {
+    return this.activeResolvers.size > 0 && this.watch.isSilent;
+  }
 
   /** Callers that want the same name at once share one look-up. */
   async lookup(host: string): Promise<string[]> {
@@ -41,6 +55,7 @@ export class HostResolver {
 
   close(): void {
     for (const resolver of this.activeResolvers) resolver.cancel();
+    this.watch.close();
   }
 
   private async find(host: string): Promise<Answer> {
@@ -52,9 +67,13 @@ export class HostResolver {
     // Each look-up has its own resolver, so that one name's timeouts never mark a server as down for the others.
     const resolver = createResolver(this.options.servers, 2000);
     this.activeResolvers.add(resolver);
+    const watching = setInterval(() => void this.watch.check(), SLOW_MS);
     try {
       return await ask(resolver, host);
+    } catch (error) {
+      throw (error as NodeJS.ErrnoException).code === 'ETIMEOUT' && this.watch.isSilent ? silentResolver() : error;
     } finally {
+      clearInterval(watching);
       resolver.cancel();
       this.activeResolvers.delete(resolver);
     }

@@ -19,6 +19,8 @@ export interface EgressOptions {
   proxy?: string;
   /** Finds a host's addresses, in place of the hosts file and DNS. */
   lookup?: Lookup;
+  /** DNS servers to ask, in place of the system's. */
+  dnsServers?: string[];
   /** For tests: the only authority to trust, as PEM. */
   ca?: string;
 }
@@ -27,7 +29,7 @@ export interface EgressOptions {
 export class Egress {
   private readonly guard: Guard;
   private readonly dialer: Dialer;
-  private readonly hosts = new HostResolver();
+  private readonly hosts: HostResolver;
   private readonly pauses = new Pauses();
   // Apart, so that a connection opened under the wider rule never serves a webhook under the narrower one.
   private readonly guarded = new Connections();
@@ -37,7 +39,8 @@ export class Egress {
   private readonly freeSlots: number[] = [];
   private closed = false;
 
-  constructor({ allowedNetworks, proxy, lookup, ca }: EgressOptions) {
+  constructor({ allowedNetworks, proxy, lookup, dnsServers, ca }: EgressOptions) {
+    this.hosts = new HostResolver({ servers: dnsServers });
     this.guard = new Guard(allowedNetworks);
     this.dialer = new Dialer(
       this.guard,
@@ -63,7 +66,7 @@ export class Egress {
     return new Promise((resolve, reject) => {
       const connections = request.loopback ? this.withLoopback : this.guarded;
       const slot = this.freeSlots.pop() ?? this.inFlight.length;
-      const exchange = new Exchange(url, request, connections, this.dialer, this.pauses, (result) => {
+      const exchange = new Exchange(url, request, connections, this.dialer, this.pauses, this.hosts, (result) => {
         this.inFlight[slot] = undefined;
         this.freeSlots.push(slot);
         if (result instanceof Unavailable) {

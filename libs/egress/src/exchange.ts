@@ -1,3 +1,4 @@
+import type { HostResolver } from '@postern/dns';
 import { type ClientTls, Unavailable } from '@postern/domain';
 import { type Dispatcher, errors } from 'undici';
 import type { Connection, Connections } from './connections';
@@ -58,6 +59,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     private readonly connections: Connections,
     private readonly dialer: Dialer,
     private readonly pauses: Pauses,
+    private readonly hosts: HostResolver,
     private readonly done: (result: HttpResult | Unavailable) => void,
   ) {
     this.deadline = this.began + request.timeoutMs;
@@ -206,7 +208,11 @@ export class Exchange implements Dispatcher.DispatchHandler {
     }
     // Timers run before sockets are read, so an answer that came in time may still be waiting.
     setImmediate(() =>
-      exchange.abort(frozen ? new Unavailable('This process', 'it was frozen') : overdue(exchange.stage, timeoutMs)),
+      exchange.abort(
+        frozen
+          ? new Unavailable('This process', 'it was frozen')
+          : overdue(exchange.stage, timeoutMs, exchange.hosts.isResolverSilent),
+      ),
     );
   };
 }

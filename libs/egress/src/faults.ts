@@ -1,3 +1,4 @@
+import { silentResolver } from '@postern/dns';
 import { Unavailable } from '@postern/domain';
 
 /** Why an endpoint gave no usable answer. */
@@ -90,7 +91,8 @@ export function blame(error: unknown, stage: Stage, showedCertificate = false): 
   return new EndpointFault('connection', waiting(code, error));
 }
 
-export function overdue(stage: Stage, timeoutMs: number): EndpointFault | Unavailable {
+export function overdue(stage: Stage, timeoutMs: number, isResolverSilent: boolean): EndpointFault | Unavailable {
+  if (stage === 'resolving' && isResolverSilent) return silentResolver();
   if (stage === 'reaching_proxy') return new Unavailable('POSTERN_EGRESS_PROXY', 'no connection in time');
   const missing = {
     resolving: 'The host name could not be looked up',

@@ -1,4 +1,4 @@
-import { HostResolver } from '@postern/dns';
+import { HostResolver, silentResolver } from '@postern/dns';
 import type { ClientTls } from '@postern/domain';
 import type { Socket } from 'node:net';
 import { Dialer } from './dialer';
@@ -58,6 +58,11 @@ export class SocketEgress {
       if (!(fault instanceof EndpointFault)) throw fault;
       throw new EndpointFault(fault.failure, `${request.address}: ${reworded(fault.message)}`);
     }
+  }
+
+  /** For a caller whose own deadline has passed. Throws Unavailable if this machine's resolver may be the cause. */
+  checkResolver(): void {
+    if (this.hosts.isResolverSilent) throw silentResolver();
   }
 
   close(): void {

@@ -1,5 +1,4 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { HostResolver } from '@postern/dns';
 import { DAY, messageOf, Refusal, SECOND, Unavailable } from '@postern/domain';
 import { Egress } from '@postern/egress';
 import { Settings } from '@postern/runtime';
@@ -16,18 +15,16 @@ const MAX_FETCHES_PER_TENANT = 4;
 /** Fetches what a provider's request points to, through the egress guard. */
 @Injectable()
 export class ProviderClient implements OnApplicationShutdown {
-  private readonly hosts: HostResolver;
   private readonly egress: Egress;
   private readonly keys = new LRUCache<string, KeyObject>({ max: 1000, ttl: DAY });
   /** Apart from the keys, so that requests which name certificates that do not exist cannot push out those that do. */
   private readonly fetching = new Map<string, { tenantId: string; key: Promise<KeyObject | undefined> }>();
 
   constructor({ values }: Settings) {
-    this.hosts = new HostResolver({ servers: values.dns_servers });
     this.egress = new Egress({
       allowedNetworks: values.allowed_networks,
       proxy: values.egress_proxy,
-      lookup: (host) => this.hosts.lookup(host),
+      dnsServers: values.dns_servers,
     });
   }
 
@@ -58,7 +55,6 @@ export class ProviderClient implements OnApplicationShutdown {
   }
 
   async onApplicationShutdown(): Promise<void> {
-    this.hosts.close();
     await this.egress.close();
   }
 

@@ -48,6 +48,7 @@ export class BrokerDestination<Settings> implements Destination<BrokerTarget<Set
       const fault = error instanceof EndpointFault ? new BrokerFault(error.failure, error.message) : error;
       if (!(fault instanceof BrokerFault)) throw error;
       const { verdict, category, message: detail } = fault;
+      if (category === 'timeout') this.egress.checkResolver();
       return { verdict, category, error: `${category}: ${detail}`, startedAt, durationMs: performance.now() - began };
     }
   }
