@@ -208,6 +208,18 @@ describe('a backfill', () => {
     expect([idsOf(sent), sent.filter(({ replay_of }) => replay_of)]).toEqual([[live, ...old], []]);
   });
 
+  test('is counted by the loop guard at the times when its events first came', async () => {
+    const tenant = await postern.tenant();
+    await tenant.publish({ recipient: 'ada@sender.test' });
+    const firstAt = Date.now();
+    await until(() => Date.now() > firstAt + 1000);
+    await tenant.publish({ recipient: 'ada@sender.test' });
+    await postern.settled();
+    const webhook = await tenant.webhook({ loop_guard: { max_events: 1, window_seconds: 1 } });
+    expect(await ended(tenant, await start(tenant, webhook))).toMatchObject({ queued: 2 });
+    await tenant.deliveries('status=delivered', 2);
+  });
+
   test('waits for the projection, keeps to its time, and obeys the loop guard', async () => {
     const tenant = await postern.tenant();
     const lock = new Postgres(postern.env.POSTERN_DATABASE_URL);

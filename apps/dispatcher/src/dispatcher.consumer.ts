@@ -73,7 +73,6 @@ export class DispatcherConsumer extends GroupConsumer<Delivery> implements OnMod
         sender,
         recorder,
         status,
-        loops,
       );
       return queue;
     };

@@ -58,14 +58,17 @@ export class PartitionDispatcher implements Worker<Delivery> {
     const queues = [...this.queues.values()];
     const unfinished = queues.reduce((sum, queue) => sum + queue.lengthInMemory, 0);
     if (orderly && unfinished > MAX_LISTED) for (const queue of queues) queue.moveAllToBacklog();
-    await Promise.all([this.tasks.settle(), this.loops.stop()]);
+    await this.tasks.settle();
     for (const queue of this.queues.values()) queue.close();
   }
 
   private add(job: Job<Delivery>): void {
     const { webhook_id } = job.item;
-    if (this.loops.isLoaded) this.queueOf(webhook_id).add(job);
-    else this.loops.whenReady(this.catalog.webhooks.get(webhook_id), () => this.queueOf(webhook_id).add(job));
+    const webhook = this.catalog.webhooks.get(webhook_id);
+    if (!webhook || !this.loops.appliesTo(webhook)) return this.queueOf(webhook_id).add(job, false);
+    this.tasks.add(
+      this.loops.judge(webhook, job.item, (isOverLimit) => this.queueOf(webhook_id).add(job, isOverLimit)),
+    );
   }
 
   /** The catalog is refreshed first, since a webhook that is missing from it would look deleted. */

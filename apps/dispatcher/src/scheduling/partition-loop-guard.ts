@@ -1,33 +1,26 @@
 import type { LoopCountStore, WebhookRow } from '@postern/database';
 import { type Delivery, MINUTE } from '@postern/domain';
-import { Batcher, retryWhileUnavailable, warnThrottled } from '@postern/runtime';
+import { Batcher, retryWhileUnavailable } from '@postern/runtime';
 import { hash } from 'node:crypto';
 import { LoopCounter } from './loop-counter';
 
-const SAVE_MS = 100;
 const ROWS_AT_ONCE = 200;
-/** While Postgres is down, further counts are kept in memory only. */
-const MAX_UNSAVED = 100_000;
 /** Enough of a delivery's id to tell it from the others of its correspondent. */
 const ID_LENGTH = 10;
 
 /**
- * The loop guard's counts for the webhooks of one partition. They are saved in the background, and the partition's next
- * owner starts from them. Only deliveries to webhooks that have a guard wait for that.
+ * The loop guard's counts for the webhooks of one partition. A delivery goes on only once its count is saved, so the
+ * partition's next owner starts from whole counts. Only deliveries to webhooks that have a guard wait for that.
  */
 export class PartitionLoopGuard {
   private readonly counters = new Map<string, LoopCounter>();
-  /** What to do once the counts are loaded, by webhook. */
-  private deferred?: Map<string, (() => void)[]> = new Map();
-  /** Each is a webhook's id, a space and a correspondent. */
-  private readonly unsaved = new Set<string>();
+  private loaded?: Promise<void>;
+  /** The last delivery that waits, by webhook. */
+  private readonly waiting = new Map<string, Promise<void>>();
+  /** Each item is a webhook's id, a space and a correspondent. */
   private readonly saves = new Batcher<string>({
-    lingerMs: () => SAVE_MS,
     maxBytes: ROWS_AT_ONCE,
-    write: (keys) =>
-      retryWhileUnavailable(() => this.save(keys), this.signal).catch((error: unknown) =>
-        warnThrottled(`Some of the loop guard's counts were not saved: ${String(error)}`),
-      ),
+    write: (keys) => retryWhileUnavailable(() => this.save(new Set(keys)), this.signal),
   });
   private sweepAt = 0;
 
@@ -37,39 +30,36 @@ export class PartitionLoopGuard {
     private readonly signal: AbortSignal,
   ) {}
 
-  get isLoaded(): boolean {
-    return !this.deferred;
-  }
-
-  async load(): Promise<void> {
+  load(): Promise<void> {
     const read = () => this.sweep().then(() => this.store.load(this.partition));
-    for (const count of await retryWhileUnavailable(read, this.signal)) this.counterOf(count.webhook_id).set(count);
-    const deferred = [...(this.deferred?.values() ?? [])].flat();
-    this.deferred = undefined;
-    if (!this.signal.aborted) for (const work of deferred) work();
+    return (this.loaded ??= retryWhileUnavailable(read, this.signal).then((counts) => {
+      for (const count of counts) this.counterOf(count.webhook_id).set(count);
+    }));
   }
 
-  /** Does the work now, unless the webhook needs its counts first. Each webhook's work stays in order. */
-  whenReady(webhook: WebhookRow | undefined, work: () => void): void {
-    const earlier = webhook && this.deferred?.get(webhook.id);
-    if (earlier) earlier.push(work);
-    else if (this.deferred && webhook?.loop_guard) this.deferred.set(webhook.id, [work]);
-    else work();
+  /** A webhook whose guard was just removed may still have deliveries here, which later ones must not overtake. */
+  appliesTo(webhook: WebhookRow): boolean {
+    return webhook.loop_guard !== null || this.waiting.has(webhook.id);
   }
 
-  trips({ id: webhookId, loop_guard }: WebhookRow, { id, attempt, correspondent, queued_at }: Delivery): boolean {
+  /** Counts the delivery, and then tells `next` whether it is one too many. Each webhook's deliveries stay in order. */
+  judge(webhook: WebhookRow, delivery: Delivery, next: (isOverLimit: boolean) => void): Promise<void> {
+    const counted = this.load().then(() => this.count(webhook, delivery));
+    const judged = Promise.all([counted, this.waiting.get(webhook.id)]).then(([isOverLimit]) => {
+      if (this.waiting.get(webhook.id) === judged) this.waiting.delete(webhook.id);
+      if (!this.signal.aborted) next(isOverLimit);
+    });
+    this.waiting.set(webhook.id, judged);
+    return judged;
+  }
+
+  private async count({ id: webhookId, loop_guard }: WebhookRow, delivery: Delivery): Promise<boolean> {
+    const { id, attempt, correspondent, queued_at, first_accepted_at = queued_at } = delivery;
     if (!loop_guard || !correspondent || attempt > 1) return false;
     const hashed = hash('sha256', `${webhookId} ${correspondent}`, 'base64').slice(0, 22);
-    const key = `${webhookId} ${hashed}`;
-    if (!this.unsaved.has(key) && this.unsaved.size < MAX_UNSAVED) {
-      this.unsaved.add(key);
-      void this.saves.add(key, 1);
-    }
-    return this.counterOf(webhookId).trips(loop_guard, hashed, queued_at, id.slice(-ID_LENGTH));
-  }
-
-  stop(): Promise<void> {
-    return this.saves.drain();
+    const isOverLimit = this.counterOf(webhookId).trips(loop_guard, hashed, first_accepted_at, id.slice(-ID_LENGTH));
+    await this.saves.add(`${webhookId} ${hashed}`, 1);
+    return isOverLimit;
   }
 
   private counterOf(webhookId: string): LoopCounter {
@@ -78,9 +68,8 @@ export class PartitionLoopGuard {
     return counter;
   }
 
-  private async save(keys: string[]): Promise<void> {
-    const counts = keys.flatMap((key) => {
-      this.unsaved.delete(key);
+  private async save(keys: Set<string>): Promise<void> {
+    const counts = [...keys].flatMap((key) => {
       const [webhook_id = '', correspondent = ''] = key.split(' ');
       const counter = this.counters.get(webhook_id);
       if (!counter) return [];

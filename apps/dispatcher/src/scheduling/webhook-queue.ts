@@ -11,7 +11,6 @@ import type { WebhookStatus } from '../sending/webhook-status';
 import { decide, nextSendAt } from './decide';
 import { KafkaDelivery } from './kafka-delivery';
 import { type MemoryAccount, memoryOf } from './memory-limit';
-import type { PartitionLoopGuard } from './partition-loop-guard';
 import type { SendBudget } from './send-budget';
 import { WebhookThrottle } from './webhook-throttle';
 
@@ -43,7 +42,6 @@ export class WebhookQueue {
     private readonly sender: AttemptSender,
     private readonly recorder: DeliveryRecorder,
     private readonly status: WebhookStatus,
-    private readonly loops: PartitionLoopGuard,
   ) {}
 
   get lengthInMemory(): number {
@@ -59,11 +57,11 @@ export class WebhookQueue {
     this.startDueWork();
   }
 
-  add({ item, position }: Job<Delivery>): void {
+  add({ item, position }: Job<Delivery>, isOverLoopLimit: boolean): void {
     const { throttle } = this;
     const key = throttle?.webhook.ordered ? item.ordering_key : undefined;
     const delivery = new KafkaDelivery(item, position, key, this.partition, this.inMemory, this.recorder);
-    if (throttle && this.loops.trips(throttle.webhook, item)) return this.webhookBacklog.hold(delivery, 'loop_guard');
+    if (throttle && isOverLoopLimit) return this.webhookBacklog.hold(delivery, 'loop_guard');
     const decision = throttle && decide(throttle, delivery, delivery.queuedAt);
     if (decision?.action === 'hold') return this.webhookBacklog.hold(delivery, decision.reason);
     this.inMemory.push(delivery);

@@ -19,6 +19,8 @@ export interface Delivery {
   replay_of?: string;
   ordering_key?: string;
   correspondent?: string;
+  /** For a backfill, when the event first came. The loop guard counts it at that time. */
+  first_accepted_at?: number;
   /** The event's own. A rebuild may have to restore the event from this delivery alone. */
   routed_order?: number;
   /** The router could not decide the webhook's filter, so the dispatcher does. */
@@ -28,7 +30,7 @@ export interface Delivery {
 }
 
 export type Deliverable = Event &
-  Pick<Delivery, 'email_id' | 'replay_of'> & {
+  Pick<Delivery, 'email_id' | 'replay_of' | 'first_accepted_at'> & {
     /** The webhooks whose filter failed or had to wait. */
     undecided?: ReadonlySet<string>;
   };
@@ -48,6 +50,7 @@ export function deliveryOf(event: Deliverable, webhookId: string, configVersion:
     replay_of: event.replay_of,
     ordering_key: event.ordering_key,
     correspondent: event.correspondent,
+    first_accepted_at: event.first_accepted_at,
     routed_order: event.routed_order,
     undecided: event.undecided?.has(webhookId) ? true : undefined,
     trace: event.trace,

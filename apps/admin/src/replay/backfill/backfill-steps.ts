@@ -77,7 +77,9 @@ export class BackfillSteps {
       .flatMap(({ event, webhookIds }) => (webhookIds.length > 0 ? event : []));
     const started = await this.deliveries.findStarted(webhook.tenant_id, all.map(deliveryIdOf), session);
     const accepted_at = Date.now();
-    const events = all.filter((event) => !started.has(deliveryIdOf(event))).map((event) => ({ ...event, accepted_at }));
+    const events = all
+      .filter((event) => !started.has(deliveryIdOf(event)))
+      .map((event) => ({ ...event, accepted_at, first_accepted_at: event.accepted_at }));
     return { events, sentBeforeCrash: started.size, size: ids.length };
   }
 }
