@@ -123,14 +123,20 @@ test('what expands enormously becomes a dead letter, and the records behind it a
   const { receiver } = await tenant.webhook();
   const codecs = ['gzip', 'snappy', 'lz4', 'zstd'];
   for (const codec of codecs) await kcat(codec, 3, [Buffer.alloc(65 * MIB, 'x')]);
-  await kcat('zstd', 3, [eventOf(tenant, { text: 'x'.repeat(20 * MIB) })]);
+  const large = eventOf(tenant, { text: 'x'.repeat(20 * MIB) });
+  await kcat('zstd', 3, [large]);
   await kcat('zstd', 3, [eventOf(tenant, { text: 'x'.repeat(1000) })]);
   await receiver.received();
   await routed();
 
   const { data } = await postern.operator.get('/v1/dead-letters');
-  expect(data.map(({ cause }) => cause).sort()).toEqual([
+  const firsts = data.map(({ cause }) => cause).filter((cause) => !/This is part (?!1 )/.test(cause));
+  expect(firsts.sort()).toEqual([
     ...codecs.map((_, at) => expect.stringMatching(`^The batch at offsets ${at} to ${at} .* than ${64 * MIB} bytes`)),
-    expect.stringMatching(/over the limit of 1 MiB.*Only the first \d+ of its \d+ bytes are kept/),
+    expect.stringMatching(/over the limit of 1 MiB.*This is part 1 of 14/),
   ]);
+  const letters = await postern.tail('postern.dead-letters');
+  await until(() => letters.length === data.length);
+  const parts = letters.filter(({ headers }) => headers.offset === '4').sort((a, b) => a.headers.part - b.headers.part);
+  expect(parts.map(({ value }) => value).join('') === large).toBe(true);
 });

@@ -10,7 +10,7 @@ import type { RetryingProducer } from '../producing/producer';
 import type { TopicReader } from '../reading/topic-reader';
 import { arrivalOf } from './arrival';
 import { BodyDetacher } from './body-detacher';
-import { deadLetterOf } from './dead-letter';
+import { deadLettersOf } from './dead-letter';
 import type { MemoryShare } from './memory-share';
 import { type Checkpoint, offsetOf } from './offset-tracker';
 import { PartitionProgress, type ReadRecord, type Taken, type Window } from './partition-progress';
@@ -270,7 +270,7 @@ export class OwnedPartition<T> {
   private async sendToDeadLetters(records: Outgoing[], position: number, cause: unknown): Promise<void> {
     const topic = this.host.consumer.cluster.names.topic(this.topic);
     const origin = { topic, partition: String(this.number), offset: String(offsetOf(position)) };
-    const letters = records.map((record) => deadLetterOf(this.topic, record, origin, cause));
+    const letters = records.flatMap((record) => deadLettersOf(this.topic, record, origin, cause));
     await Promise.all(letters.map((letter) => this.host.consumer.producer.send(DEAD_LETTERS, letter)));
     // The cause may quote the record, so it stays with the record.
     logger.error(origin, 'A record could not be handled. It is in the dead letters, with the cause.');
