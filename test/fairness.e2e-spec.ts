@@ -67,7 +67,7 @@ test('tenants that wait for Postgres are held back and named, others go on, and 
 
   // The projector has no Postgres either, so a row that it wrote earlier stands in for a delivery that waits.
   const reasonsOf = async ({ tenant }) => {
-    await postern.sql(`UPDATE deliveries SET status = 'pending' WHERE tenant_id = $1`, [tenant.id]);
+    await postern.sql(`UPDATE delivery_rows SET status = 'pending' WHERE tenant_id = $1`, [tenant.id]);
     return (await tenant.deliveries('')).map(({ reason }) => reason);
   };
   expect([await reasonsOf(ordered), await reasonsOf(quiet)]).toEqual([['fair_share'], [null]]);

@@ -74,7 +74,7 @@ describe.each([
     expect((await grpc.call('StartReplay', { status: 'failed' })).code).toBe('FAILED_PRECONDITION');
 
     await postern.settled();
-    await postern.caughtUp('postern.projector', 'postern.delivery-events');
+    await postern.caughtUp('postern.projector', 'postern.delivery-details');
     const lists = await Promise.all(['/v1/deliveries', EMAILS, '/v1/replays'].map((path) => tenant.get(path)));
     expect(lists.map(({ data }) => data.length)).toEqual([7, 2, 2]);
   });

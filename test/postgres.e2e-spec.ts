@@ -211,7 +211,7 @@ describe('Postern, as an ordinary user through PgBouncer in session mode', () =>
 
   test.each([
     ['the delivery thread', 'INSERT ON backlog'],
-    ['the projector', 'INSERT ON deliveries'],
+    ['the projector', 'INSERT ON stats_changes'],
     ['retention', 'DELETE ON deletions'],
   ])('is not ready while %s lacks a permission, and loses nothing', async (_, permission) => {
     const delivered = async () => (await owner.query(`SELECT FROM deliveries WHERE status = 'delivered'`)).rowCount;

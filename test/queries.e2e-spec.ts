@@ -1,3 +1,4 @@
+import { changeOf } from '@postern/domain';
 import { pack, partitionOf } from '@postern/messages';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
@@ -8,7 +9,8 @@ import { until } from './system/until';
 
 const postern = usePostern();
 
-const LOG = 'postern.delivery-events';
+const DETAILS = 'postern.delivery-details';
+const numbered = (prefix, n) => `${prefix}_${String(n).padStart(32, '0')}`;
 const idsOf = (rows) => rows.map(({ id }) => id);
 
 async function walk(client, path) {
@@ -122,8 +124,8 @@ test('stats count each delivery and attempt once, however its records are repeat
     at: `2040-01-${time}Z`,
     tenant_id: tenant.id,
     webhook_id: n === 3 ? 'other' : 'main',
-    delivery_id: `dlv_${n}`,
-    event_id: `evt_${n}`,
+    delivery_id: numbered('dlv', n),
+    event_id: numbered('evt', n),
     event_type: 'order.paid',
     ...fields,
   });
@@ -140,11 +142,9 @@ test('stats count each delivery and attempt once, however its records are repeat
     record(3, 'queued', '04T05:00:00.000'),
   ];
   for (const part of [records.slice(0, 1), records.slice(1, 5), records, records.toReversed()]) {
-    await postern.produce(
-      LOG,
-      part.map((item) => ({ key: item.delivery_id, value: JSON.stringify(item) })),
-    );
-    await postern.caughtUp('postern.projector', LOG);
+    const changes = part.map((item) => ({ ...changeOf(item), body: Buffer.alloc(0) }));
+    await postern.produce(DETAILS, [{ value: Buffer.concat(pack('change', changes)) }]);
+    await postern.caughtUp('postern.projector', DETAILS);
     // So that some counts have been summed, and others are still only noted.
     if (part.length === 4) await postern.sql('SELECT sum_stats()');
   }
@@ -222,10 +222,10 @@ test('dead letters are listed, re-driven to the partition of their webhook, and 
   const tenant = await postern.tenant();
   const { id, receiver } = await tenant.webhook();
   const delivery = (n) => ({
-    id: `dlv_${n}`,
+    id: numbered('dlv', n + 10),
     tenant_id: tenant.id,
     webhook_id: id,
-    event_id: `evt_${n}`,
+    event_id: numbered('evt', n),
     event_type: 'order.paid',
     occurred_at: '2027-01-04T09:15:00Z',
     queued_at: Date.now(),
@@ -252,12 +252,12 @@ test('dead letters are listed, re-driven to the partition of their webhook, and 
     size_bytes: 10,
   });
   const [second, first] = letters.slice(3);
-  expect(second.preview).toContain('dlv_2');
+  expect(second.preview).toContain(numbered('dlv', 12));
 
   expect(await operator.post('/v1/dead-letters/redrive', { ids: [second.id] })).toEqual({ count: 1 });
   expect(await operator.post('/v1/dead-letters/redrive', { ids: [second.id] })).toEqual({ count: 0 });
   expect(await operator.post('/v1/dead-letters/discard', { ids: [] })).toEqual({ count: 0 });
-  expect((await receiver.received())[0].json.event_id).toBe('evt_2');
+  expect((await receiver.received())[0].json.event_id).toBe(numbered('evt', 2));
   expect(idsOf(await walk(operator, '/v1/dead-letters?limit=1'))).toEqual(idsOf([...letters.slice(0, 3), first]));
 
   const admin = postern.kafka.admin();
@@ -272,7 +272,7 @@ test('dead letters are listed, re-driven to the partition of their webhook, and 
   await postern.produce('postern.dead-letters', [{ value: Buffer.concat(pack('delivery', [delivery(3)])), headers }]);
   expect(await operator.post('/v1/dead-letters/discard')).toEqual({ count: 4 });
   expect(await operator.get('/v1/dead-letters')).toEqual({ data: [], next_cursor: null });
-  expect(idsOf(await tenant.deliveries('status=cancelled'))).toEqual(['dlv_3']);
+  expect(idsOf(await tenant.deliveries('status=cancelled'))).toEqual([numbered('dlv', 13)]);
   expect((await tenant.call('GET', '/v1/dead-letters')).status).toBe(403);
 });
 

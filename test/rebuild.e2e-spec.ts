@@ -1,4 +1,5 @@
 import { EMAILS } from './system/client';
+import { storedHistory } from './system/history';
 import { message } from './system/message';
 import { usePostern } from './system/postern';
 import { until } from './system/until';
@@ -7,14 +8,18 @@ const postern = usePostern();
 
 const HISTORY = ['postern.delivery-events', 'postern.delivery-details'];
 const REBUILD = '/v1/projection/rebuild';
-const LOSE = 'TRUNCATE deliveries, events, answers';
+const LOSE = 'TRUNCATE delivery_rows, event_rows, payload_blocks';
 const answering = (status) => (_, response) => void response.writeHead(status).end(`it is ${status}`);
 
 async function projection({ id }) {
   await postern.settled();
-  for (const topic of HISTORY) await postern.caughtUp('postern.projector', topic);
-  const rows = (table) => postern.sql(`SELECT * FROM ${table} WHERE tenant_id = $1 ORDER BY 2, 3`, [id]);
-  return { deliveries: await rows('deliveries'), events: await rows('events'), answers: await rows('answers') };
+  await postern.caughtUp('postern.projector', 'postern.delivery-details');
+  const { deliveries, events } = await storedHistory(postern, id);
+  return {
+    deliveries,
+    events,
+    answers: deliveries.flatMap(({ attempts }) => Object.values(attempts).flatMap(({ answer }) => answer ?? [])),
+  };
 }
 
 const statsOf = async (tenant) => (await tenant.get('/v1/stats')).webhooks;
@@ -60,7 +65,7 @@ test('a projection that was lost, or is wrong, is rebuilt row for row', async ()
   expect([await projection(tenant), await statsOf(tenant)]).toEqual([before, stats]);
 
   await postern.sql(`
-    UPDATE deliveries SET status = 'delivered', precedence = 2 ^ 60, attempt_count = 9, created_at = '2001-01-01';
+    UPDATE delivery_rows SET status = 'delivered', rank = 999, attempt_count = 9, created_at = '2001-01-01';
     DELETE FROM stats`);
   await rebuild();
   expect([await projection(tenant), await statsOf(tenant)]).toEqual([before, stats]);
@@ -116,7 +121,7 @@ test('what aged out or belonged to a deleted tenant stays gone', async () => {
   expect(await projection(tenant)).toMatchObject({
     deliveries: [{ event_id: young }],
     events: [{ id: young }],
-    answers: [{}],
+    answers: [btoa('it is 200')],
   });
   expect(await projection(deleted)).toEqual({ deliveries: [], events: [], answers: [] });
 });
@@ -135,7 +140,7 @@ test('a delivery in the backlog is kept, or brought back, after its log has expi
 
   await postern.sql(LOSE);
   await rebuild();
-  const roughly = (row) => ({ ...row, precedence: expect.anything(), updated_at: expect.anything() });
+  const roughly = (row) => ({ ...row, updated_at: expect.anything() });
   expect(await projection(tenant)).toEqual({ ...before, deliveries: before.deliveries.map(roughly) });
   await tenant.post(`/v1/webhooks/${id}/resume`);
   await Promise.all([receiver.received(3), tenant.deliveries('status=delivered', 3)]);

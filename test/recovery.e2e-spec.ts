@@ -53,9 +53,9 @@ test('an online backup and an empty Kafka are enough to send all that was unfini
   const database = new Postgres(restored.POSTERN_DATABASE_URL);
   await database.connect();
   await database.query(`
-    UPDATE deliveries SET next_attempt_at = now() WHERE event_id = '${due}';
-    DELETE FROM deliveries WHERE event_id IN ('${unprojected}', '${lost}') OR email_id = '${email}';
-    DELETE FROM events WHERE id = '${lost}'`);
+    UPDATE delivery_rows SET next_attempt_at = now() WHERE event_id = key_of('${due}');
+    DELETE FROM delivery_rows WHERE event_id IN (key_of('${unprojected}'), key_of('${lost}')) OR email_id = '${email}';
+    DELETE FROM event_rows WHERE id = key_of('${lost}')`);
   await database.end();
 
   const { code, stdout, stderr } = await recover(restored);

@@ -147,7 +147,7 @@ test('an email is not replayed past the loop guard that holds it', async () => {
   const replay = (body?) => tenant.call('POST', `${EMAILS}/${held.email_id}/replay-webhook`, body);
   expect([(await replay()).status, (await replay({ webhook_id: guarded.id })).status]).toEqual([409, 409]);
   // This is what a projection that is behind says of it.
-  await postern.sql(`UPDATE deliveries SET status = 'pending' WHERE id = '${held.id}'`);
+  await postern.sql(`UPDATE delivery_rows SET status = 'pending' WHERE id = key_of('${held.id}')`);
   expect((await tenant.call('POST', `/v1/deliveries/${held.id}/replay`)).status).toBe(409);
   await tenant.post(`/v1/deliveries/${held.id}/release`);
   await guarded.receiver.received(2);
@@ -186,7 +186,7 @@ test('an ordered webhook gets a batch again in its first order, also when the re
   for (const rounds of [1, 2]) {
     await counted(tenant, 'failed', 40 * rounds);
     // Deliveries that expire or are cancelled end together, so the time of the end must not be what orders them.
-    await postern.sql('UPDATE deliveries SET updated_at = now() WHERE webhook_id = $1', [id]);
+    await postern.sql('UPDATE delivery_rows SET updated_at = now() WHERE webhook_id = $1', [id]);
     await until(() => tenant.post('/v1/replays', { webhook_id: id }));
     const sent = (await receiver.received(40 * (rounds + 1))).slice(40 * rounds);
     expect(sent.map(({ json }) => json.data.n)).toEqual([...Array(40).keys()]);
@@ -199,7 +199,7 @@ test('events that were stored without their order are replayed in the order in w
   const { id, receiver } = await tenant.webhook({ ordered: true }, slowly);
   await tenant.publishMany(20, () => ({ ordering_key: 'one' }));
   await counted(tenant, 'delivered', 20);
-  const forget = 'UPDATE events SET routed_order = NULL WHERE tenant_id = $1 RETURNING id';
+  const forget = 'UPDATE event_rows SET routed_order = NULL WHERE tenant_id = $1 RETURNING id';
   await until(async () => (await postern.sql(forget, [tenant.id])).length === 20);
   await tenant.post('/v1/replays', { webhook_id: id });
   expect((await receiver.received(40)).slice(20).map(({ json }) => json.data.n)).toEqual([...Array(20).keys()]);

@@ -9,13 +9,14 @@ import { readdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { addBeside } from './system/beside';
 import { EMAILS } from './system/client';
+import { ageHistory } from './system/history';
 import { message } from './system/message';
 import { usePostern } from './system/postern';
 import { until } from './system/until';
 
 const postern = usePostern({ env: { POSTERN_RETENTION_DAYS: '7' } });
 
-const TABLES = ['deliveries', 'events', 'answers', 'event_claims', 'emails', 'replay_jobs', 'stats'];
+const TABLES = ['deliveries', 'event_rows', 'emails', 'replay_jobs', 'stats'];
 const file = { name: 'secret.pdf', content: Buffer.from('%PDF') };
 const answering = (status) => (_, response) => void response.writeHead(status).end('thanks for the secret');
 
@@ -32,9 +33,18 @@ async function counts({ id }) {
   return (await postern.sql(`SELECT ${columns}`, [id]))[0];
 }
 
+/** What tenants have in common. */
+async function totals() {
+  const [row] = await postern.sql(`
+    SELECT (SELECT count(*)::int FROM event_keys) AS keys,
+      (SELECT count(*)::int FROM periods WHERE name < day) AS old_periods,
+      (SELECT count(*)::int FROM pg_tables WHERE substring(tablename FROM '_(\\d{8})$') < day) AS old_tables
+    FROM to_char(now() - interval '8 days', 'YYYYMMDD') AS day`);
+  return row;
+}
+
 async function projected() {
   await postern.settled();
-  await postern.caughtUp('postern.projector', 'postern.delivery-events');
   await postern.caughtUp('postern.projector', 'postern.delivery-details');
 }
 
@@ -45,10 +55,8 @@ const passEnded = () =>
 async function age(tenant, days) {
   // The pass that a projector makes as it starts must not be the one that finds it.
   await Promise.all([projected(), passEnded()]);
+  await ageHistory(postern, tenant.id, days);
   const times = {
-    deliveries: ['created_at', 'updated_at'],
-    events: ['created_at'],
-    event_claims: ['created_at'],
     emails: ['received_at', 'touched_at'],
     replay_jobs: ['created_at', 'finished_at'],
   };
@@ -97,31 +105,49 @@ test('what is old and finished goes, and what is young, unfinished or still need
   }
   const paused = await waiting.mailbox(`held@${waiting.domain}`, { event_types: ['*'] });
   await waiting.mailbox(`retry@${waiting.domain}`, { retry_schedule: [3600] }, answering(500));
-  await waiting.webhook({ event_types: ['order.*'] });
+  const served = await waiting.webhook({ event_types: ['order.*'] });
   await waiting.post(`/v1/webhooks/${paused.id}/pause`);
-  await waiting.publish({}, { idempotency_key: 'shared by a delivered and a held delivery' });
+  const [data, key] = [
+    { text: 'Enough for a block. '.repeat(50) },
+    { idempotency_key: 'shared by a delivered and a held delivery' },
+  ];
+  const kept = await waiting.publish(data, key);
   const [held] = [await send(waiting, 'held'), await send(waiting, 'retry')];
   // So many at once may pass through the backlog, where Kafka's offsets do not show them.
-  await until(async () => (await counts(old)).answers === 1101);
-  await Promise.all([age(old, 9), age(young, 6), age(waiting, 9)]);
+  await until(
+    async () =>
+      (await postern.sql(`SELECT FROM deliveries WHERE tenant_id = $1 AND status = 'delivered'`, [old.id])).length ===
+      1101,
+  );
+  await age(old, 9);
+  await age(young, 6);
+  await age(waiting, 9);
   await postern.sql('SELECT sum_stats()');
   const [youngBefore, waitingBefore] = [await counts(young), await counts(waiting)];
-  expect(await counts(old)).toMatchObject({ deliveries: 1101, events: 1100, answers: 1101, emails: 1 });
+  expect(await counts(old)).toMatchObject({ deliveries: 1101, event_rows: 1100, emails: 1 });
+  expect(await totals()).toEqual({ keys: 1102, old_periods: 1, old_tables: 3 });
 
   await runRetention();
 
   expect(await counts(old)).toMatchObject({
     deliveries: 0,
-    events: 0,
-    answers: 0,
-    event_claims: 0,
+    event_rows: 0,
     emails: 0,
     replay_jobs: 0,
   });
   expect(await postern.sql(`SELECT FROM stats WHERE at < now() - interval '8 days'`)).toEqual([]);
+  expect(await totals()).toEqual({ keys: 2, old_periods: 0, old_tables: 0 });
   expect(await counts(young)).toEqual(youngBefore);
   expect(await counts(waiting)).toEqual({ ...waitingBefore, deliveries: 3, stats: expect.any(Number) });
   expect([old, young, waiting].map((tenant) => objectsOf(tenant).length)).toEqual([0, 2, 4]);
+
+  // The event of a delivery that waits has left its period with its payload and its key.
+  expect(await waiting.get(`/v1/events/${kept}`)).toMatchObject({ data });
+  expect((await waiting.call('POST', '/v1/events', { event_type: 'order.paid', data: {}, ...key })).status).toBe(409);
+  // Its delivery to this webhook has expired, which must not make it look unsent.
+  const job = await waiting.post(`/v1/webhooks/${served.id}/backfill`, { since: '2001-01-01' });
+  await until(async () => (await waiting.get(`/v1/replays/${job.id}`)).status === 'done');
+  expect([(await waiting.get(`/v1/replays/${job.id}`)).total, served.receiver.requests.length]).toEqual([0, 1]);
 
   // Its days count from when it was delivered.
   await waiting.post(`/v1/webhooks/${paused.id}/resume`);
@@ -160,13 +186,21 @@ test("deleting a webhook or a tenant cancels its retries at once, and the tenant
   const tenant = await postern.tenant();
   const failing = [{ event_types: ['*'], retry_schedule: [3600] }, answering(500)];
   const [first, second] = [await tenant.webhook(...failing), await tenant.mailbox(undefined, ...failing)];
-  await tenant.publish({}, { idempotency_key: 'k' });
+  const id = await tenant.publish({ text: 'Enough for a block. '.repeat(50) }, { idempotency_key: 'k' });
   await send(tenant, 'a');
   await tenant.deliveries('status=retrying', 3);
   const cancelled = ({ id }) =>
     log
       .map(({ value }) => JSON.parse(value))
       .filter((record) => record.webhook_id === id && record.type === 'delivery.cancelled');
+
+  const [{ block_id }] = await postern.sql('SELECT block_id FROM event_rows WHERE id = key_of($1)', [id]);
+  const keyAndBlock = () =>
+    postern.sql('SELECT FROM event_keys WHERE id = key_of($1) UNION ALL SELECT FROM payload_blocks WHERE id = $2', [
+      id,
+      block_id,
+    ]);
+  expect(await keyAndBlock()).toHaveLength(2);
 
   await tenant.ok('DELETE', `/v1/webhooks/${first.id}`);
   expect(await tenant.deliveries('status=cancelled')).toMatchObject([
@@ -177,6 +211,7 @@ test("deleting a webhook or a tenant cancels its retries at once, and the tenant
 
   await runRetention();
   expect(await counts(tenant)).toEqual(Object.fromEntries(TABLES.map((table) => [table, 0])));
+  expect(await keyAndBlock()).toEqual([]);
   expect(objectsOf(tenant)).toEqual([]);
 });
 
@@ -193,14 +228,14 @@ test('erasing an email removes its content, cancels what waits, and holds agains
     const tables = {
       emails: 'emails::text',
       backlog: `backlog::text || encode(body, 'escape')`,
-      answers: `encode(body, 'escape')`,
+      deliveries: `(SELECT string_agg(encode(decode(value->>'answer', 'base64'), 'escape'), '') FROM jsonb_each(attempts))`,
     };
     const queries = Object.entries(tables).map(
       ([table, text]) => `SELECT '${table}' AS name FROM ${table} WHERE tenant_id = $1 AND ${text} ~* 'secret|ada@'`,
     );
     return (await postern.sql(`${queries.join(' UNION ')} ORDER BY 1`, [tenant.id])).map(({ name }) => name);
   };
-  expect(await holders()).toEqual(['answers', 'backlog', 'emails']);
+  expect(await holders()).toEqual(['backlog', 'deliveries', 'emails']);
   expect((await (await postern.tenant()).call('DELETE', `${EMAILS}/${id}`)).status).toBe(404);
 
   expect((await tenant.call('DELETE', `${EMAILS}/${id}`)).status).toBe(204);

@@ -4,6 +4,7 @@ import { promisify } from 'node:util';
 import { Client as Postgres } from 'pg';
 import { GrpcClient } from './grpc/client';
 import { EMAILS, ROUTES } from './system/client';
+import { ageHistory } from './system/history';
 import { message } from './system/message';
 import { usePostern } from './system/postern';
 import { cleanEnv, ROOT } from './system/service-process';
@@ -114,7 +115,10 @@ test('a key that is used for another event gets 409, or that event is kept as a 
   expect(receiver.requests).toHaveLength(1);
 
   // Release 0.2.0 stored its keys in this way.
-  await postern.sql('UPDATE event_claims SET fingerprint = NULL WHERE tenant_id = $1', [tenant.id]);
+  await postern.sql(
+    'UPDATE event_keys SET fingerprint = NULL WHERE id IN (SELECT id FROM event_rows WHERE tenant_id = $1)',
+    [tenant.id],
+  );
   expect(await publish(tenant, '{"other":3}', 'k')).toMatchObject({ status: 202, body: { event_id } });
   await publish(tenant, '{}', 'later');
   await postern.settled();
@@ -129,7 +133,7 @@ test('a publish is accepted while its key cannot be looked up, and its conflict 
   const lock = new Postgres(postern.env.POSTERN_DATABASE_URL);
   await lock.connect();
   try {
-    await lock.query('BEGIN; LOCK event_claims');
+    await lock.query('BEGIN; LOCK event_keys');
     for (const n of [2, 3]) expect((await publish(tenant, `{"n":${n}}`, 'k')).status).toBe(202);
   } finally {
     await lock.end();
@@ -140,20 +144,19 @@ test('a publish is accepted while its key cannot be looked up, and its conflict 
 
 test('a rebuild brings back unwanted events and conflicts, and retention deletes them and frees the key', async () => {
   const tenant = await postern.tenant();
-  await tenant.publishMany(2, () => ({ idempotency_key: 'k' }));
+  const [keyed] = await tenant.publishMany(2, () => ({ idempotency_key: 'k' }));
   const before = await events(tenant, '', 2);
-  await postern.sql('DELETE FROM events WHERE tenant_id = $1', [tenant.id]);
+  await postern.sql('DELETE FROM event_rows WHERE tenant_id = $1', [tenant.id]);
   await postern.operator.post('/v1/projection/rebuild');
   expect(await events(tenant, '', 2)).toEqual(before);
 
-  for (const table of ['events', 'event_claims']) {
-    await postern.sql(`UPDATE ${table} SET created_at = now() - interval '31 days' WHERE tenant_id = $1`, [tenant.id]);
-  }
+  await until(async () => (await postern.operator.get('/v1/projection/rebuild')).status === 'done');
+  await ageHistory(postern, tenant.id, 32);
   const young = await tenant.publish();
   await events(tenant, '', 3);
   await until(async () => {
     await postern.sql('UPDATE retention SET due_at = now()');
-    return (await postern.sql('SELECT FROM event_claims WHERE tenant_id = $1', [tenant.id])).length === 0;
+    return (await postern.sql('SELECT FROM event_keys WHERE id = key_of($1)', [keyed])).length === 0;
   });
   expect(idsOf(await events(tenant, '', 1))).toEqual([young]);
   expect((await publish(tenant, '{"new":true}', 'k')).status).toBe(202);

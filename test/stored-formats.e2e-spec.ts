@@ -3,8 +3,10 @@ import { ObjectStore } from '@postern/storage';
 import { createHmac } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Client as Postgres } from 'pg';
 import { DataSource } from 'typeorm';
 import { Client, EMAILS } from './system/client';
+import { storedHistory } from './system/history';
 import { usePostern } from './system/postern';
 import type { Received, Receiver } from './system/receiver';
 import { until } from './system/until';
@@ -29,6 +31,45 @@ const tenant = new Client(postern, {
   authorization: `Bearer ${facts.api_key}`,
 });
 let receiver: Receiver;
+/** Keeps the upgrade from starting, and then from getting past one row. */
+let brake: Postgres;
+
+/** More than two pages of the upgrade. Every third delivery failed first, and every other has an answer. */
+const BUSY = { id: 'busy', size: 4500 };
+const FILL_BUSY = `
+  INSERT INTO tenants VALUES ('busy', 'Busy', now());
+  CREATE TEMPORARY TABLE made ON COMMIT DROP AS
+  SELECT n, 'evt_' || md5(n::text) AS event_id, 'dlv_' || left(md5(n::text), 12) || left(md5(-n || ''), 20) AS id, at,
+    (extract(epoch FROM at) * 1000)::bigint AS ms, to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') AS iso,
+    CASE WHEN n % 3 = 0 THEN 2 ELSE 1 END AS count
+  FROM generate_series(1, ${BUSY.size}) AS n, date_trunc('milliseconds', now() - n * interval '2 minutes') AS at;
+  INSERT INTO events SELECT 'busy', event_id, 'order.paid', left(iso, 19) || 'Z', nullif(n % 5, 0), at,
+    convert_to('{"n":' || n || ',"é":"' || repeat(md5(n::text), n % 9) || '"}', 'UTF8') FROM made;
+  INSERT INTO event_claims SELECT 'busy', event_id, 'evt_' || md5(id), at FROM made;
+  INSERT INTO answers SELECT 'busy', id, id || '.' || count || '.200', at, '\\x6f006b' FROM made WHERE n % 2 = 0;
+  INSERT INTO deliveries
+  SELECT 'busy', id, 'webhook', event_id, 'order.paid', NULL, NULL, 'delivered', NULL, count, (
+    SELECT jsonb_object_agg(number || '.' || ms + 9 * number, jsonb_strip_nulls(jsonb_build_object(
+      'number', number, 'record_id', id || '.' || number || '.' || code, 'started_at', iso, 'duration_ms', 9 * number,
+      'status_code', code, 'error', CASE WHEN code = 500 THEN 'status: it failed' END
+    ))) FROM generate_series(1, count) AS number, LATERAL (SELECT CASE WHEN number = count THEN 200 ELSE 500 END AS code) AS answer
+  ), (255::bigint << 44) + ms + 9 * count, NULL, at, at + count * interval '9 ms' FROM made`;
+
+async function historyOfBusy() {
+  const events = await postern.sql(
+    `SELECT id FROM old_events WHERE tenant_id = 'busy' UNION SELECT id FROM new_events WHERE tenant_id = 'busy'`,
+  );
+  const client = new Client(postern, { ...postern.operator.headers, 'x-tenant-id': BUSY.id });
+  const since = new Date(Date.now() - 9 * 86_400_000).toISOString().slice(0, 10);
+  return {
+    deliveries: (await storedHistory(postern, BUSY.id)).deliveries,
+    events: events.length,
+    page: (await client.get('/v1/deliveries?limit=250')).data,
+    totals: (await client.get(`/v1/stats?since=${since}T00:00:00Z&interval=day`)).totals,
+  };
+}
+
+const upgraded = () => until(async () => (await postern.sql('SELECT FROM upgrade')).length === 0);
 
 /** Makes the tables as release 0.2.0 left them, so that the later migrations run on the stored rows. */
 async function migrateToRelease() {
@@ -67,6 +108,10 @@ beforeAll(async () => {
   await postern.sql('INSERT INTO emails SELECT * FROM json_populate_record(NULL::emails, $1)', [
     JSON.stringify({ ...rows.emails[0], ...spelled, nonce: SPELLED }),
   ]);
+  await postern.sql(FILL_BUSY);
+  brake = new Postgres(postern.env.POSTERN_DATABASE_URL);
+  await brake.connect();
+  await brake.query(`SELECT pg_advisory_lock(hashtext('postern.upgrade'))`);
   await (await postern.add('standalone')).start();
   const store = new ObjectStore(new Settings(postern.env), new Health());
   for (const [key, text] of Object.entries<string>(objects)) await store.put(key, Buffer.from(text));
@@ -88,11 +133,66 @@ function expectSigned({ headers, text }: Received) {
   expect(signature).toBe(createHmac('sha256', facts.secret).update(`${time}.${text}`).digest('hex'));
 }
 
-test('stored rows and objects give the answers that they gave', async () => {
+test('stored rows and objects give the answers that they gave, before the upgrade has moved any', async () => {
   await expectStoredAnswers();
+  expect(await postern.sql('SELECT FROM delivery_rows')).toEqual([]);
   const raw = await tenant.fetch('GET', `${EMAILS}/${facts.email}/raw`);
   expect(await raw.text()).toBe(Object.entries(objects).find(([key]) => key.endsWith('.eml'))?.[1]);
 });
+
+test('the upgrade goes on after a kill, with every row, payload and figure as it was, while new events are delivered', async () => {
+  const before = await historyOfBusy();
+  expect(before).toMatchObject({ events: BUSY.size, totals: { delivered: BUSY.size, attempts: (BUSY.size * 4) / 3 } });
+  const payloads = await postern.sql(`
+    SELECT id, type, occurred_at, ordering_key, created_at, body FROM old_event_rows WHERE tenant_id = 'busy' ORDER BY id`);
+  const fresh = await postern.tenant();
+  await fresh.webhook();
+  await fresh.publish({}, { idempotency_key: 'k' });
+  await fresh.deliveries('status=delivered');
+
+  await brake.query(`
+    BEGIN;
+    SELECT FROM old_delivery_rows WHERE id = '${before.deliveries.at(-1).id}' FOR UPDATE;
+    SELECT pg_advisory_unlock_all()`);
+  await until(async () => (await postern.sql(`SELECT FROM delivery_rows WHERE tenant_id = 'busy'`)).length > 3000);
+  expect(await historyOfBusy()).toEqual(before);
+  await postern.process().stop('SIGKILL');
+  await brake.end();
+  await postern.process().start();
+  await upgraded();
+
+  expect(await historyOfBusy()).toEqual(before);
+  const { events } = await storedHistory(postern, BUSY.id);
+  expect(
+    events.map(({ id, type, occurred_at, ordering_key = null, accepted_at, body }) => [
+      id,
+      type,
+      occurred_at,
+      ordering_key,
+      accepted_at,
+      body.toString(),
+    ]),
+  ).toEqual(
+    payloads.map(({ id, type, occurred_at, ordering_key, created_at, body }) => [
+      id,
+      type,
+      occurred_at,
+      ordering_key,
+      +created_at,
+      body.toString(),
+    ]),
+  );
+  expect(await postern.sql(`SELECT FROM event_keys JOIN event_rows USING (id) WHERE tenant_id = 'busy'`)).toHaveLength(
+    BUSY.size,
+  );
+  expect(
+    await postern.sql(`SELECT relname FROM pg_class WHERE relname ^@ 'old_' AND pg_relation_size(oid) > 0`),
+  ).toEqual([]);
+  expect(
+    await postern.sql(`SELECT FROM pg_index WHERE indexrelid = 'emails_message_id'::regclass AND indisvalid`),
+  ).toHaveLength(1);
+  await expectStoredAnswers();
+}, 180_000);
 
 test('stored mail is found by other spellings', async () => {
   for (const query of ['subject=سفارش های 41', 'from=bücher.test'])
@@ -105,10 +205,12 @@ test('stored events are listed, and are found by their key', async () => {
   expect((await tenant.get('/v1/events?idempotency_key=order-1')).data).toMatchObject([{ event_id: facts.keyed }]);
 });
 
-test('stored log records fold into the same history', async () => {
-  await postern.sql('TRUNCATE deliveries, events, answers');
+test('stored log records that were not projected yet fold into the same history', async () => {
+  await postern.process().stop();
+  await postern.sql(`TRUNCATE delivery_rows, event_rows, payload_blocks; INSERT INTO upgrade VALUES (1, 'log')`);
   await produce('postern.delivery-events');
   await produce('postern.delivery-details');
+  await postern.process().start();
   await until(() => expectStoredAnswers().then(() => true));
 });
 

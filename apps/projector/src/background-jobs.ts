@@ -5,6 +5,7 @@ import { repeatEvery } from '@postern/runtime';
 import { Cancellations } from './cancellations';
 import { Rebuilder } from './rebuild/rebuilder';
 import { Retention } from './retention/retention';
+import { Upgrade } from './upgrade';
 
 /** A call for stats reads the notes that are not summed yet, and this bounds how many there are. */
 const SUM_STATS_MS = 20 * SECOND;
@@ -20,6 +21,7 @@ export class BackgroundJobs implements OnApplicationBootstrap, BeforeApplication
     private readonly cancellations: Cancellations,
     private readonly rebuilder: Rebuilder,
     private readonly retention: Retention,
+    private readonly upgrade: Upgrade,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -31,6 +33,7 @@ export class BackgroundJobs implements OnApplicationBootstrap, BeforeApplication
         }),
       );
     this.running = [
+      repeat(SECOND, () => this.upgrade.runIfLeft(signal)),
       repeat(SUM_STATS_MS, () => this.stats.sumChanges()),
       repeat(SECOND / 2, () => this.cancellations.run(signal)),
       repeat(SECOND, () => this.rebuilder.runIfAsked(signal)),

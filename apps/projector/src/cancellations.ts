@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { DeletionStore, DeliveryStore } from '@postern/database';
-import { earlyCancellation, type Named } from '@postern/domain';
+import { changeOf, earlyCancellation, type Named } from '@postern/domain';
 import { DeadlineProducer } from '@postern/kafka';
-import { LOG } from '@postern/messages';
+import { writeToLog } from '@postern/messages';
 
 /** Cancels the retries of deleted webhooks and erased emails, which the dispatcher does not see until they are due. */
 @Injectable()
@@ -28,9 +28,9 @@ export class Cancellations {
   private async cancel(find: () => Promise<Named[]>, reason: 'webhook_deleted' | 'cancelled', signal: AbortSignal) {
     for (let rows; !signal.aborted && (rows = await find()).length > 0;) {
       const records = rows.map((row) => earlyCancellation(row, reason, Date.now()));
-      await Promise.all(records.map((record) => this.producer.send(LOG, record)));
+      await Promise.all(records.map((record) => writeToLog(this.producer, record)));
       // The consumer will fold them too, but the next batch must not find the same rows.
-      await this.deliveries.fold(records);
+      await this.deliveries.fold(records.map((record) => changeOf(record)));
     }
   }
 }

@@ -1,33 +1,38 @@
 import { Injectable } from '@nestjs/common';
-import { AnswerStore, DeliveryStore, EventStore } from '@postern/database';
-import type { LogRecord } from '@postern/domain';
+import { DeliveryStore, EventStore, UpgradeStore } from '@postern/database';
+import { Unavailable } from '@postern/domain';
 import { BatchWorker, GroupConsumer, type OwnedPartition, type Worker } from '@postern/kafka';
-import { type Detail, DETAILS, LOG } from '@postern/messages';
+import { type Detail, DETAILS, isEvent } from '@postern/messages';
+import { GatheringBuffer } from './gathering-buffer';
 import { QueuedRecordBuffer } from './queued-record-buffer';
 
 @Injectable()
-export class ProjectorConsumer extends GroupConsumer<LogRecord | Detail> {
+export class ProjectorConsumer extends GroupConsumer<Detail> {
   readonly group = 'postern.projector';
-  readonly topics = [LOG, DETAILS];
-  readonly window = { items: 10_000, bytes: 8 * 1024 * 1024 };
+  readonly topics = [DETAILS];
+  readonly window = { items: 50_000, bytes: 32 * 1024 * 1024 };
   readonly gather = true;
 
   constructor(
     private readonly deliveries: DeliveryStore,
     private readonly events: EventStore,
-    private readonly answers: AnswerStore,
+    private readonly upgrade: UpgradeStore,
   ) {
     super();
   }
 
-  open(partition: OwnedPartition<LogRecord | Detail>): Worker<LogRecord | Detail> {
-    if (partition.topic === LOG) {
-      const log = partition as OwnedPartition<LogRecord>;
-      return new QueuedRecordBuffer(new BatchWorker(log, (records) => this.deliveries.fold(records)));
+  open(partition: OwnedPartition<Detail>): Worker<Detail> {
+    return new GatheringBuffer(new QueuedRecordBuffer(new BatchWorker(partition, (items) => this.project(items))));
+  }
+
+  /** Events go first, so that a delivery's payload is there when the delivery is. */
+  private async project(items: Detail[]): Promise<void> {
+    await this.events.insert(items.filter(isEvent));
+    await this.deliveries.fold(items.filter((item) => item.kind === 'change'));
+    const answers = items.filter((item) => item.kind === 'answer');
+    if (answers.length > 0 && (await this.upgrade.isLeft('log'))) {
+      throw new Unavailable("An answer's attempt", 'the upgrade has yet to read it from the log');
     }
-    return new BatchWorker(partition as OwnedPartition<Detail>, async (items) => {
-      await this.events.insert(items.filter((item) => item.kind !== 'answer'));
-      await this.answers.insert(items.filter((item) => item.kind === 'answer'));
-    });
+    await this.deliveries.addAnswers(answers);
   }
 }

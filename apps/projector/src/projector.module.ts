@@ -9,10 +9,11 @@ import { ProjectorConsumer } from './projector.consumer';
 import { Rebuilder } from './rebuild/rebuilder';
 import { MailExpiry } from './retention/mail-expiry';
 import { Retention } from './retention/retention';
+import { Upgrade } from './upgrade';
 
 // The catalog's polling is what tells readiness whether Postgres is up.
 @Module({
   imports: [CatalogModule, DatabaseModule, KafkaModule, ReadingModule, StorageModule],
-  providers: [ProjectorConsumer, BackgroundJobs, Cancellations, Rebuilder, Retention, MailExpiry],
+  providers: [ProjectorConsumer, BackgroundJobs, Cancellations, Rebuilder, Retention, MailExpiry, Upgrade],
 })
 export class ProjectorModule {}

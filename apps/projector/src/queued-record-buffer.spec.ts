@@ -13,7 +13,10 @@ function newBuffer() {
   return { worker, batches };
 }
 
-const job = (position, delivery_id, type) => ({ position, item: { delivery_id, type: `delivery.${type}` } });
+const job = (position, delivery_id, type) => ({
+  position,
+  item: { kind: 'change', delivery_id, type: `delivery.${type}` },
+});
 
 test("a delivery's first two records go on together, and others do not wait", () => {
   const { worker, batches } = newBuffer();
@@ -21,6 +24,12 @@ test("a delivery's first two records go on together, and others do not wait", ()
   jest.advanceTimersByTime(500);
   worker.take([job(2, 'a', 'succeeded')]);
   expect(batches).toEqual([[1], [0, 2]]);
+});
+
+test('so do two that came in the wrong order', () => {
+  const { worker, batches } = newBuffer();
+  worker.take([job(0, 'a', 'succeeded'), job(1, 'a', 'queued')]);
+  expect(batches).toEqual([[1, 0]]);
 });
 
 test('every record goes on once, within a second', () => {

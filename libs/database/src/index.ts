@@ -14,11 +14,12 @@ export type {
   WaitingDelivery,
 } from './stores/backlog-store';
 export type { BreakerChange } from './stores/configuration/webhook-status-store';
-export type { DeliveryRow } from './stores/deliveries/delivery-row';
+export { attemptsFromJson, type DeliveryRow, type RowWithAttempts } from './stores/deliveries/delivery-row';
 export type { FoundDelivery } from './stores/deliveries/delivery-store';
 export { RebuildTable } from './stores/deliveries/rebuild-table';
 export type { EmailKey, EmailRow } from './stores/emails/email-store';
 export type { FoundEmail } from './stores/emails/search';
+export { isClaimOf } from './stores/events/event-key-store';
 export type { EventSummaryRow } from './stores/events/listing';
 export type { LoopCount } from './stores/loop-count-store';
 export type { CallClaim } from './stores/idempotent-call-store';
@@ -28,3 +29,4 @@ export type { ReplaySource, ReplayStep } from './stores/replay/replay-step';
 export { PAYLOAD_LAG_MS, REPLAY_PAGE_SIZE } from './stores/replay/selection';
 export { RetentionRun } from './stores/retention/retention-run';
 export type { TokenClaim } from './stores/source-request-store';
+export type { UpgradeStep } from './stores/upgrade/upgrade-store';

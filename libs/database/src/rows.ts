@@ -27,8 +27,3 @@ export class Parameters {
     return `$${this.values.push(value)}`;
   }
 }
-
-/** In SQL, how the ids of an event's deliveries start. So the primary key finds them, and no other index is kept up. */
-export const idPrefixOf = (eventId: string): string => `('dlv_' || substr(${eventId}, 5, 12))`;
-
-export const idStartsWith = (prefix: string): string => `id BETWEEN ${prefix} AND ${prefix} || 'g'`;

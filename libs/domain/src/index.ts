@@ -1,4 +1,5 @@
 export * from './deliveries/cancellation';
+export * from './deliveries/change';
 export * from './deliveries/delivery';
 export * from './deliveries/history';
 export * from './deliveries/log';

@@ -3,6 +3,9 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
+/** The number of the day in UTC, counted from 1970. */
+export const dayOf = (time: number): number => Math.floor(time / DAY);
+
 let last = { second: NaN, text: '' };
 
 /** Formatting a date is slow, and under load thousands fall in the same second. */

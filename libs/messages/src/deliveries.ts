@@ -1,5 +1,14 @@
-import { type Deliverable, type Delivery, deliveryOf, isNotice, nextTier, queuedRecord } from '@postern/domain';
-import { DELIVERIES, DETAILS, LOG, partitionOf, RETRIES, type Topic } from './topics';
+import {
+  changeOf,
+  type Deliverable,
+  type Delivery,
+  deliveryOf,
+  isNotice,
+  type LogRecord,
+  nextTier,
+  queuedRecord,
+} from '@postern/domain';
+import { type ChangeItem, DELIVERIES, DETAILS, LOG, partitionOf, RETRIES, type Topic } from './topics';
 
 export interface Producer {
   readonly partitions: number;
@@ -45,8 +54,20 @@ export function startDeliveries(
     partitionOf(a, producer.partitions) - partitionOf(b, producer.partitions);
   for (const webhookId of event.body.length < LARGE_BODY_BYTES ? webhookIds : webhookIds.toSorted(byPartition)) {
     const delivery = deliveryOf(event, webhookId, configVersion);
-    writes.add(producer.send(DELIVERIES, delivery)).add(producer.send(LOG, queuedRecord(delivery)));
+    writes.add(producer.send(DELIVERIES, delivery)).add(writeToLog(producer, queuedRecord(delivery), delivery));
   }
+}
+
+const NO_BODY = Buffer.alloc(0);
+
+/** Writes a record to the public log, and gives the projector the same as a packed item, which costs far less to read. */
+export function writeToLog(producer: Producer, record: LogRecord, delivery?: Delivery, answer?: string): Promise<void> {
+  const item = changeOf(record, delivery, answer) as ChangeItem;
+  item.kind = 'change';
+  item.body = NO_BODY;
+  const [logged, detailed] = [producer.send(LOG, record), producer.send(DETAILS, item)];
+  // The two nearly always share a batch, and so a promise.
+  return logged === detailed ? logged : Promise.all([logged, detailed]).then(() => undefined);
 }
 
 /** Passes the delivery to the tier that it should wait in next, or to the dispatcher once it is due. */

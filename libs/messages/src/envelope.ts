@@ -13,7 +13,7 @@ const MAX_SECTION_BYTES = 64 * 1024 * 1024;
 const NEWLINE = 0x0a;
 const SOLE_TENANT = /^\{"postern":2,"sections":\[\{"bytes":\d+,"tenant_id":"([\w-]+)"[^{}]*\}\]\}\n/;
 
-export type Kind = 'event' | 'email' | 'delivery' | 'retry' | 'answer';
+export type Kind = 'event' | 'email' | 'delivery' | 'retry' | 'change' | 'answer';
 
 export interface Item {
   kind?: Kind;

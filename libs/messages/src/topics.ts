@@ -2,6 +2,7 @@ import {
   type AcceptedEmail,
   acceptEvent,
   type Answer,
+  type Change,
   DATA_DEPTH,
   type Delivery,
   derivedEventId,
@@ -143,6 +144,7 @@ export const PUBLISH: Topic<Event> = {
     const id = derivedEventId('publish', partition, offset, timestamp);
     const trace = traceOf(headers?.traceparent, headers?.tracestate);
     const event = acceptEvent(input, json.bytesOf(input.data), { tenantId: input.tenant_id, at: arrivedAt, id, trace });
+    if (arrivedAt !== timestamp) event.is_restamped = true;
     return [Object.assign(event, { original: value })];
   },
 };
@@ -158,7 +160,7 @@ export const RETRIES = Object.fromEntries(
   TIER_NAMES.map((tier) => [tier, packed<Retry>(`postern.retry.${tier}`, ['retry'], 'work', MAIL_ITEM_BYTES)]),
 ) as Record<Tier, Topic<Retry>>;
 
-/** The public log, in plain JSON. */
+/** The public log, in plain JSON. Write to it with `writeToLog`, which also tells the projector. */
 export const LOG: Topic<LogRecord> = {
   name: 'postern.delivery-events',
   holds: 'history',
@@ -169,10 +171,20 @@ export const LOG: Topic<LogRecord> = {
   decode: ({ value }) => [validate(logRecordSchema, parseJson(value).value)],
 };
 
-/** What the projection needs and the public log must not hold. */
-export type Detail = EventItem | (Answer & { kind: 'answer' });
+/** What the projector reads. Only release 0.2.0 wrote answers as items of their own. */
+export type Detail = EventItem | ChangeItem | (Answer & { kind: 'answer' });
+export type ChangeItem = Change & { kind: 'change'; body: Buffer };
 
-export const DETAILS = packed<Detail>('postern.delivery-details', ['event', 'answer'], 'history', EVENT_ITEM_BYTES);
+export const isEvent = (item: Detail): item is EventItem => item.kind === 'event';
+
+/** A tenant's items meet in one projector, which compresses its payloads together and writes most deliveries once. */
+export const DETAILS = packed<Detail>(
+  'postern.delivery-details',
+  ['event', 'change', 'answer'],
+  'history',
+  EVENT_ITEM_BYTES,
+  ({ tenant_id }) => tenant_id,
+);
 
 const configVersionSchema = z.object({ tenant_id: z.string(), version: z.int() });
 
@@ -204,7 +216,6 @@ export const READERS: [group: string, topic: Topic<unknown>][] = [
   ['postern.router', ACCEPTED_MAIL],
   ['postern.router', PUBLISH],
   ['postern.dispatcher', DELIVERIES],
-  ['postern.projector', LOG],
   ['postern.projector', DETAILS],
 ];
 

@@ -6,15 +6,15 @@ import type { Fault } from './context';
 
 const GARBAGE = Buffer.from([0xff, 0x00, 0x7b, 0x0a, 0xfe]);
 const NEWER = '{"postern":3,"sections":[]}\n';
-const NEWER_LOG = '{"id":"x","type":"delivery.queued","schema_version":2}';
+const UNREAD: unknown[] = [DEAD_LETTERS, CONFIG_VERSIONS, LOG];
 
 /** Garbage, an empty record and one of a newer version, on every topic that is read. Each must become a dead letter. */
 export const badRecords: Fault = async (context) => {
   const { deployment, ledger, recoveryMs } = context;
   const count = async () => (await deployment.operator().list('/v1/dead-letters')).length;
-  const topicMessages = TOPICS.filter((topic) => topic !== DEAD_LETTERS && topic !== CONFIG_VERSIONS).map((topic) => ({
+  const topicMessages = TOPICS.filter((topic) => !UNREAD.includes(topic)).map((topic) => ({
     topic: topic.name,
-    messages: [GARBAGE, null, topic === LOG ? NEWER_LOG : NEWER].map((value) => ({ value })),
+    messages: [GARBAGE, null, NEWER].map((value) => ({ value })),
   }));
   const expected = (await count()) + topicMessages.flatMap(({ messages }) => messages).length;
   const { client, partitions } = new Cluster(new Settings(deployment.postern.env), new Health());

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { type Caller, isHiddenFrom } from '@postern/api';
-import { AnswerStore, DeliveryStore, type FoundDelivery } from '@postern/database';
-import { ALL_TENANTS, attemptsOf, DEFAULT_TENANT } from '@postern/domain';
+import { attemptsFromJson, DeliveryStore, type FoundDelivery, type RowWithAttempts } from '@postern/database';
+import { ALL_TENANTS, attemptsOf, DEFAULT_TENANT, isoTime, startOf } from '@postern/domain';
 import { type Page, pageFrom } from '../resources/paging';
 import { notFound } from '../resources/resource';
 import {
@@ -21,7 +21,6 @@ const MAX_REPLAYS = 100;
 export class Deliveries {
   constructor(
     private readonly store: DeliveryStore,
-    private readonly answers: AnswerStore,
     private readonly heldBack: HeldBackTenants,
     private readonly mailNotices: MailNotices,
   ) {}
@@ -34,7 +33,7 @@ export class Deliveries {
     return { ...page, data: await this.mailNotices.leaveOut(caller, page.data) };
   }
 
-  async row(caller: Caller, id: string): Promise<FoundDelivery> {
+  async row(caller: Caller, id: string): Promise<FoundDelivery & RowWithAttempts> {
     const seesAll = caller.isOperator && caller.tenantId === DEFAULT_TENANT;
     const row = (await this.store.find(caller.tenantId, id)) ?? (seesAll && (await this.store.find(ALL_TENANTS, id)));
     if (!row || isHiddenFrom(caller, row)) throw notFound('delivery', id);
@@ -45,20 +44,14 @@ export class Deliveries {
   async get(caller: Caller, id: string): Promise<DeliveryView> {
     const row = await this.row(caller, id);
     const tenantId = row.tenant_id;
-    const answers = await this.answers.ofDelivery(tenantId, id);
-    const attempts = attemptsOf(row.attempts).map(
-      ({ number, started_at, duration_ms, status_code, error, record_id }) => {
-        const answer = answers.find((candidate) => candidate.record_id === record_id)?.body.toString();
-        return {
-          number,
-          started_at,
-          duration_ms,
-          status_code: status_code ?? null,
-          error: error ?? null,
-          response_body: answer ?? (status_code ? '' : null),
-        };
-      },
-    );
+    const attempts = attemptsOf(attemptsFromJson(row.attempts)).map((attempt) => ({
+      number: attempt.number,
+      started_at: isoTime(startOf(attempt)),
+      duration_ms: attempt.duration_ms,
+      status_code: attempt.status_code ?? null,
+      error: attempt.error ?? null,
+      response_body: attempt.answer ?? (attempt.status_code ? '' : null),
+    }));
     const replays = row.replay_status ? await this.store.replaysOf(tenantId, id, MAX_REPLAYS) : [];
     const [explained] = await this.heldBack.explain(tenantId, [row]);
     return {

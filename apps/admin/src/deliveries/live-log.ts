@@ -1,7 +1,7 @@
 import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
 import { Authenticator, type Caller, isHiddenFrom } from '@postern/api';
 import { Catalog } from '@postern/catalog';
-import { historyOf, isNotice, type LogRecord, Refusal, SECOND, Unavailable } from '@postern/domain';
+import { isNotice, type LogRecord, Refusal, SECOND, statusAfter, Unavailable } from '@postern/domain';
 import { Cluster, itemsOf, type Span, TopicReader } from '@postern/kafka';
 import { LOG } from '@postern/messages';
 import { repeatEvery, retryWhileUnavailable, Tasks, warnThrottled, withTimeout } from '@postern/runtime';
@@ -87,7 +87,7 @@ export class LiveLog implements BeforeApplicationShutdown {
 
   private pass(record: LogRecord): void {
     for (const [stream, { webhook_id, status, portal }] of this.watchers.get(record.tenant_id) ?? []) {
-      if ((webhook_id && webhook_id !== record.webhook_id) || (status && status !== historyOf(record).status)) continue;
+      if ((webhook_id && webhook_id !== record.webhook_id) || (status && status !== statusAfter(record))) continue;
       if (isHiddenFrom({ portal }, record) || (portal && this.mayBeMailNotice(record))) continue;
       if (stream.readableLength >= MAX_UNREAD) stream.destroy();
       else stream.push(record);

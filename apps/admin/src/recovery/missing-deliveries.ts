@@ -1,7 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '@postern/catalog';
 import { type BackupTimes, DeliveryStore, EventStore, RecoveryStore, type Session } from '@postern/database';
-import { type Deliverable, deliveryOf, inboundEvent, type LogRecord, queuedRecord, TEST_EVENT } from '@postern/domain';
+import {
+  type Change,
+  changeOf,
+  type Deliverable,
+  deliveryOf,
+  inboundEvent,
+  queuedRecord,
+  TEST_EVENT,
+} from '@postern/domain';
 import { Evaluator } from '@postern/expressions';
 
 export function byTenant<Row extends { tenant_id: string }>(rows: Row[]): Map<string, Row[]> {
@@ -46,8 +54,8 @@ export class MissingDeliveries {
     return this.catalog.routing(tenant_id).receiversOf({ type, body }).filter(existed);
   }
 
-  private queued(event: Deliverable, subscribers: string[]): LogRecord[] {
+  private queued(event: Deliverable, subscribers: string[]): Change[] {
     const { webhookIds } = this.evaluator.select(event, subscribers, this.catalog.webhooks);
-    return webhookIds.map((id) => queuedRecord(deliveryOf(event, id, this.catalog.version)));
+    return webhookIds.map((id) => changeOf(queuedRecord(deliveryOf(event, id, this.catalog.version))));
   }
 }

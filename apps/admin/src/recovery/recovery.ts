@@ -3,7 +3,7 @@ import { Catalog } from '@postern/catalog';
 import { BacklogStore, Database, type DeliveryRow, RecoveryStore, type Session } from '@postern/database';
 import { correspondentInData, type Deliverable, type Delivery, deliveryOf, earlyCancellation } from '@postern/domain';
 import { Cluster, RetryingProducer, TopicReader } from '@postern/kafka';
-import { CONFIG_VERSIONS, LOG, PUBLISH, READERS, sendToRetryTier, TOPICS } from '@postern/messages';
+import { CONFIG_VERSIONS, PUBLISH, READERS, sendToRetryTier, TOPICS, writeToLog } from '@postern/messages';
 import { SetupError } from '@postern/runtime';
 import { Originals } from '../replay/originals';
 import { byTenant, MissingDeliveries } from './missing-deliveries';
@@ -85,7 +85,7 @@ export class Recovery {
                   row.next_attempt_at?.getTime() ?? now,
                   now,
                 )
-              : this.producer.send(LOG, earlyCancellation(row, 'cancelled', now)),
+              : writeToLog(this.producer, earlyCancellation(row, 'cancelled', now)),
           );
         }
       }

@@ -11,7 +11,7 @@ import {
   type StoredRecord,
   TopicReader,
 } from '@postern/kafka';
-import { DEAD_LETTERS, DELIVERIES, LOG } from '@postern/messages';
+import { DEAD_LETTERS, DELIVERIES, writeToLog } from '@postern/messages';
 import type { Page } from '../resources/paging';
 import type { DeadLetterChoice, DeadLetterQuery, DeadLetterView } from './dead-letter-schemas';
 
@@ -78,7 +78,7 @@ export class DeadLetters {
     return this.settle(choice, async (letters) => {
       const deliveries = itemsFrom(DELIVERIES, letters);
       await Promise.all(
-        deliveries.map((item) => this.producer.send(LOG, cancelledRecord(item, 'cancelled', Date.now()))),
+        deliveries.map((item) => writeToLog(this.producer, cancelledRecord(item, 'cancelled', Date.now()), item)),
       );
       return letters;
     });

@@ -15,7 +15,7 @@ import {
   type SendResult,
 } from '@postern/domain';
 import { RetryingProducer } from '@postern/kafka';
-import { ACCEPTED, DETAILS, LOG, sendToRetryTier } from '@postern/messages';
+import { ACCEPTED, sendToRetryTier, writeToLog } from '@postern/messages';
 import { Counter, Histogram } from 'prom-client';
 import { SentRows } from '../backlog/sent-rows';
 import type { QueuedDelivery } from '../scheduling/queued-delivery';
@@ -43,19 +43,7 @@ export class DeliveryRecorder {
     const { item: delivery } = queued;
     const record = attemptRecord(delivery, result, step);
     const at = result.startedAt + Math.round(result.durationMs);
-    let written: Promise<unknown> = this.producer.send(LOG, record);
-    if (result.answer) {
-      const { tenant_id, id: delivery_id } = delivery;
-      const answer = {
-        kind: 'answer' as const,
-        tenant_id,
-        delivery_id,
-        record_id: record.id,
-        at,
-        body: Buffer.from(result.answer),
-      };
-      written = Promise.all([written, this.producer.send(DETAILS, answer)]);
-    }
+    let written: Promise<unknown> = writeToLog(this.producer, record, delivery, result.answer);
     if (step.kind === 'fail') written = Promise.all([written, this.failed(delivery, step.reason, at, result.error)]);
     // The next delivery of its key waits for this record.
     if (queued.key !== undefined) this.producer.flush();
@@ -89,13 +77,13 @@ export class DeliveryRecorder {
   }
 
   held(delivery: Delivery, reason: HoldReason): Promise<void> {
-    return this.producer.send(LOG, heldRecord(delivery, reason, Date.now()));
+    return writeToLog(this.producer, heldRecord(delivery, reason, Date.now()), delivery);
   }
 
   /** Ends a delivery that will not be sent. */
   async drop(queued: QueuedDelivery, reason: DropReason | 'filtered'): Promise<void> {
     if (reason === 'expired') await this.failed(queued.item, reason, Date.now());
-    else await this.producer.send(LOG, cancelledRecord(queued.item, reason, Date.now()));
+    else await writeToLog(this.producer, cancelledRecord(queued.item, reason, Date.now()), queued.item);
     await queued.complete();
   }
 
@@ -105,7 +93,7 @@ export class DeliveryRecorder {
     at: number,
     error?: string,
   ): Promise<unknown> {
-    const logged = this.producer.send(LOG, failedRecord(delivery, reason, at));
+    const logged = writeToLog(this.producer, failedRecord(delivery, reason, at), delivery);
     if (isNotice(delivery.event_type)) return logged;
     const { id, tenant_id, webhook_id, event_id, event_type, email_id } = delivery;
     const data = { delivery_id: id, webhook_id, event_id, event_type, email_id, reason, error };

@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { EventStore } from '@postern/database';
+import { EventKeyStore } from '@postern/database';
 import { type Event, fingerprintOf, messageOf, Refusal } from '@postern/domain';
 import { Batcher, sleep, warnThrottled, withTimeout } from '@postern/runtime';
 
@@ -19,7 +19,7 @@ export class KeyConflicts implements OnModuleDestroy {
   private readonly stopping = new AbortController();
   private isUp = true;
 
-  constructor(private readonly store: EventStore) {}
+  constructor(private readonly store: EventKeyStore) {}
 
   onModuleDestroy(): void {
     this.stopping.abort();
@@ -40,8 +40,8 @@ export class KeyConflicts implements OnModuleDestroy {
     if (!this.isUp) return;
     try {
       const events = lookUps.map(({ event }) => event);
-      const claimed = await withTimeout(WAIT_MS, 'Postgres', this.store.fingerprints(events));
-      for (const lookUp of lookUps) lookUp.claimed = claimed.get(lookUp.event.id);
+      const claimed = await withTimeout(WAIT_MS, 'Postgres', this.store.find(events));
+      for (const lookUp of lookUps) lookUp.claimed = claimed.get(lookUp.event.id)?.fingerprint ?? undefined;
     } catch (error) {
       warnThrottled(`Idempotency keys are not checked before the answer: ${messageOf(error)}`);
       void this.skipUntilUp();
@@ -49,7 +49,7 @@ export class KeyConflicts implements OnModuleDestroy {
   }
 
   private async skipUntilUp(): Promise<void> {
-    const answers = () => this.store.fingerprints([]).then(Boolean, () => false);
+    const answers = () => this.store.find([]).then(Boolean, () => false);
     this.isUp = false;
     while (!(await answers()) && (await sleep(WAIT_MS, this.stopping.signal)));
     this.isUp = true;

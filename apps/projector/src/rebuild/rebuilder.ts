@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import {
-  AnswerStore,
   BacklogStore,
   Database,
+  DeliveryStore,
+  EmailStore,
   EventStore,
   RebuildStore,
   RebuildTable,
@@ -10,9 +11,9 @@ import {
   StatsStore,
   type WaitingDelivery,
 } from '@postern/database';
-import { heldRecord, type History, historyOf } from '@postern/domain';
+import { type Answer, changeOf, heldRecord, type History, historyOf, type LogRecord } from '@postern/domain';
 import { itemsOf, sizeOf, type Span, TopicReader } from '@postern/kafka';
-import { type Detail, DETAILS, LOG, type Topic } from '@postern/messages';
+import { type Detail, DETAILS, isEvent, LOG, type Topic } from '@postern/messages';
 import { logger } from '@postern/runtime';
 
 /** Rebuilds the projection from Kafka and the backlog. One that is cut short starts again, on whichever projector. */
@@ -24,7 +25,8 @@ export class Rebuilder {
     private readonly rebuild: RebuildStore,
     private readonly backlog: BacklogStore,
     private readonly events: EventStore,
-    private readonly answers: AnswerStore,
+    private readonly deliveries: DeliveryStore,
+    private readonly emails: EmailStore,
     private readonly stats: StatsStore,
   ) {}
 
@@ -37,7 +39,9 @@ export class Rebuilder {
 
   private async run(session: Session, signal: AbortSignal): Promise<void> {
     const [log, details] = [await this.reader.spans(LOG), await this.reader.spans(DETAILS)];
-    const total = sizeOf([...log, ...details]);
+    // The details are read twice: for the deliveries, and then for the events that those need.
+    const detailsAgain = details.map((span) => ({ ...span }));
+    const total = sizeOf([...log, ...details, ...detailsAgain]);
     let done = 0;
     await this.rebuild.setProgress(done, total, session);
     logger.info('Rebuilding the projection');
@@ -50,16 +54,17 @@ export class Rebuilder {
       }
     };
 
-    const table = await RebuildTable.create(session);
-    await read(LOG, log, (records) => table.fold(records, true));
+    const table = await RebuildTable.create(session, this.deliveries);
+    await read(LOG, log, (records) => table.fold(records.map(historyOfRecord), true));
+    await read(DETAILS, details, (items) => table.fold(historiesIn(items), true));
     for await (const rows of this.backlogPages(session, signal)) await table.addWaiting(rows.map(historyOfWaiting));
     await table.applyToProjection(async () => {
-      const ends = await this.reader.spans(LOG);
-      for (const span of log) span.to = ends[span.partition]?.to ?? span.to;
-      await read(LOG, log, (records) => table.fold(records, false), false);
+      const ends = await this.reader.spans(DETAILS);
+      for (const span of details) span.to = ends[span.partition]?.to ?? span.to;
+      await read(DETAILS, details, (items) => table.fold(historiesIn(items), false), false);
     }, signal);
 
-    await read(DETAILS, details, (items) => this.restore(session, items));
+    await read(DETAILS, detailsAgain, (items) => this.restore(session, items));
     for await (const rows of this.backlogPages(session, signal)) await this.events.restoreFromBacklog(rows, session);
     await this.stats.recount(session);
     await this.rebuild.finish(session);
@@ -68,10 +73,23 @@ export class Rebuilder {
 
   /** What aged out or was erased stays gone. */
   private async restore(session: Session, items: Detail[]): Promise<void> {
-    const events = items.filter((item) => item.kind !== 'answer');
-    await this.events.restore(events, session);
-    const answers = items.filter((item) => item.kind === 'answer');
-    await this.answers.restore(answers, session);
+    await this.events.restore(items.filter(isEvent), session);
+    await this.restoreAnswers(
+      session,
+      items.filter((item) => item.kind === 'answer'),
+    );
+  }
+
+  private async restoreAnswers(session: Session, answers: Answer[]): Promise<void> {
+    if (answers.length === 0) return;
+    const keys = answers.map(({ tenant_id, delivery_id }) => ({ tenant_id, id: delivery_id }));
+    const deliveries = await this.deliveries.histories(keys, session);
+    const erased = await this.emails.findErased(
+      [...deliveries.values()].flatMap(({ tenant_id, email_id }) => (email_id ? { tenant_id, id: email_id } : [])),
+    );
+    await this.deliveries.addAnswers(
+      answers.filter(({ delivery_id }) => !erased.has(deliveries.get(delivery_id)?.email_id ?? '')),
+    );
   }
 
   /** Deliveries may have waited in the backlog for longer than the log is kept. */
@@ -86,12 +104,12 @@ export class Rebuilder {
   }
 }
 
-/** With the lowest precedence, so that anything which the log or the projection says counts for more. */
+const historyOfRecord = (record: LogRecord) => historyOf(changeOf(record));
+
+const historiesIn = (items: Detail[]) => items.filter((item) => item.kind === 'change').map(historyOf);
+
+/** With the lowest rank, so that anything which the log or the projection says counts for more. */
 function historyOfWaiting({ delivery, reason, held_at }: WaitingDelivery): History {
-  return {
-    ...historyOf(heldRecord(delivery, reason, held_at)),
-    precedence: 0,
-    created_at: new Date(delivery.queued_at).toISOString(),
-    attempt_count: delivery.attempt - 1,
-  };
+  const change = changeOf(heldRecord(delivery, reason, held_at), delivery);
+  return { ...historyOf(change), rank: -1, attempt_count: delivery.attempt - 1 };
 }

@@ -1,21 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import {
-  AnswerStore,
   AuditStore,
   Database,
   DeletionStore,
-  DeliveryStore,
-  EventStore,
+  HistoryExpiryStore,
   PollStore,
   ReplayJobStore,
   RetentionRun,
   RetentionStore,
   type Session,
   StatsStore,
+  UpgradeStore,
 } from '@postern/database';
 import { DAY, SECOND } from '@postern/domain';
 import { Lag } from '@postern/kafka';
-import { ACCEPTED, ACCEPTED_MAIL, DETAILS, LOG } from '@postern/messages';
+import { ACCEPTED, ACCEPTED_MAIL, DETAILS } from '@postern/messages';
 import { sleep, Settings } from '@postern/runtime';
 import { MailExpiry } from './mail-expiry';
 
@@ -34,9 +33,8 @@ export class Retention {
     private readonly lag: Lag,
     private readonly mail: MailExpiry,
     private readonly schedule: RetentionStore,
-    private readonly deliveries: DeliveryStore,
-    private readonly events: EventStore,
-    private readonly answers: AnswerStore,
+    private readonly history: HistoryExpiryStore,
+    private readonly upgrade: UpgradeStore,
     private readonly replayJobs: ReplayJobStore,
     private readonly polls: PollStore,
     private readonly audit: AuditStore,
@@ -55,8 +53,9 @@ export class Retention {
       await this.catchUp(signal);
 
       const run = new RetentionRun(session, horizon, signal);
-      await this.deliveries.expire(run);
-      for (const store of [this.events, this.answers, this.replayJobs, this.audit, this.stats, this.deletions]) {
+      // A delivery that the upgrade has yet to move may need any event.
+      if (!(await this.upgrade.isUnderWay(session))) await this.history.expire(run);
+      for (const store of [this.replayJobs, this.audit, this.stats, this.deletions]) {
         await store.expire(run);
       }
       await this.polls.expire(run);
@@ -78,7 +77,7 @@ export class Retention {
 
   /** Postgres tells what is needed only once it has all that was accepted and logged before the run began. */
   private async catchUp(signal: AbortSignal): Promise<void> {
-    const isReached = await this.lag.mark([ACCEPTED, ACCEPTED_MAIL, LOG, DETAILS]);
+    const isReached = await this.lag.mark([ACCEPTED, ACCEPTED_MAIL, DETAILS]);
     while (!(await isReached()) && (await sleep(SECOND, signal)));
     signal.throwIfAborted();
   }

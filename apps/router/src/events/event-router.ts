@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '@postern/catalog';
-import { EventStore } from '@postern/database';
+import { EventKeyStore, isClaimOf } from '@postern/database';
 import {
   ALL_TENANTS,
   conflictOf,
@@ -26,7 +26,7 @@ export class EventRouter {
 
   constructor(
     private readonly catalog: Catalog,
-    private readonly store: EventStore,
+    private readonly store: EventKeyStore,
     private readonly producer: RetryingProducer,
   ) {}
 
@@ -88,10 +88,12 @@ export class EventRouter {
     if (firsts.size === 0) return events;
     const claims = await this.store.claim([...firsts.values()]);
     return events.flatMap((event) => {
-      const claim = event.nonce && claims.get(event.id);
-      if (!claim || claim.nonce === event.nonce) return event;
-      const fingerprint = fingerprintOf(event);
-      return claim.fingerprint === null || claim.fingerprint === fingerprint ? [] : conflictOf(event, fingerprint);
+      const first = event.nonce && firsts.get(event.id);
+      if (!first) return event;
+      const claim = claims.get(event.id);
+      if (claim ? isClaimOf(claim, event) : first.nonce === event.nonce) return event;
+      const [claimed, fingerprint] = [claim ? claim.fingerprint : fingerprintOf(first), fingerprintOf(event)];
+      return claimed === null || claimed === fingerprint ? [] : conflictOf(event, fingerprint);
     });
   }
 }

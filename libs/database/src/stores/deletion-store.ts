@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database, type Session } from '../database';
-import { AnswerStore } from './answer-store';
 import { BacklogStore } from './backlog-store';
+import { DeliveryStore } from './deliveries/delivery-store';
 import type { RetentionRun } from './retention/retention-run';
 import { Store } from './store';
 
@@ -24,7 +24,7 @@ type Deletion = { tenant_id: string } & Record<'webhook_id' | 'email_id', string
 export class DeletionStore extends Store {
   constructor(
     database: Database,
-    private readonly answers: AnswerStore,
+    private readonly deliveries: DeliveryStore,
     private readonly backlog: BacklogStore,
   ) {
     super(database);
@@ -38,7 +38,7 @@ export class DeletionStore extends Store {
   /** Removes what deliveries hold of erased emails: their bodies in the backlog, and answers, which may quote them. */
   async eraseCopies(emailIds: string[], session?: Session): Promise<void> {
     if (!session) return this.database.transaction((session) => this.eraseCopies(emailIds, session));
-    await this.answers.deleteOfEmails(emailIds, session);
+    await this.deliveries.eraseAnswersOfEmails(emailIds, session);
     await this.backlog.eraseEmails(emailIds, session);
   }
 

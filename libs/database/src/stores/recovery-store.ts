@@ -1,6 +1,7 @@
 import type { Session } from '../database';
-import { type DeliveryRow, isFinished } from './deliveries/delivery-row';
+import { type DeliveryRow, isFinished, ROW } from './deliveries/delivery-row';
 import type { EmailRow } from './emails/email-store';
+import { allOf, DELIVERY_VIEWS, EVENT_VIEWS, eventWithId } from './history/finders';
 import { microseconds, PAYLOAD_LAG_MS } from './replay/selection';
 import { Store } from './store';
 
@@ -13,34 +14,35 @@ const PAGE_SIZE = 200;
  * A key whose event is not in the backup is freed, or publishing that event again would count as a repeat.
  */
 const BEGIN = `
-  ANALYZE deliveries, events, event_claims, emails, backlog;
+  ANALYZE;
   INSERT INTO installation VALUES ('recovery', 'begun') ON CONFLICT DO NOTHING;
   DELETE FROM installation WHERE name IN ('kafka_prefix', 'kafka_partitions');
   DELETE FROM settled_dead_letters;
   UPDATE backlog SET position = position - (SELECT greatest(max(position), 0) - least(min(position), 0) + 1 FROM backlog);
-  DELETE FROM event_claims AS claim WHERE fingerprint IS NOT NULL
-    AND NOT EXISTS (SELECT FROM events WHERE (tenant_id, id) = (claim.tenant_id, claim.event_id))`;
+  DELETE FROM event_keys WHERE fingerprint IS NOT NULL AND NOT EXISTS (SELECT FROM event_rows WHERE id = event_keys.id)`;
+
+const EVENTS = `${allOf(EVENT_VIEWS)} AS events`;
 
 const NEWEST = `
   SELECT (SELECT max(created_at) FROM deliveries) AS delivery,
-    greatest((SELECT max(created_at) FROM events), (SELECT max(received_at) FROM emails)) AS input`;
+    greatest((SELECT max(created_at) FROM ${EVENTS}), (SELECT max(received_at) FROM emails)) AS input`;
 
 const isRecent = (time: string) =>
   `${time} >= greatest($1::timestamptz - interval '${PAYLOAD_LAG_MS} ms', (SELECT horizon FROM retention))`;
 
 const RECENT_EVENTS = `
-  SELECT tenant_id, id FROM events WHERE status = 'routed' AND is_sample IS NOT TRUE AND ${isRecent('created_at')}`;
+  SELECT tenant_id, id FROM ${EVENTS} WHERE status = 'routed' AND is_sample IS NOT TRUE AND ${isRecent('created_at')}`;
 
 const RECENT_EMAILS = `SELECT * FROM emails WHERE erasure IS NULL AND ${isRecent('received_at')}`;
 
 /** A delivery that was made when its event was accepted goes in the router's order. */
 const UNFINISHED = `
-  SELECT * FROM deliveries AS row
+  SELECT ${ROW} FROM ${allOf(DELIVERY_VIEWS)} AS row
   WHERE NOT ${isFinished('status')} AND NOT EXISTS (SELECT FROM backlog WHERE delivery_id = row.id)
   ORDER BY tenant_id, coalesce(
-    (SELECT routed_order FROM events WHERE (tenant_id, id, created_at) = (row.tenant_id, row.event_id, row.created_at)),
+    (SELECT routed_order FROM ${eventWithId('row.tenant_id', 'row.event_id')} AS event WHERE created_at = row.created_at),
     ${microseconds('created_at')}
-  ), (SELECT routed_order FROM events WHERE (tenant_id, id) = (row.tenant_id, coalesce(row.replay_of, row.event_id)))`;
+  ), (SELECT routed_order FROM ${eventWithId('row.tenant_id', 'coalesce(row.replay_of, row.event_id)')} AS event)`;
 
 /** The times of the newest delivery, and of the newest event or email. */
 export type BackupTimes = Record<'delivery' | 'input', Date | null>;

@@ -30,7 +30,7 @@ interface Row {
   tallies: Tally[];
 }
 
-/** Counts by minute, hour and day. A trigger on deliveries notes each change in `stats_changes`, to be summed later. */
+/** Counts by minute, hour and day. Each write of deliveries notes its effect in `stats_changes`, to be summed later. */
 export class StatsStore extends Store {
   tallies(tenantId: string, stretch: Stretch, webhookId?: string): Promise<Row[]> {
     const parts = cover(stretch).map(({ interval, since, until }) => {

@@ -23,6 +23,7 @@ export interface Delivery {
   first_accepted_at?: number;
   /** The event's own. A rebuild may have to restore the event from this delivery alone. */
   routed_order?: number;
+  is_restamped?: true;
   /** The router could not decide the webhook's filter, so the dispatcher does. */
   undecided?: true;
   trace?: Trace;
@@ -52,6 +53,7 @@ export function deliveryOf(event: Deliverable, webhookId: string, configVersion:
     correspondent: event.correspondent,
     first_accepted_at: event.first_accepted_at,
     routed_order: event.routed_order,
+    is_restamped: event.is_restamped,
     undecided: event.undecided?.has(webhookId) ? true : undefined,
     trace: event.trace,
     body: event.body,

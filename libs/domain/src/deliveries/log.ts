@@ -38,7 +38,7 @@ export const logRecordSchema = z.object({
 export type LogRecord = z.output<typeof logRecordSchema>;
 export type HoldReason = 'paused' | 'circuit_open' | 'rate_limit' | 'slow' | 'ordered' | 'loop_guard' | 'poll';
 
-/** The start of what an endpoint answered. It stays out of the public log. */
+/** The start of what an endpoint answered, as release 0.2.0 wrote it: apart from its attempt. */
 export interface Answer {
   tenant_id: string;
   delivery_id: string;

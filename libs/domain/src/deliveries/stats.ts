@@ -1,14 +1,25 @@
 import { DAY, HOUR, MINUTE } from '../time';
+import { attemptsOf, type History, startOf } from './history';
 
 export const INTERVALS = { minute: MINUTE, hour: HOUR, day: DAY };
 export type Interval = keyof typeof INTERVALS;
 
 /**
- * Stats count measures, which the SQL function `measures_of` assigns. A delivery has one of the negative ones. An
- * attempt has twice its latency's bin, plus one if it failed.
+ * Stats count measures. A delivery has one of the negative ones. An attempt has twice its latency's bin, plus one if it
+ * failed. A recount gets the same from the SQL function `measures_of`.
  */
 export type Tally = [measure: number, count: number];
-const [DELIVERED, FAILED] = [-1, -2];
+const [DELIVERED, FAILED, OTHER] = [-1, -2, -3];
+
+export function forEachMeasure(history: History, count: (at: number, measure: number) => void): void {
+  const { status, created_at, attempts } = history;
+  count(created_at, status === 'delivered' ? DELIVERED : status === 'failed' ? FAILED : OTHER);
+  for (const attempt of attemptsOf(attempts)) {
+    const bin = Math.round(12 * Math.log(1 + Math.max(attempt.duration_ms, 0)));
+    count(startOf(attempt), 2 * bin + Number(attempt.error !== undefined));
+  }
+}
+
 const latencyOf = (measure: number) => Math.round(Math.exp((measure >> 1) / 12) - 1);
 
 export interface Metrics {

@@ -3,8 +3,8 @@ import { nameSchemas } from '../schema-names';
 import { Refusal } from '../errors';
 import { derivedEventId, randomEventId } from '../ids';
 import { instant, line, storable } from '../text';
-import { wholeSeconds } from '../time';
-import { eventType } from './event-types';
+import { dayOf, wholeSeconds } from '../time';
+import { eventType, isNotice } from './event-types';
 import { type Trace, traceOf } from './trace';
 
 export const MAX_EVENT_BYTES = 1024 * 1024;
@@ -37,6 +37,8 @@ export interface Event {
   /** Rises with each event that a router fans out, so that a replay can keep their order. */
   routed_order?: number;
   trace?: Trace;
+  /** The same id may come again with another `accepted_at`. */
+  is_restamped?: true;
   /** `data`, exactly as published. */
   body: Buffer;
 }
@@ -96,7 +98,17 @@ export function acceptEvent(
 
 /** What is kept of an event whose key belongs to another. Its id follows from its content, so a repeat is kept once. */
 export function conflictOf(event: Event, fingerprint: number): Event {
-  return { ...event, id: derivedEventId('conflict', event.id, fingerprint), status: 'conflict', conflict_of: event.id };
+  const id = derivedEventId('conflict', event.id, fingerprint);
+  return { ...event, id, status: 'conflict', conflict_of: event.id, is_restamped: true };
+}
+
+/**
+ * Whether work that is done twice gives the event, and each of its deliveries, the same day both times. Their rows are
+ * then looked for in that day's table alone. Replays, backfills and mail have no `routed_order`.
+ */
+export function hasFixedTime(event: Pick<Event, 'routed_order' | 'is_restamped'>, type: string, at: number): boolean {
+  const { routed_order, is_restamped } = event;
+  return routed_order !== undefined && dayOf(routed_order / 1000) === dayOf(at) && !is_restamped && !isNotice(type);
 }
 
 /** An event that Postern raises itself. */

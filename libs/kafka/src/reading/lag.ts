@@ -61,12 +61,17 @@ export class Lag {
     return async () => (await Promise.all(marks.map((behind) => behind()))).every((records) => records === 0);
   }
 
-  private async behind(group: string, topic: Topic<unknown>, upTo?: Span[]): Promise<number> {
+  /** The records of a topic that the group has not committed. */
+  async unread(group: string, topic: Topic<unknown>, upTo?: Span[]): Promise<Span[]> {
     const spans = upTo ?? (await this.reader.spans(topic));
-    if (sizeOf(spans) === 0) return 0;
+    if (sizeOf(spans) === 0) return [];
     const commits = await this.commitsOf(group, topic);
     const committed = new Map(commits.map(({ partition, offset }) => [partition, Number(offset)]));
-    return sizeOf(spans.map((span) => ({ ...span, from: Math.max(span.from, committed.get(span.partition) ?? 0) })));
+    return spans.map((span) => ({ ...span, from: Math.max(span.from, committed.get(span.partition) ?? 0) }));
+  }
+
+  private async behind(group: string, topic: Topic<unknown>, upTo?: Span[]): Promise<number> {
+    return sizeOf(await this.unread(group, topic, upTo));
   }
 
   private async commitsOf(group: string, topic: Topic<unknown>) {

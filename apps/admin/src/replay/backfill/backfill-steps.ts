@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '@postern/catalog';
-import { DeliveryStore, EventStore, RebuildStore, type ReplayStep } from '@postern/database';
+import { DeliveryStore, EventStore, RebuildStore, type ReplayStep, UpgradeStore } from '@postern/database';
 import {
   correspondentInData,
   type Deliverable,
@@ -30,6 +30,7 @@ export class BackfillSteps {
     private readonly events: EventStore,
     private readonly deliveries: DeliveryStore,
     private readonly rebuild: RebuildStore,
+    private readonly upgrade: UpgradeStore,
     private readonly progress: ProjectionProgress,
     private readonly mail: BackfillMail,
   ) {}
@@ -39,6 +40,7 @@ export class BackfillSteps {
     const ageMs = await step.msSinceItsTurn();
     const isReady = ageMs !== null && (await this.progress.hasAllOlderThan(ageMs));
     if (!isReady || (await this.rebuild.isRunning(step.session))) return step.postpone();
+    if (await this.upgrade.isUnderWay(step.session)) return step.postpone();
 
     await this.catalog.demandFresh();
     const { event_types = [], ordered = false } = this.catalog.webhooks.get(id) ?? {};

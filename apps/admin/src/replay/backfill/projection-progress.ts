@@ -1,12 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Lag } from '@postern/kafka';
-import { ACCEPTED, ACCEPTED_MAIL, DETAILS, LOG, PUBLISH } from '@postern/messages';
+import { ACCEPTED, ACCEPTED_MAIL, DETAILS, PUBLISH } from '@postern/messages';
 
 /** The router's topics and then the projector's, since the router writes to those. */
-const STAGES = [
-  [ACCEPTED, ACCEPTED_MAIL, PUBLISH],
-  [LOG, DETAILS],
-];
+const STAGES = [[ACCEPTED, ACCEPTED_MAIL, PUBLISH], [DETAILS]];
 
 /** Knows up to which moment Postgres has all that was accepted and queued. Times are by `performance.now()`. */
 @Injectable()

@@ -1,44 +1,50 @@
-import { FINISHED_STATUSES, type LogRecord, type Named, type Status, STATUSES } from '@postern/domain';
-import type { Session } from '../../database';
+import { Injectable } from '@nestjs/common';
+import {
+  type Answer,
+  type Change,
+  type History,
+  historyOf,
+  mergeByDelivery,
+  type Named,
+  type Status,
+} from '@postern/domain';
+import { Database, type Session } from '../../database';
 import { Parameters } from '../../rows';
-import { newestFirst, onePage, type PageRequest } from '../paging';
-import { BATCH, type RetentionRun } from '../retention/retention-run';
+import { allOf, deliveriesOfEmails, DELIVERY_VIEWS, deliveryWithId } from '../history/finders';
+import { lockAllPeriods, writeHistory } from '../history/periods';
+import { newestFirst, type PageRequest } from '../paging';
+import { BATCH } from '../retention/retention-run';
 import { Store } from '../store';
-import { type DeliveryRow, historiesOf, MERGE, REPLAYS_OF_ROW } from './delivery-row';
+import { keyArrays, OLD_ANSWERS } from '../upgrade/old-tables';
+import { UpgradeStore } from '../upgrade/upgrade-store';
+import { type DeliveryRow, historyOfRow, REPLAYS_OF_ROW, ROW, type RowWithAttempts } from './delivery-row';
+import { DeliveryWriter } from './delivery-writer';
 import { type DeliveryFilter, matching } from './filter';
-
-const FOLD = `INSERT INTO deliveries AS old SELECT * FROM json_populate_recordset(NULL::deliveries, $1) ${MERGE}`;
 
 const COLUMNS = 'id, tenant_id, webhook_id, event_id, event_type, email_id, replay_of';
 
 const OF_WEBHOOKS = `
   SELECT found.* FROM json_to_recordset($1) AS gone (tenant_id text, webhook_id text), LATERAL (
-    SELECT ${COLUMNS} FROM deliveries
-    WHERE (tenant_id, webhook_id, status) = (gone.tenant_id, gone.webhook_id, 'retrying') ORDER BY created_at LIMIT ${BATCH}
+    SELECT ${COLUMNS} FROM ${allOf(DELIVERY_VIEWS)} AS deliveries
+    WHERE (tenant_id, webhook_id, status) = (gone.tenant_id, gone.webhook_id, 'retrying') ORDER BY second LIMIT ${BATCH}
   ) AS found LIMIT ${BATCH}`;
 
-const OF_EMAILS = `
-  SELECT ${COLUMNS} FROM (SELECT * FROM deliveries WHERE email_id = ANY($1) OFFSET 0) AS found
-  WHERE status = 'retrying' LIMIT ${BATCH}`;
+const OF_EMAILS = `SELECT ${COLUMNS} FROM ${deliveriesOfEmails('$1')} AS found WHERE status = 'retrying' LIMIT ${BATCH}`;
+
+/** The deliveries of tenant $1 with the ids in $2. */
+const GIVEN = `unnest($2::text[]) AS wanted, LATERAL ${deliveryWithId('$1', 'wanted')} AS found`;
 
 const TRIED = `
-  SELECT extract(epoch FROM updated_at - created_at)::float8 * 1000 AS ms FROM deliveries
-  WHERE tenant_id = $1 AND id = ANY($2) AND (attempt_count > 0 OR status NOT IN ('pending', 'held'))`;
+  SELECT extract(epoch FROM updated_at - created_at)::float8 * 1000 AS ms FROM ${GIVEN}
+  WHERE attempt_count > 0 OR status NOT IN ('pending', 'held')`;
 
-/** A deleted tenant's retries stay until they have been cancelled in the log. */
-const ORPHANED = STATUSES.filter((status) => status !== 'retrying');
+const HISTORIES = `
+  SELECT ${ROW}, attempts FROM unnest($1::text[], $2::text[]) AS given (tenant, wanted),
+    LATERAL ${deliveryWithId('tenant', 'wanted')} AS found`;
 
-/** Age counts from a delivery's end, so one that was held for long can still be looked at and replayed. */
-const EXPIRE = `
-  WITH gone AS (
-    DELETE FROM deliveries WHERE ctid = ANY(ARRAY(
-      SELECT ctid FROM deliveries
-      WHERE tenant_id = $1 AND status = $2 AND (created_at, id) > ($4, $5) AND created_at < $3 AND updated_at < $3
-      ORDER BY created_at, id LIMIT ${BATCH}
-    )) RETURNING created_at, id
-  ),
-  unanswered AS (DELETE FROM answers WHERE tenant_id = $1 AND delivery_id = ANY(ARRAY(SELECT id FROM gone)))
-  SELECT created_at::text AS at, id FROM gone ORDER BY created_at, id`;
+const ERASE_ANSWERS = `
+  UPDATE delivery_rows SET answer = NULL, attempts = (SELECT jsonb_object_agg(key, value - 'answer') FROM jsonb_each(attempts))
+  WHERE email_id = ANY($1) AND (answer IS NOT NULL OR attempts @? '$.*.answer')`;
 
 /** In SQL, the replays that came after the delivery `row`, newest first. */
 const LATER_REPLAYS = `
@@ -48,28 +54,55 @@ const LATER_REPLAYS = `
 const withReplayStatus = (rows: string) =>
   `SELECT row.*, (SELECT replay.status ${LATER_REPLAYS} LIMIT 1) AS replay_status FROM (${rows}) AS row`;
 
+const FIND = withReplayStatus(`SELECT ${ROW}, attempts FROM ${deliveryWithId('$1', '$2::text')} AS found`);
+
 const REPLAYS = `
-  SELECT later.* FROM deliveries AS row, LATERAL (SELECT replay.* ${LATER_REPLAYS} LIMIT $3) AS later
-  WHERE row.tenant_id = $1 AND row.id = $2 ORDER BY later.created_at DESC, later.id DESC`;
+  SELECT later.* FROM ${deliveryWithId('$1', '$2::text')} AS row, LATERAL (SELECT ${ROW} ${LATER_REPLAYS} LIMIT $3) AS later
+  ORDER BY later.created_at DESC, later.id DESC`;
 
 /** With the status of its latest replay. */
 export type FoundDelivery = DeliveryRow & { replay_status: Status | null };
 
 /** The projection of the delivery log, which it follows by a moment. */
+@Injectable()
 export class DeliveryStore extends Store {
-  /** It is one statement, and harmless to repeat. */
-  async fold(records: LogRecord[]): Promise<void> {
-    if (records.length > 0) await this.database.query(FOLD, [JSON.stringify(historiesOf(records))]);
+  constructor(
+    database: Database,
+    private readonly upgrade: UpgradeStore,
+  ) {
+    super(database);
   }
 
-  async find(tenantId: string, id: string): Promise<FoundDelivery | undefined> {
-    const sql = withReplayStatus('SELECT * FROM deliveries WHERE tenant_id = $1 AND id = $2');
-    return (await this.database.query<FoundDelivery>(sql, [tenantId, id]))[0];
+  /** It is one transaction, and harmless to repeat. */
+  async fold(changes: Change[]): Promise<void> {
+    if (changes.length === 0) return;
+    const histories = mergeByDelivery(changes.map(historyOf));
+    await this.write((writer) => writer.merge(histories));
+  }
+
+  /** Their attempts must have been folded. */
+  async addAnswers(answers: Answer[]): Promise<void> {
+    if (answers.length > 0) await this.write((writer) => writer.addAnswers(answers));
+  }
+
+  /** One transaction, which may be tried more than once. */
+  async write(work: (writer: DeliveryWriter) => Promise<void>): Promise<void> {
+    const hasOldRows = await this.upgrade.isLeft('deliveries');
+    await writeHistory(this.database, (session) => work(new DeliveryWriter(session, hasOldRows)));
+  }
+
+  async find(tenantId: string, id: string): Promise<(FoundDelivery & RowWithAttempts) | undefined> {
+    return (await this.database.query<FoundDelivery & RowWithAttempts>(FIND, [tenantId, id]))[0];
+  }
+
+  async histories(keys: Pick<History, 'tenant_id' | 'id'>[], session: Session): Promise<Map<string, History>> {
+    const rows = await session.query<RowWithAttempts>(HISTORIES, keyArrays(keys));
+    return new Map(rows.map((row) => [row.id, historyOfRow(row)]));
   }
 
   list(tenantId: string, query: DeliveryFilter & PageRequest): Promise<FoundDelivery[]> {
     const parameters = new Parameters();
-    const sql = matching(tenantId, query, parameters, onePage(query, parameters));
+    const sql = matching(tenantId, query, parameters);
     const order = newestFirst(query.limit, parameters);
     return this.database.query(`${withReplayStatus(`${sql} ${order}`)} ${order}`, parameters.values);
   }
@@ -95,16 +128,17 @@ export class DeliveryStore extends Store {
 
   /** Those of these deliveries that a dispatcher has had. */
   async findStarted(tenantId: string, ids: string[], session: Session): Promise<Set<string>> {
-    const sql = `SELECT id FROM deliveries WHERE tenant_id = $1 AND id = ANY($2) AND status <> 'pending'`;
-    return new Set((await session.query<{ id: string }>(sql, [tenantId, ids])).map(({ id }) => id));
+    const rows = await session.query<{ id: string }>(`SELECT id FROM ${GIVEN} WHERE status <> 'pending'`, [
+      tenantId,
+      ids,
+    ]);
+    return new Set(rows.map(({ id }) => id));
   }
 
-  /** Deletes old deliveries with their answers. */
-  async expire(run: RetentionRun): Promise<void> {
-    for (const { tenantId, horizon, isDeleted } of await run.tenantsIn('deliveries')) {
-      for (const status of isDeleted ? ORPHANED : FINISHED_STATUSES) {
-        await run.inBatches((after) => run.session.query(EXPIRE, [tenantId, status, horizon, ...after]));
-      }
-    }
+  /** The session must be a transaction. Every write of a mail's delivery takes the same lock, so none is missed. */
+  async eraseAnswersOfEmails(emailIds: string[], session: Session): Promise<void> {
+    await lockAllPeriods(session);
+    await session.query(OLD_ANSWERS.deleteOf(deliveriesOfEmails('$1')), [emailIds]);
+    await session.query(ERASE_ANSWERS, [emailIds]);
   }
 }

@@ -1,30 +1,42 @@
 import { type Status, STATUSES } from '@postern/domain';
-import { idPrefixOf, idStartsWith, type Parameters } from '../../rows';
+import type { Parameters } from '../../rows';
+import { deliveriesOfEmails, deliveriesOfEvent, DELIVERY_VIEWS } from '../history/finders';
+import { inRange, newestSeconds } from '../history/listing';
+import type { PageRequest } from '../paging';
+import { ROW } from './delivery-row';
 
 export type DeliveryFilter = Partial<
   Record<'webhook_id' | 'event_id' | 'event_type' | 'email_id', string> &
     Record<'since' | 'until', Date> & { status: Status; withoutMail: { mailWebhooks: string[] } }
 >;
 
-/** SQL for the deliveries that fit a filter. Each status is scanned apart, and `each` ends the query of every scan. */
-export function matching(tenantId: string, filter: DeliveryFilter, parameters: Parameters, each = ''): string {
-  const { webhook_id, event_id, event_type, email_id, status, since, until, withoutMail } = filter;
+/** SQL for the deliveries that fit a filter, in no order. With a limit, it may leave out those that are not on that page. */
+export function matching(
+  tenantId: string,
+  filter: DeliveryFilter & Partial<PageRequest>,
+  parameters: Parameters,
+): string {
+  const { webhook_id, event_id, event_type, email_id, status, withoutMail, limit } = filter;
   const tenant = parameters.add(tenantId);
-  const email = email_id && `email_id = ${parameters.add(email_id)}`;
-  const event = event_id && parameters.add(event_id);
-  const few = event ? `tenant_id = ${tenant} AND ${idStartsWith(idPrefixOf(event))} AND event_id = ${event}` : email;
-  // OFFSET keeps the planner from walking all of a tenant's deliveries in order, in the hope of meeting these soon.
-  const source = few ? `(SELECT * FROM deliveries WHERE ${few} OFFSET 0) AS deliveries` : 'deliveries';
+  const email = email_id && `${parameters.add(email_id)}::text`;
+  const statuses = `${parameters.add(status ? [status] : STATUSES)}::text[]`;
   const conditions = [
-    `tenant_id = ${tenant} AND status = wanted`,
+    `tenant_id = ${tenant}`,
     webhook_id && `webhook_id = ${parameters.add(webhook_id)}`,
-    email,
+    email && `email_id = ${email}`,
     withoutMail && `email_id IS NULL AND webhook_id <> ALL(${parameters.add(withoutMail.mailWebhooks)}::text[])`,
     event_type && `event_type = ${parameters.add(event_type)}`,
-    since && `created_at >= ${parameters.add(since)}`,
-    until && `created_at < ${parameters.add(until)}`,
+    inRange(filter, parameters),
   ];
-  return `
-    SELECT found.* FROM unnest(${parameters.add(status ? [status] : STATUSES)}::text[]) AS wanted,
-    LATERAL (SELECT * FROM ${source} WHERE ${conditions.filter(Boolean).join(' AND ')} ${each}) AS found`;
+  const fits = conditions.filter(Boolean).join(' AND ');
+
+  const few = event_id
+    ? deliveriesOfEvent(tenant, `${parameters.add(event_id)}::text`)
+    : email && deliveriesOfEmails(`ARRAY[${email}]`);
+  if (few) return `SELECT ${ROW} FROM ${few} AS found WHERE ${fits} AND status = ANY(${statuses})`;
+
+  const scans = DELIVERY_VIEWS.map(
+    (view) => `(SELECT ${ROW} FROM ${view} WHERE ${fits} AND status = wanted ${limit ? newestSeconds(limit) : ''})`,
+  );
+  return `SELECT found.* FROM unnest(${statuses}) AS wanted, LATERAL (${scans.join(' UNION ALL ')}) AS found`;
 }

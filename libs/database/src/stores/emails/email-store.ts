@@ -2,6 +2,7 @@ import { type Match, searchTextOf, type StoredEmail } from '@postern/domain';
 import type { Session } from '../../database';
 import { BATCH, type IndexPosition, type RetentionRun } from '../retention/retention-run';
 import { isEmailHeld } from '../backlog-store';
+import { deliveriesOfEmails } from '../history/finders';
 import { Store } from '../store';
 import { type EmailQuery, type FoundEmail, searchEmails } from './search';
 import { threadIdOf } from './threads';
@@ -46,7 +47,7 @@ const OLD = `
 const DELETE = `
   DELETE FROM emails WHERE tenant_id = $1 AND id = ANY($2) AND ($3 OR (
     touched_at < $4::timestamptz - interval '2 hours'
-    AND NOT EXISTS (SELECT FROM deliveries WHERE email_id = emails.id)
+    AND NOT EXISTS (SELECT FROM ${deliveriesOfEmails('ARRAY[emails.id]')} AS sent)
     AND NOT ${isEmailHeld('emails.id')}
   )) RETURNING ${NAMES}`;
 

@@ -1,5 +1,4 @@
 import { STATUSES } from '@postern/domain';
-import { TYPE } from '../events/listing';
 import { microseconds, REPLAY_PAGE_SIZE } from './selection';
 
 export interface BackfillRange {
@@ -32,7 +31,8 @@ export const SINCE_ITS_TURN = `
   WHERE job.id = $1`;
 
 const ofJob = (value: string) => `(SELECT ${value} FROM replay_jobs WHERE id = $1)`;
-const SINCE = ofJob(`(filter->>'since')::timestamptz`);
+/** An event or an email can outlive the retention period, and by then its delivery to this webhook may have expired. */
+const SINCE = ofJob(`greatest((filter->>'since')::timestamptz, (SELECT horizon FROM retention))`);
 /** What is accepted after the job's start is the router's work. */
 const UNTIL = ofJob(`least((filter->>'until')::timestamptz, created_at + interval '1 ms')`);
 
@@ -42,15 +42,15 @@ const UNTIL = ofJob(`least((filter->>'until')::timestamptz, created_at + interva
  */
 export const STORE_BACKFILL_SELECTION = `
   WITH found (id, place, routed_order) AS (
-    SELECT id, coalesce(CASE WHEN $6 THEN routed_order END, ${microseconds('created_at')}), routed_order FROM events
-    WHERE tenant_id = $3 AND ${TYPE} = ANY($4) AND status IN ('routed', 'unrouted') AND is_sample IS NOT TRUE
-      AND created_at >= ${SINCE} AND created_at < ${UNTIL}
+    SELECT id, coalesce(CASE WHEN $6 THEN routed_order END, ${microseconds('created_at')}), routed_order FROM new_events
+    WHERE tenant_id = $3 AND type = ANY($4) AND status IN ('routed', 'unrouted') AND is_sample IS NOT TRUE
+      AND second > ${SINCE} - interval '1 second' AND second < ${UNTIL} AND created_at >= ${SINCE} AND created_at < ${UNTIL}
     UNION ALL
     SELECT id, ${microseconds('received_at')}, NULL FROM emails
     WHERE $5 AND tenant_id = $3 AND received_at >= ${SINCE} AND received_at < ${UNTIL} AND erasure IS NULL AND blocked IS NOT TRUE
     UNION ALL
-    SELECT coalesce(email_id, replay_of, event_id), NULL, NULL FROM deliveries
-    WHERE tenant_id = $3 AND webhook_id = $2 AND status = ANY('{${STATUSES.join()}}') AND created_at >= ${SINCE}
+    SELECT coalesce(email_id, replay_of, event_id), NULL, NULL FROM new_deliveries
+    WHERE tenant_id = $3 AND webhook_id = $2 AND status = ANY('{${STATUSES.join()}}') AND second > ${SINCE} - interval '1 second'
   ),
   numbered AS (
     SELECT id, row_number() OVER (ORDER BY min(place), min(routed_order), id) - 1 AS position FROM found

@@ -1,6 +1,7 @@
 import { SECOND } from '@postern/domain';
 import type { Session } from '../../database';
 import { type DeliveryRow, isFinished, REPLAYS_OF_ROW } from '../deliveries/delivery-row';
+import { deliveryWithId, eventWithId } from '../history/finders';
 import { type BackfillScope, SINCE_ITS_TURN, STORE_BACKFILL_SELECTION } from './backfill-selection';
 import { REPLAY_PAGE_SIZE } from './selection';
 
@@ -51,7 +52,7 @@ const PICKED = `
 const bytesSoFar = (emailId: string, eventId: string) => `
   sum(coalesce(
     (SELECT octet_length(email::text) FROM emails WHERE (tenant_id, id) = ($3, ${emailId})),
-    (SELECT octet_length(body) FROM events WHERE (tenant_id, id) = ($3, ${eventId})), 0
+    (SELECT size_bytes FROM ${eventWithId('$3', eventId)} AS event), 0
   )) OVER (ORDER BY place)`;
 
 const NEXT_OF_BACKFILL = `
@@ -72,7 +73,7 @@ const NEXT = `
       ) AS delivered_as,
       ${bytesSoFar('row.email_id', 'coalesce(row.replay_of, row.event_id)')} AS bytes
     FROM ${PICKED}
-    LEFT JOIN LATERAL (SELECT * FROM deliveries WHERE (tenant_id, id) = ($3, picked.id) OFFSET 0) AS row ON true
+    LEFT JOIN LATERAL ${deliveryWithId('$3', 'picked.id')} AS row ON true
   ) AS step WHERE bytes <= ${MAX_BYTES} OR place = 1 ORDER BY place`;
 
 const COUNT = `

@@ -1,5 +1,6 @@
 import { MINUTE } from '@postern/domain';
 import { isFinished, REPLAYS_OF_ROW } from '../deliveries/delivery-row';
+import { eventWithId } from '../history/finders';
 
 /** Payloads come on their own topic, so one can be projected a while after its delivery. */
 export const PAYLOAD_LAG_MS = 10 * MINUTE;
@@ -12,8 +13,8 @@ export const microseconds = (time: string): string => `(extract(epoch FROM ${tim
 /** Where the event stood in the webhook's queue the first time. It is NULL until the event is projected. */
 const FIRST_PLACE = `
   CASE WHEN email_id IS NULL AND webhook_id IN (SELECT id FROM webhooks WHERE tenant_id = $2 AND ordered) THEN (
-    SELECT coalesce(routed_order, ${microseconds('events.created_at')}) FROM events
-    WHERE (events.tenant_id, events.id) = ($2, coalesce(row.replay_of, row.event_id))
+    SELECT coalesce(routed_order, ${microseconds('events.created_at')})
+    FROM ${eventWithId('$2', 'coalesce(row.replay_of, row.event_id)')} AS events
   ) ELSE ${microseconds('row.created_at')} END`;
 
 /**

@@ -52,6 +52,15 @@ export class RetentionRun {
     }
   }
 
+  /** Does one batch of work, and then sleeps for as long as that took. */
+  async paced<T>(batch: () => Promise<T>): Promise<T> {
+    this.signal.throwIfAborted();
+    const started = performance.now();
+    const result = await batch();
+    await sleep(performance.now() - started, this.signal);
+    return result;
+  }
+
   /** Deletes all rows that a condition holds for. */
   deleteWhere(table: string, condition: string, order: string, parameters: unknown[]): Promise<void> {
     const sql = `

@@ -1,0 +1,78 @@
+import { type Answer, type History, isAnswerTo, mergeHistories, withAnswers } from '@postern/domain';
+import { idsOf, insertOf, IS_GIVEN } from '../../columns';
+import type { Session } from '../../database';
+import { groupBy, lockAllPeriods, OpenPeriods, tableOf } from '../history/periods';
+import { StatsChanges } from '../stats-changes';
+import { keyArrays, OLD_DELIVERIES } from '../upgrade/old-tables';
+import { columnsOf, historyOfRow, historyOfStoredRow, type RowWithAttempts, type StoredRow } from './delivery-row';
+
+type Wanted = Pick<History, 'tenant_id' | 'id'> & Partial<Pick<History, 'has_fixed_time' | 'created_at'>>;
+
+const fixedTimeOf = ({ has_fixed_time, created_at }: Wanted) => (has_fixed_time ? created_at : undefined);
+
+/**
+ * Writes deliveries within one transaction. It takes their rows out, wherever they are, and inserts what they have become
+ * in the period of their time. That costs no more than an update, since a new status changes the indexes anyway.
+ */
+export class DeliveryWriter {
+  private readonly periods: OpenPeriods;
+
+  constructor(
+    private readonly session: Session,
+    /** Whether the upgrade has yet to move some deliveries. */
+    private readonly hasOldRows: boolean,
+  ) {
+    this.periods = new OpenPeriods(session);
+  }
+
+  /** The histories must be of distinct deliveries. */
+  merge(histories: History[]): Promise<void> {
+    return this.rewrite(histories, (stored, given) => (stored ? mergeHistories(stored, given) : given));
+  }
+
+  addAnswers(answers: Answer[]): Promise<void> {
+    const byDelivery = groupBy(answers, ({ delivery_id }) => delivery_id);
+    const wanted = [...byDelivery].map(([id, own]) => ({ tenant_id: own[0]?.tenant_id ?? '', id, own }));
+    return this.rewrite(wanted, (stored, { own }) => {
+      return stored && withAnswers(stored, (attempt) => own.find((each) => isAnswerTo(each, attempt))?.body.toString());
+    });
+  }
+
+  /** Replaces each of these deliveries by what `next` makes of it, and notes the difference for the stats. */
+  async rewrite<Given extends Wanted>(
+    wanted: Given[],
+    next: (stored: History | undefined, given: Given) => History | undefined,
+  ): Promise<void> {
+    const taken = await this.take(wanted);
+    const stats = new StatsChanges();
+    const rows: History[] = [];
+    for (const given of wanted) {
+      const stored = taken.size > 0 ? taken.get(given.id) : undefined;
+      const row = next(stored, given);
+      if (row) rows.push(row);
+      if (row !== stored) stats.replace(stored, row);
+    }
+    for (const [period, own] of await this.periods.group(rows, ({ created_at }) => created_at)) {
+      await this.session.query(...insertOf(tableOf('delivery_rows', period), own, columnsOf(period !== null)));
+    }
+    await stats.note(this.session);
+  }
+
+  private async take(wanted: Wanted[]): Promise<Map<string, History>> {
+    const { session } = this;
+    const taken = new Map<string, History>();
+    if (this.hasOldRows) {
+      await lockAllPeriods(session);
+      const rows = await session.query<RowWithAttempts>(OLD_DELIVERIES.take, keyArrays(wanted));
+      for (const row of rows) taken.set(row.id, historyOfRow(row));
+    }
+    for (const [period, own] of await this.periods.whereToFind(wanted, fixedTimeOf)) {
+      const sql = `WITH gone AS (DELETE FROM ${tableOf('delivery_rows', period)} WHERE ${IS_GIVEN} RETURNING *) SELECT * FROM gone`;
+      for (const history of (await session.query<StoredRow>(sql, [idsOf(own)])).map(historyOfStoredRow)) {
+        const other = taken.get(history.id);
+        taken.set(history.id, other ? mergeHistories(other, history) : history);
+      }
+    }
+    return taken;
+  }
+}

@@ -1,0 +1,54 @@
+import { Injectable } from '@nestjs/common';
+import { type Event, fingerprintOf } from '@postern/domain';
+import { type Column, column, idFrom, idsOf, insertOf, IS_GIVEN } from '../../columns';
+import { Database } from '../../database';
+import { Store } from '../store';
+import { keyArrays, OLD_KEYS } from '../upgrade/old-tables';
+import { UpgradeStore } from '../upgrade/upgrade-store';
+
+/** The acceptance that has an idempotency key. Release 0.2.0 stored no fingerprint. */
+export interface Claim {
+  nonce: number;
+  fingerprint: number | null;
+}
+
+/** A nonce ends in random hex digits, and 52 bits of them tell two acceptances apart. */
+const shortNonceOf = ({ nonce = '' }: Event) => parseInt(nonce.slice(-13), 16);
+
+export const isClaimOf = (claim: Claim, event: Event): boolean => claim.nonce === shortNonceOf(event);
+
+const COLUMNS: Record<string, Column<Event>> = {
+  id: column.id(({ id }) => id),
+  nonce: column.bigint(shortNonceOf),
+  fingerprint: column.bigint(fingerprintOf),
+  created_at: column.time(({ accepted_at }) => accepted_at),
+};
+
+const FIND = `SELECT id, nonce::float8, fingerprint::float8 FROM event_keys WHERE ${IS_GIVEN}`;
+
+/** The claims on idempotency keys. A key's event id is a hash of the tenant and the key, so it stands for both. */
+@Injectable()
+export class EventKeyStore extends Store {
+  constructor(
+    database: Database,
+    private readonly upgrade: UpgradeStore,
+  ) {
+    super(database);
+  }
+
+  /** The ids must be distinct. Claims the keys that are free, and gives the claim on each key if any was not. */
+  async claim(events: Event[]): Promise<Map<string, Claim>> {
+    if (await this.upgrade.isLeft('keys')) await this.database.query(OLD_KEYS.move, keyArrays(events));
+    const [insert, values] = insertOf('event_keys', events, COLUMNS);
+    // In order, so that two routers cannot wait for each other.
+    const sql = `WITH added AS (${insert} ORDER BY 1 ON CONFLICT DO NOTHING RETURNING 1) SELECT count(*)::int FROM added`;
+    const [added] = await this.database.query<{ count: number }>(sql, values);
+    return added?.count === events.length ? new Map() : this.find(events);
+  }
+
+  /** The claims on those of these events' keys that are claimed. */
+  async find(events: Event[]): Promise<Map<string, Claim>> {
+    const rows = await this.database.query<Claim & { id: string }>(FIND, [idsOf(events)]);
+    return new Map(rows.map((claim) => [idFrom('evt', claim.id), claim]));
+  }
+}

@@ -1,0 +1,111 @@
+import type { Deliverable, Event } from '@postern/domain';
+import type { Session } from '../../database';
+import { Parameters } from '../../rows';
+import type { WaitingDelivery } from '../backlog-store';
+import { deliveriesOfEvent, eventWithId, replaysOfEvent } from '../history/finders';
+import { writeHistory } from '../history/periods';
+import type { PageRequest } from '../paging';
+import { Store } from '../store';
+import { insertEvents } from './event-writer';
+import { type EventFilter, type EventSummaryRow, listing, SUMMARY, typesOf } from './listing';
+import { type PayloadPlace, withPayloads } from './payload-blocks';
+
+/** Each may have 1 MiB. */
+const BODIES_PER_READ = 50;
+
+const FIND = `
+  SELECT tenant_id, ${SUMMARY}, block_id, block_start, body
+  FROM unnest($2::text[]) AS wanted, LATERAL ${eventWithId('$1', 'wanted')} AS found`;
+
+/** The events that retention would have kept: the young ones, and those that a delivery or a replay sends. */
+const WANTED = `
+  SELECT wanted AS id FROM json_to_recordset($1) AS given (tenant text, wanted text, at float8)
+  WHERE CASE WHEN tenant IN (SELECT id FROM tenants) AND to_timestamp(at / 1000) >= (SELECT horizon FROM retention) THEN true
+    ELSE EXISTS (SELECT FROM ${deliveriesOfEvent('tenant', 'wanted')} AS sent) OR EXISTS (SELECT FROM ${replaysOfEvent('wanted')} AS sent)
+  END`;
+
+const MISSING = `
+  SELECT webhook_id, position, delivery_id
+  FROM json_to_recordset($1) AS given (webhook_id text, position bigint, delivery_id text, tenant text, wanted text)
+  WHERE NOT EXISTS (SELECT FROM ${eventWithId('tenant', 'wanted')} AS found)`;
+
+const HELD = `
+  SELECT held.* FROM json_to_recordset($1) AS page (webhook_id text, position bigint, delivery_id text), LATERAL (
+    SELECT delivery, body FROM backlog
+    WHERE (webhook_id, position, delivery_id) = (page.webhook_id, page.position, page.delivery_id) OFFSET 0
+  ) AS held`;
+
+export type EventRow = Pick<Event, 'tenant_id' | 'id' | 'type' | 'occurred_at'> & {
+  ordering_key: string | null;
+  created_at: Date;
+};
+
+type FoundEvent = EventRow & EventSummaryRow & PayloadPlace;
+
+export function eventOfRow(row: EventRow & { body: Buffer }): Event {
+  const { tenant_id, id, type, occurred_at, ordering_key, created_at, body } = row;
+  return {
+    tenant_id,
+    id,
+    type,
+    occurred_at,
+    ordering_key: ordering_key ?? undefined,
+    accepted_at: created_at.getTime(),
+    body,
+  };
+}
+
+/** Events as they were published. */
+export class EventStore extends Store {
+  /** It is one transaction, and harmless to repeat. */
+  async insert(events: Event[]): Promise<void> {
+    if (events.length > 0) await writeHistory(this.database, (session) => insertEvents(events, session));
+  }
+
+  /** Inserts only those that retention would have kept. */
+  async restore(events: Event[], session: Session): Promise<void> {
+    const given = events.map(({ tenant_id, id, accepted_at }) => ({ tenant: tenant_id, wanted: id, at: accepted_at }));
+    const wanted = new Set((await session.query<{ id: string }>(WANTED, [JSON.stringify(given)])).map(({ id }) => id));
+    await this.insert(events.filter(({ id }) => wanted.has(id)));
+  }
+
+  /** Inserts the events of these backlog rows, where they are missing. */
+  async restoreFromBacklog(rows: WaitingDelivery[], session: Session): Promise<void> {
+    const given = rows.flatMap(({ webhook_id, position, delivery_id, delivery }) => {
+      const wanted = delivery.replay_of ?? delivery.event_id;
+      return delivery.email_id ? [] : { webhook_id, position, delivery_id, tenant: delivery.tenant_id, wanted };
+    });
+    const missing = await session.query(MISSING, [JSON.stringify(given)]);
+    while (missing.length > 0) {
+      const page = JSON.stringify(missing.splice(0, BODIES_PER_READ));
+      const held = await session.query<Pick<WaitingDelivery, 'delivery'> & { body: Buffer }>(HELD, [page]);
+      await this.insert(
+        held.map(({ delivery, body }) => {
+          const { tenant_id, event_type: type, occurred_at, ordering_key, queued_at, routed_order } = delivery;
+          const id = delivery.replay_of ?? delivery.event_id;
+          return { tenant_id, id, type, occurred_at, ordering_key, accepted_at: queued_at, routed_order, body };
+        }),
+      );
+    }
+  }
+
+  list(tenantId: string, query: EventFilter & PageRequest): Promise<EventSummaryRow[]> {
+    const parameters = new Parameters();
+    return this.database.query(listing(tenantId, query, parameters), parameters.values);
+  }
+
+  async find(tenantId: string, id: string): Promise<(EventSummaryRow & { body: Buffer }) | undefined> {
+    return (await withPayloads(await this.database.query<FoundEvent>(FIND, [tenantId, [id]]), this.database))[0];
+  }
+
+  /** The types that the tenant has events of. */
+  async types(tenantId: string, session: Session): Promise<string[]> {
+    return (await session.query<{ name: string }>(typesOf('$1'), [tenantId])).map(({ name }) => name);
+  }
+
+  async findMany(tenantId: string, ids: string[], session: Session = this.database): Promise<Deliverable[]> {
+    if (ids.length === 0) return [];
+    const rows = await session.query<FoundEvent>(FIND, [tenantId, [...new Set(ids)]]);
+    return (await withPayloads(rows, session)).map(eventOfRow);
+  }
+}

@@ -1,0 +1,40 @@
+import { OLD_DELIVERIES, OLD_EVENTS } from '../upgrade/old-tables';
+
+// SQL that finds deliveries and events by an index, whether or not the upgrade has moved them. The arguments are SQL too.
+// Each result is a subquery. Its OFFSET keeps the planner from choosing another index for the conditions around it.
+
+export const DELIVERY_VIEWS = ['new_deliveries', OLD_DELIVERIES.view];
+export const EVENT_VIEWS = ['new_events', OLD_EVENTS.view];
+
+function either(tenant: string | undefined, [view, oldView]: string[], condition: string, oldCondition: string) {
+  const found = `(SELECT * FROM ${view} WHERE ${condition} UNION ALL SELECT * FROM ${oldView} WHERE ${oldCondition} OFFSET 0)`;
+  return tenant ? `(SELECT * FROM ${found} AS found WHERE tenant_id = ${tenant})` : found;
+}
+
+export const deliveryWithId = (tenant: string, id: string): string =>
+  either(tenant, DELIVERY_VIEWS, `key = key_of(${id}) AND id = ${id}`, OLD_DELIVERIES.withId(tenant, id));
+
+/** A delivery's id starts like its event's. So the primary key finds it, and no other index is kept up. */
+export function deliveriesOfEvent(tenant: string, eventId: string): string {
+  const bound = (digit: string) => `key_of(rpad(left(${eventId}, 16), 36, '${digit}'))`;
+  const condition = `key BETWEEN ${bound('0')} AND ${bound('f')} AND event_id = ${eventId}`;
+  return either(tenant, DELIVERY_VIEWS, condition, OLD_DELIVERIES.ofEvent(tenant, eventId));
+}
+
+export const deliveriesOfEmails = (emailIds: string): string =>
+  either(undefined, DELIVERY_VIEWS, `email_id = ANY(${emailIds})`, `email_id = ANY(${emailIds})`);
+
+export function replaysOfEvent(eventId: string): string {
+  const condition = `is_apart AND origin = key_of(${eventId}) AND replay_of IS NOT NULL`;
+  return either(undefined, DELIVERY_VIEWS, condition, `replay_of = ${eventId}`);
+}
+
+/** An event that was routed again during the upgrade is in both views for a while. */
+export function eventWithId(tenant: string, id: string): string {
+  const found = either(tenant, EVENT_VIEWS, `key = key_of(${id}) AND id = ${id}`, OLD_EVENTS.withId(tenant, id));
+  return `(SELECT * FROM ${found} AS found LIMIT 1)`;
+}
+
+/** Every row of the views, for a query that reads whole ranges. */
+export const allOf = (views: string[]): string =>
+  `(${views.map((view) => `SELECT * FROM ${view}`).join(' UNION ALL ')})`;

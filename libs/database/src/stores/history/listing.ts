@@ -1,0 +1,23 @@
+import type { Parameters } from '../../rows';
+import { before, type PageRequest } from '../paging';
+
+// The indexes for lists hold only the second in which a row was made. A scan therefore takes whole seconds, and the
+// query around it sorts what the scans found.
+
+export type TimeRange = Partial<Record<'since' | 'until', Date>> & Pick<PageRequest, 'cursor'>;
+
+const secondOf = (time: Date) => new Date(time.getTime() - time.getMilliseconds());
+
+/** In SQL, the condition that a row was made in the range, and follows the cursor. */
+export function inRange({ since, until, cursor }: TimeRange, parameters: Parameters): string {
+  const conditions = [
+    since && `second >= ${parameters.add(secondOf(since))} AND created_at >= ${parameters.add(since)}`,
+    until && `second < ${parameters.add(until)} AND created_at < ${parameters.add(until)}`,
+    cursor && `second <= ${parameters.add(cursor.at)}`,
+    before(cursor, 'created_at', parameters),
+  ];
+  return conditions.filter(Boolean).join(' AND ');
+}
+
+/** In SQL, what ends a scan so that it has all the rows that can be part of a page. */
+export const newestSeconds = (limit: number): string => `ORDER BY second DESC FETCH FIRST ${limit + 1} ROWS WITH TIES`;

@@ -1,0 +1,174 @@
+import { HOUR } from '@postern/domain';
+import { column, idFrom, IS_GIVEN, selectOf } from '../../columns';
+import type { Session } from '../../database';
+import { isFinished } from '../deliveries/delivery-row';
+import { type PayloadPlace, withPayloads } from '../events/payload-blocks';
+import { lockAllPeriods, tableOf, unlessInUse } from '../history/periods';
+import { Store } from '../store';
+import { BATCH, type RetentionRun } from './retention-run';
+
+const FIRST_ID = '00000000-0000-0000-0000-000000000000';
+/** Bounds the payloads that are in memory at once. */
+const MAX_MOVED_BYTES = 8 * 1024 * 1024;
+const KEY_PAGES_PER_BATCH = 1000;
+
+/** The condition of the index that finds the deliveries which may outlive their period. The others end within the hour. */
+const IS_LATE = `(rank < 253 OR updated_at - created_at > interval '1 hour')`;
+
+/** Age counts from a delivery's end, so one that was held for long can still be looked at and replayed. `$1` is the horizon. */
+const IS_EXPIRED = `${isFinished('status')} AND updated_at < $1 AND created_at < $1`;
+
+const isNeeded = (event: string) =>
+  `EXISTS (SELECT FROM delivery_rows WHERE is_apart AND coalesce(replay_of, event_id) = ${event})`;
+
+const CLOSE = `
+  WITH closed AS (UPDATE periods SET is_closed = true WHERE to_timestamp(upper(days) * 86400.0) <= $1 AND NOT is_closed)
+  SELECT name FROM periods WHERE to_timestamp(upper(days) * 86400.0) <= $1 OR is_closed ORDER BY name`;
+
+const moveDeliveries = (table: string) => `
+  WITH moved AS (
+    DELETE FROM ${table} WHERE id = ANY(ARRAY(
+      SELECT id FROM ${table} WHERE ${IS_LATE} AND NOT (${IS_EXPIRED}) AND id > $2 ORDER BY id LIMIT ${BATCH}
+    )) RETURNING *
+  ),
+  kept AS (
+    INSERT INTO delivery_rows
+    SELECT id, event_id, created_at, updated_at, next_attempt_at, duration_ms, status_code, attempt_count, rank, true, status,
+      tenant_id, webhook_id, event_type, answer, email_id, replay_of, reason, attempts
+    FROM moved
+  )
+  SELECT id FROM moved ORDER BY id DESC LIMIT 1`;
+
+/** It starts from the deliveries that are apart from their events, which are few. */
+const neededEvents = (table: string, deliveries: string) => `
+  SELECT event.* FROM (
+    SELECT coalesce(replay_of, event_id) AS origin FROM delivery_rows
+    WHERE is_apart AND coalesce(replay_of, event_id) > $1 AND tableoid <> '${deliveries}'::regclass ORDER BY 1
+  ) AS needed, LATERAL (SELECT id, block_id, block_start, size_bytes FROM ${table} WHERE id = origin OFFSET 0) AS event
+  ORDER BY origin LIMIT ${BATCH}`;
+
+const moveEvents = (table: string, given: string) => `
+  WITH given AS (${given}), moved AS (DELETE FROM ${table} WHERE ${IS_GIVEN} RETURNING *)
+  INSERT INTO event_rows
+  SELECT id, created_at, routed_order, NULL, NULL, size_bytes, tenant_id, type, status, occurred_at, ordering_key,
+    idempotency_key, conflict_of, is_sample, coalesce(moved.body, given.body)
+  FROM moved JOIN given USING (id)`;
+
+/** A deleted tenant's retries stay until they have been cancelled in the log. */
+const DELETE_DELIVERIES = `
+  DELETE FROM delivery_rows WHERE id = ANY(ARRAY(SELECT id FROM delivery_rows WHERE tenant_id = $1 AND status <> 'retrying' LIMIT ${BATCH}))
+  RETURNING '' AS at, '' AS id`;
+
+/** An event's key goes with it, and so does a deleted tenant's block, as it holds no other tenant's payloads. */
+const deleteEvents = (table: string, chosen: string) => `
+  WITH gone AS (
+    DELETE FROM ${table} WHERE id = ANY(ARRAY(SELECT id FROM ${table} AS event WHERE ${chosen} LIMIT ${BATCH})) RETURNING id, block_id
+  ),
+  keys AS (DELETE FROM event_keys WHERE id = ANY(ARRAY(SELECT id FROM gone))),
+  blocks AS (DELETE FROM payload_blocks WHERE id = ANY(ARRAY(SELECT DISTINCT block_id FROM gone)))
+  SELECT '' AS at, id FROM gone ORDER BY id`;
+
+/** These two delete the next rows after the id `$2` that had outlived their period. */
+const EXPIRE_KEPT = [
+  `WITH gone AS (
+    DELETE FROM ONLY delivery_rows WHERE id = ANY(ARRAY(
+      SELECT id FROM ONLY delivery_rows WHERE ${IS_EXPIRED} AND id > $2 ORDER BY id LIMIT ${BATCH}
+    )) RETURNING id
+  ) SELECT '' AS at, id FROM gone ORDER BY id`,
+  deleteEvents('ONLY event_rows', `created_at < $1 AND NOT ${isNeeded('event.id')} AND id > $2 ORDER BY id`),
+];
+
+/** The start of the oldest period that is left, if keys from before it may still be there. */
+const KEYS_TO_EXPIRE = `
+  SELECT before, (pg_relation_size('event_keys') / current_setting('block_size')::int)::int AS pages FROM retention, least(
+    date_bin('1 day', $1::timestamptz, 'epoch'), (SELECT to_timestamp(min(lower(days)) * 86400.0) FROM periods)
+  ) AS before WHERE before <> keys_expired_before`;
+
+const EXPIRE_KEYS = `
+  DELETE FROM event_keys WHERE ctid >= $2::tid AND ctid < $3::tid AND created_at < $1
+    AND NOT EXISTS (SELECT FROM ONLY event_rows WHERE id = event_keys.id OFFSET 0)`;
+
+/** Expires deliveries, events, payloads and idempotency keys. Nearly all of the first three go with their period's tables. */
+export class HistoryExpiryStore extends Store {
+  /** Events go before their keys, so that a key which is free again never meets its earlier event. */
+  async expire(run: RetentionRun): Promise<void> {
+    await this.deleteOfDeletedTenants(run);
+    // Closing waits for the writes to the period that are under way. Later ones go to the parent tables.
+    const closed = await run.session.query<{ name: string }>(CLOSE, [new Date(run.horizon.getTime() - HOUR)]);
+    for (const { name } of closed) if (!(await this.drop(name, run))) break;
+    for (const sql of EXPIRE_KEPT)
+      await run.inBatches(([, id]) => run.session.query(sql, [run.horizon, id || FIRST_ID]));
+    await this.expireKeys(run);
+  }
+
+  private async deleteOfDeletedTenants(run: RetentionRun): Promise<void> {
+    const statements = { delivery_rows: DELETE_DELIVERIES, event_rows: deleteEvents('event_rows', 'tenant_id = $1') };
+    for (const [table, sql] of Object.entries(statements)) {
+      for (const { tenantId, isDeleted } of await run.tenantsIn(table)) {
+        if (isDeleted) await run.inBatches(() => run.session.query(sql, [tenantId]));
+      }
+    }
+  }
+
+  /** Moves out what must stay, a batch at a time. The last transaction moves what has changed since, and drops the rest. */
+  private async drop(period: string, run: RetentionRun): Promise<boolean> {
+    const locked = <T>(work: (session: Session) => Promise<T>) =>
+      this.database.transaction(async (session) => {
+        await lockAllPeriods(session);
+        return work(session);
+      });
+    const moves = [
+      async (after: string, session: Session) => {
+        const sql = moveDeliveries(tableOf('delivery_rows', period));
+        return (await session.query<{ id: string }>(sql, [run.horizon, after]))[0]?.id;
+      },
+      (after: string, session: Session) => this.moveEvents(period, after, session),
+    ];
+    for (const move of moves) {
+      let after: string | undefined = FIRST_ID;
+      while (after) {
+        const from: string = after;
+        after = await run.paced(() => locked((session) => move(from, session)));
+      }
+    }
+    return unlessInUse(this.database, async (session) => {
+      await lockAllPeriods(session);
+      for (const move of moves)
+        for (let after: string | undefined = FIRST_ID; after;) after = await move(after, session);
+      const tables = ['delivery_rows', 'event_rows', 'payload_blocks'].map((parent) => tableOf(parent, period));
+      await session.query(`DROP TABLE ${tables.join()}`);
+      await session.query('DELETE FROM periods WHERE name = $1', [period]);
+    });
+  }
+
+  /** Moves one batch of the events that deliveries outside the period send, each with its payload. Gives the last id. */
+  private async moveEvents(period: string, after: string, session: Session): Promise<string | undefined> {
+    const table = tableOf('event_rows', period);
+    const sql = neededEvents(table, tableOf('delivery_rows', period));
+    const found = await session.query<Omit<PayloadPlace, 'body'> & { id: string }>(sql, [after]);
+    let bytes = 0;
+    const batch = [...new Map(found.map((row) => [row.id, row])).values()]
+      .filter((row, index) => (bytes += row.size_bytes) <= MAX_MOVED_BYTES || index === 0)
+      .map((row) => ({ ...row, body: row.block_id ? null : Buffer.alloc(0) }));
+    if (batch.length === 0) return undefined;
+    const { select, values } = selectOf(await withPayloads(batch, session), {
+      id: column.id(({ id }) => idFrom('evt', id)),
+      body: column.bytes(({ body }) => body),
+    });
+    await session.query(moveEvents(table, select), values);
+    return batch.at(-1)?.id;
+  }
+
+  /** Keys have no index by time, which every claim would pay for. Their table is read through once for each period. */
+  private async expireKeys(run: RetentionRun): Promise<void> {
+    const { session } = run;
+    const [due] = await session.query<{ before: Date; pages: number }>(KEYS_TO_EXPIRE, [run.horizon]);
+    if (!due) return;
+    for (let page = 0; page < due.pages; page += KEY_PAGES_PER_BATCH) {
+      await run.paced(() =>
+        session.query(EXPIRE_KEYS, [due.before, `(${page},0)`, `(${page + KEY_PAGES_PER_BATCH},0)`]),
+      );
+    }
+    await session.query('UPDATE retention SET keys_expired_before = $1', [due.before]);
+  }
+}

@@ -1,0 +1,42 @@
+import { folded } from '@postern/domain';
+import type { Session } from '../../database';
+import { Store } from '../store';
+import type { UpgradeStep } from './upgrade-store';
+
+const COLUMNS = ['search_from', 'search_to', 'search_subject', 'search_message_id'] as const;
+
+type Row = Record<'tenant_id' | 'id' | (typeof COLUMNS)[number], string>;
+
+const PAGE = `SELECT tenant_id, id, ${COLUMNS.join()} FROM emails WHERE (tenant_id, id) > ($1, $2) ORDER BY 1, 2 LIMIT 500`;
+
+const UPDATE = `
+  UPDATE emails SET ${COLUMNS.map((column) => `${column} = given.${column}`).join()}
+  FROM json_populate_recordset(NULL::emails, $1) AS given
+  WHERE emails.tenant_id = given.tenant_id AND emails.id = given.id AND emails.erasure IS NULL`;
+
+const HAS_INDEX = `SELECT FROM pg_index WHERE indexrelid = to_regclass('emails_message_id') AND indisvalid`;
+
+/** Brings the emails that release 0.2.0 stored up to date, while mail goes on. */
+export class OldMailStore extends Store {
+  /** The index by which replies find their thread. A build that was cut short leaves one that is not valid. */
+  async buildIndex(session: Session): Promise<void> {
+    if ((await session.query(HAS_INDEX)).length > 0) return;
+    await session.query('DROP INDEX CONCURRENTLY IF EXISTS emails_message_id');
+    await session.query(
+      'CREATE INDEX CONCURRENTLY emails_message_id ON emails (tenant_id, left(search_message_id, 200), received_at)',
+    );
+  }
+
+  /** Folds one page's search text again, so that old mail is found by the same spellings as new. Gives where it ended. */
+  async respellPage(after: UpgradeStep['after'], session: Session): Promise<UpgradeStep['after'] | undefined> {
+    const rows = await session.query<Row>(PAGE, after);
+    const changed = rows.flatMap((row) => {
+      const next = { ...row };
+      for (const column of COLUMNS) next[column] = row[column].split('\n').map(folded).join('\n');
+      return COLUMNS.some((column) => next[column] !== row[column]) ? next : [];
+    });
+    if (changed.length > 0) await session.query(UPDATE, [JSON.stringify(changed)]);
+    const last = rows.at(-1);
+    return last && [last.tenant_id, last.id];
+  }
+}
