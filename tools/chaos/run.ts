@@ -9,7 +9,7 @@ import { shuffled } from './faults/dealing';
 import { FAULTS } from './faults/faults';
 import { expectRecovery, type FaultContext } from './faults/context';
 import { CHECKS, isOwed, Ledger } from './ledger';
-import { CHANGING } from './load/behaviours';
+import { type Behaviour, CHANGING, FLOOD } from './load/behaviours';
 import { Changes } from './load/changes';
 import { Endpoints } from './load/endpoints';
 import { Traffic } from './load/traffic';
@@ -59,7 +59,7 @@ export async function runChaos(deployment: Deployment, plan: Plan, say: (line: s
     await (plan.soak ? soak(context, plan.soak, say) : runFaults(context, plan, say));
     await sendUntilAcknowledged(context, plan.messages ?? 0);
     await traffic.stop();
-    await checkOutcome(context, endpoints);
+    await checkOutcome(context, endpoints, traffic.flooding.id);
     return ledger;
   } finally {
     await traffic.stop();
@@ -112,6 +112,7 @@ async function sendUntilAcknowledged({ ledger, recoveryMs }: FaultContext, messa
 async function checkOutcome(
   { deployment, ledger, changes, recoveryMs }: FaultContext,
   endpoints: Endpoints,
+  floodingTenantId: string,
 ): Promise<void> {
   // Waits for as long as deliveries still finish, since a backlog takes its time.
   const unfinished = () => ledger.messages.filter(isOwed).length + endpoints.downloading;
@@ -121,7 +122,7 @@ async function checkOutcome(
   if (endpoints.downloading > 0) ledger.violate('attempts', `${endpoints.downloading} downloads never worked`);
 
   const listOf = (tenantId: string) => deployment.operator(tenantId).list<Shown>('/v1/deliveries');
-  const listAll = async () => [...(await listOf('default')), ...(await listOf(changes.tenantId))];
+  const listAll = async () => (await Promise.all(['default', changes.tenantId, floodingTenantId].map(listOf))).flat();
   let found = ['The deliveries could not be listed'];
   const agrees = async () => (found = disagreements(ledger, await listAll())).length === 0;
   await eventually(agrees, 2 * recoveryMs);
@@ -129,19 +130,26 @@ async function checkOutcome(
 
   checkReceipts(ledger);
   checkRepeats(ledger, deployment.warnings);
-  await saveFailedDeliveries(deployment, ledger, changes.tenantId);
+  await saveFailedDeliveries(
+    deployment,
+    ledger,
+    new Map([
+      [CHANGING, changes.tenantId],
+      [FLOOD, floodingTenantId],
+    ]),
+  );
 }
 
 /** Postern's own account of the first deliveries at fault, which can no longer be asked for once it has stopped. */
 async function saveFailedDeliveries(
   deployment: Deployment,
   { violations, messages }: Ledger,
-  changingTenantId: string,
+  tenantIds: Map<Behaviour, string>,
 ): Promise<void> {
   const firsts = Object.keys(CHECKS).flatMap((name) => violations.filter(({ check }) => check === name).slice(0, 20));
   for (const eventId of firsts.flatMap(({ detail }) => /evt_\w+/.exec(detail) ?? [])) {
-    const isChanging = messages.some(({ id, behaviour }) => id === eventId && behaviour === CHANGING);
-    const operator = deployment.operator(isChanging ? changingTenantId : undefined);
+    const message = messages.find(({ id }) => id === eventId);
+    const operator = deployment.operator(message && tenantIds.get(message.behaviour));
     const ask = async () => {
       const { data } = await operator.get<{ data: { id: string }[] }>(`/v1/deliveries?event_id=${eventId}`);
       return Promise.all(data.map(({ id }) => operator.get(`/v1/deliveries/${id}`)));

@@ -55,6 +55,9 @@ export const MAIL: Behaviour = {
 /** Behind every webhook of the tenant that changes its configuration. */
 export const CHANGING: Behaviour = { name: 'changing', schedule: [1, 1], answer: () => 204 };
 
+/** Behind the webhook of the tenant that sends bursts. */
+export const FLOOD: Behaviour = { name: 'flood', schedule: [1, 1], answer: () => 204 };
+
 export const BEHAVIOURS = [...STEADY, ...TROUBLED, ORDERED, MAIL];
 
 /** One in twenty is too large to ride in a Kafka record. */

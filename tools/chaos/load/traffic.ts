@@ -5,8 +5,9 @@ import { Client, ROUTES } from '../../harness/client';
 import type { Ledger, Message, Submission } from '../ledger';
 import type { Deployment } from '../system/deployment';
 import type { ServiceProcess } from '../../harness/service-process';
-import { attachmentOf, type Behaviour, BEHAVIOURS, MAIL, ORDERED, STEADY, TROUBLED } from './behaviours';
+import { attachmentOf, type Behaviour, BEHAVIOURS, FLOOD, MAIL, ORDERED, STEADY, TROUBLED } from './behaviours';
 import type { Endpoints } from './endpoints';
+import { BURST, burstIntervalMs, createFloodingTenant } from './flood';
 
 const TICK_MS = 100;
 const MAIL_MS = 400;
@@ -21,11 +22,12 @@ export async function postEvents(ingest: ServiceProcess, key: string, events: ob
   return { status, ids: (body as { event_ids?: string[] }).event_ids };
 }
 
-/** Steady mail and events, sent to each ingest in turn. */
+/** Steady mail and events, and another tenant's bursts, sent to each ingest in turn. */
 export class Traffic {
   private readonly stopping = new AbortController();
   private readonly tasks = new Tasks((error) => this.ledger.violate('ingest', String(error)));
   private key = '';
+  flooding = { id: '', key: '' };
   private turn = 0;
 
   constructor(
@@ -37,6 +39,7 @@ export class Traffic {
   async configure(endpoints: Endpoints): Promise<void> {
     const operator = this.deployment.operator();
     this.key = (await operator.post<{ key: string }>('/v1/api-keys', { name: 'Chaos' })).key;
+    this.flooding = await createFloodingTenant(operator, endpoints);
     await operator.post('/v1/domains', { name: DOMAIN });
     for (const behaviour of BEHAVIOURS) {
       const { name, schedule, options } = behaviour;
@@ -60,6 +63,7 @@ export class Traffic {
       this.tasks.add(tick++ % 5 === 0 ? this.publishTwice(messages) : this.publish(messages, false));
     });
     this.repeat(MAIL_MS, () => this.tasks.add(this.mail(this.ledger.add(MAIL))));
+    this.repeat(burstIntervalMs(rate), () => this.burst());
     for (const key of ORDERING_KEYS)
       this.repeat(5 * TICK_MS, () => this.publishUntilAcknowledged(this.ledger.add(ORDERED, key)));
   }
@@ -82,6 +86,14 @@ export class Traffic {
     return kinds[Math.floor(draw('kind') * kinds.length)] as Behaviour;
   }
 
+  private async burst(): Promise<void> {
+    for (let batch = 0; batch < BURST.batches && !this.stopping.signal.aborted; batch++)
+      await this.publish(
+        Array.from({ length: BURST.events }, () => this.ledger.add(FLOOD)),
+        true,
+      );
+  }
+
   /** Two calls race with the same idempotency keys. */
   private publishTwice(messages: Message[]): Promise<unknown> {
     return Promise.all([this.publish(messages, true), this.publish(messages, true)]);
@@ -94,14 +106,16 @@ export class Traffic {
   }
 
   private publish(messages: Message[], keyed: boolean): Promise<void> {
+    const isFlood = messages[0]?.behaviour === FLOOD;
     const events = messages.map(({ n, behaviour, orderingKey }) => ({
       event_type: `chaos.${behaviour.name}`,
       data: { n },
-      ordering_key: orderingKey,
+      // One key keeps a burst in one partition. Its webhook is not ordered.
+      ordering_key: isFlood ? 'flood' : orderingKey,
       idempotency_key: keyed ? `key-${n}` : undefined,
     }));
     return this.submit(messages, async (ingest) => {
-      const { status, ids } = await postEvents(ingest, this.key, events);
+      const { status, ids } = await postEvents(ingest, isFlood ? this.flooding.key : this.key, events);
       if (![202, 503].includes(status)) this.ledger.violate('ingest', `HTTP answered ${status}`);
       return ids;
     });
