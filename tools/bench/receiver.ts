@@ -4,7 +4,7 @@ import tls from 'node:tls';
 import { onMessages } from './wire';
 
 /** An endpoint's path starts with how it behaves. Any other path answers 200 at once. */
-export type Behaviour = 'hook' | 'with-body' | 'hanging' | 'failing' | 'slow' | 'flaky';
+export type Behaviour = 'hook' | 'with-body' | 'hanging' | 'failing' | 'slow' | 'flaky' | 'recovering';
 
 const SLOW_MS = 200;
 const answer = (status: number, body = '') =>
@@ -16,6 +16,8 @@ export const marker = (seq: number): string => `seq~${seq}~`;
 /** Every endpoint of a benchmark, on loopback. */
 export class Receiver {
   onArrival: (seq: number) => void = () => undefined;
+  /** Until then, the `recovering` endpoints fail. */
+  hasRecovered = false;
   private readonly sockets = new Set<net.Socket>();
   private readonly servers: net.Server[] = [];
 
@@ -43,7 +45,8 @@ export class Receiver {
       const seq = Number(/seq~(\d+)~/.exec(body)?.[1]);
       if (head.startsWith('POST /hanging')) return;
       const isFlaking = head.startsWith('POST /flaky') && seq % 10 === 0 && /x-mlnd-attempt: 1\r/i.test(head);
-      if (isFlaking || head.startsWith('POST /failing')) {
+      const isDown = !this.hasRecovered && head.startsWith('POST /recovering');
+      if (isFlaking || isDown || head.startsWith('POST /failing')) {
         socket.write(answer(500));
         return;
       }

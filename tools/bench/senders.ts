@@ -105,7 +105,13 @@ export function overGrpc(
   };
 }
 
-export function overSmtp(port: number, recipient: string, messageOf: (seq: number) => Buffer): () => Promise<Sender> {
+export function overSmtp(
+  port: number,
+  to: string | string[],
+  messageOf: (seq: number) => Buffer,
+  from = 'ada@sender.test',
+): () => Promise<Sender> {
+  const recipients = [to].flat().map((address) => `RCPT TO:<${address}>\r\n`);
   return async () => {
     const socket = (await dial(port)).setNoDelay(true).setEncoding('latin1');
     const chunks = socket[Symbol.asyncIterator]() as AsyncIterator<string, undefined>;
@@ -122,7 +128,7 @@ export function overSmtp(port: number, recipient: string, messageOf: (seq: numbe
     await expect(250);
     return {
       async send(seq) {
-        socket.write(`MAIL FROM:<ada@sender.test>\r\nRCPT TO:<${recipient}>\r\nDATA\r\n`);
+        socket.write(`MAIL FROM:<${from}>\r\n${recipients.join('')}DATA\r\n`);
         if (!(await expect(354))) return false;
         socket.write(Buffer.concat([messageOf(seq), Buffer.from('.\r\n')]));
         return expect(250);

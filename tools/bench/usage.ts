@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 
 /** What each part has used, from Linux's /proc, where a process's figures cover all its threads. Elsewhere, all is 0. */
 
@@ -49,4 +49,9 @@ export function peaksOf(root: number): number[] {
   return treeOf(root, SERVERS)
     .filter(({ part }) => part === 'node')
     .map(({ pid }) => Math.round(Number(/VmHWM:\s*(\d+)/.exec(read(pid, 'status'))?.[1] ?? 0) / 1024));
+}
+
+/** Each Node process's peak starts again from the memory that it has now. */
+export function resetPeaks(root: number): void {
+  for (const { pid, part } of treeOf(root, SERVERS)) if (part === 'node') writeFileSync(`/proc/${pid}/clear_refs`, '5');
 }

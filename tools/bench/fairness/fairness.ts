@@ -1,104 +1,116 @@
-import { MINUTE, SECOND } from '@postern/domain';
+import { SECOND } from '@postern/domain';
 import { sleep } from '@postern/runtime';
-import { Link } from '../../harness/link';
-import type { PosternOptions } from '../../harness/postern';
-import { eventually } from '../../harness/until';
 import { figure, tableHead, tableRow } from '../report';
 import { type Rig, withRigs } from '../rig';
-import { peaksOf } from '../usage';
-import type { Row, Scene } from './rows';
+import { peaksOf, resetPeaks } from '../usage';
+import { caughtUp, type Row, type Scene } from './scene';
 import { Tenant } from './tenant';
 
 const QUIET_MS = 250;
 const TOPOLOGIES = { 'npm start': 'npm start', 'services apart': 'services' } as const;
+const COLUMNS = ['Quiet p50, ms', 'p99', 'Worst', 'Busy, a second', 'Lost', 'Out of order', 'Node, MB', 'Took, s'];
 
-/** Each row gets a new Postern, so that its peak memory is its own. Gives the deliveries that were lost or out of order. */
+/** All rows of a topology share one Postern, and each has new tenants. Gives the deliveries that were lost or out of order. */
 export async function reportFairness(rows: Row[], scale: number, only: string): Promise<number> {
   let faults = 0;
   const topologies = Object.entries(TOPOLOGIES).filter(([name]) => name.includes(only));
   if (topologies.length === 0) throw new Error('--topology must be npm or services.');
   for (const [title, topology] of topologies) {
-    const quiet = ['Quiet p50, ms', 'p99', 'Worst'];
-    console.log(tableHead(`Fairness, ${title}`, ...quiet, 'Busy, a second', 'Lost', 'Out of order', 'Node, MB'));
-    for (const row of rows.filter(({ needsServicesApart }) => !needsServicesApart || topology === 'services')) {
-      let link: Promise<Link> | undefined;
-      const envOf: PosternOptions['envOf'] = async (_app, { POSTERN_DATABASE_URL: url = '' }) => ({
-        POSTERN_DATABASE_URL: (await (link ??= Link.to(new URL(url).port))).through(url),
-      });
-      const withoutPostgres: Scene['withoutPostgres'] = async (work) => {
-        (await link)?.cut();
-        await work();
-        (await link)?.restore();
-      };
-      const options = { topology, envOf: row.needsServicesApart ? envOf : undefined };
-      const run = withRigs([options], (rig) => measure(rig, row, scale, withoutPostgres));
-      faults += await run.finally(async () => (await link)?.close());
-    }
+    console.log(tableHead(`Fairness, ${title}`, ...COLUMNS));
+    await withRigs([{ topology }], async (rig) => {
+      const table = new Table(rig, scale);
+      await table.warmUp();
+      for (const row of rows) faults += await table.measure(row);
+    });
   }
   return faults;
 }
 
-async function measure(rig: Rig, row: Row, scale: number, withoutPostgres: Scene['withoutPostgres']): Promise<number> {
-  const tenants = await Tenant.create(rig, 3);
-  const [quiet, busy, second] = tenants as [Tenant, Tenant, Tenant];
-  const scene = { busy, second, withoutPostgres, scaled: (count: number) => Math.ceil(count * scale) };
-  await Promise.all([quiet.addWebhooks(1), busy.watchOrder(), second.watchOrder()]);
-  await row.prepare(scene);
-  // The first events make every connection, and show that all services know the configuration.
-  for (let round = 0; round < 20; round++) await quiet.send(100);
-  await drained([quiet]);
-  await rig.projected();
-  quiet.latencies.length = 0;
+class Table {
+  private machineRate?: number;
 
-  const stopping = new AbortController();
-  const sending = sendQuietly(quiet, stopping.signal);
-  const start = performance.now();
-  await row
-    .act(scene)
-    .then(() => drained([busy, second]))
-    .finally(() => stopping.abort());
-  const refused = await sending;
-  await drained([quiet]);
+  constructor(
+    private readonly rig: Rig,
+    private readonly scale: number,
+  ) {}
 
-  const sorted = quiet.latencies.toSorted((a, b) => a - b);
-  const percentiles = [0.5, 0.99, 1].map((part) => sorted[Math.ceil(part * sorted.length) - 1] ?? NaN);
-  const lost = tenants.reduce((sum, { missing }) => sum + missing, 0);
-  const outOfOrder = busy.outOfOrder + second.outOfOrder;
-  const peaks = rig.processes.flatMap(({ pid }) => peaksOf(pid ?? 0));
-  const name = refused > 0 ? `${row.name} (${refused} quiet events were refused)` : row.name;
-  const memory = peaks.length > 1 ? `${figure(Math.max(...peaks))} at most each` : figure(peaks[0] ?? 0);
-  console.log(tableRow(name, ...percentiles, ratesOf([busy, second], start), lost, outOfOrder, memory));
-  return lost + outOfOrder;
-}
+  /** Code that has not been compiled yet would make the first row look worse than the rest. */
+  async warmUp(): Promise<void> {
+    const [tenant] = (await Tenant.create(this.rig, 1)) as [Tenant];
+    await tenant.addWebhooks(1);
+    for (let round = 0; round < 20; round++) await tenant.send(250);
+    await tenant.drained();
+  }
 
-/** Sends on a fixed beat, whether or not earlier events were answered. Gives how many were refused. */
-async function sendQuietly(quiet: Tenant, stopping: AbortSignal): Promise<number> {
-  const results: Promise<boolean>[] = [];
-  do
-    results.push(
-      quiet.send(1).then(
-        () => false,
-        () => true,
-      ),
-    );
-  while (await sleep(QUIET_MS, stopping));
-  return (await Promise.all(results)).filter(Boolean).length;
-}
+  async measure(row: Row): Promise<number> {
+    const { rig } = this;
+    const began = performance.now();
+    const scene = await this.prepare(row);
+    const { quiet, others } = scene;
+    const pids = rig.processes.map(({ pid }) => pid ?? 0);
+    pids.forEach(resetPeaks);
 
-/** Waits for as long as deliveries still arrive. */
-async function drained(tenants: Tenant[]): Promise<void> {
-  const arrived = () => tenants.reduce((sum, { arrivals }) => sum + arrivals.length, 0);
-  while (tenants.some(({ missing }) => missing > 0)) {
-    const before = arrived();
-    await sleep(SECOND);
-    if (!(await eventually(() => arrived() > before, MINUTE))) return;
+    const stopping = new AbortController();
+    const sending = repeatQuietly(() => actQuietly(row, quiet), stopping.signal);
+    const start = performance.now();
+    await row
+      .act(scene)
+      .then(() => Promise.all(others.map((tenant) => tenant.drained())))
+      .finally(() => stopping.abort());
+    const refused = await sending;
+    await quiet.drained();
+
+    const sorted = quiet.latencies.toSorted((a, b) => a - b);
+    const percentiles = [0.5, 0.99, 1].map((part) => sorted[Math.ceil(part * sorted.length) - 1] ?? NaN);
+    const lost = others.reduce((sum, { missing }) => sum + missing, quiet.missing);
+    const outOfOrder = others.reduce((sum, tenant) => sum + tenant.outOfOrder, 0);
+    const peaks = pids.flatMap(peaksOf);
+    const name = refused > 0 ? `${row.name} (the quiet tenant was refused ${refused} times)` : row.name;
+    const memory = peaks.length > 1 ? `${figure(Math.max(...peaks))} at most each` : figure(peaks[0] ?? 0);
+    await row.cleanUp?.(scene);
+    const took = Math.round((performance.now() - began) / SECOND);
+    console.log(tableRow(name, ...percentiles, this.ratesOf(row, others, start), lost, outOfOrder, memory, took));
+    return lost + outOfOrder;
+  }
+
+  private async prepare(row: Row): Promise<Scene> {
+    const { rig, scale } = this;
+    const [quiet, busy, ...rest] = (await Tenant.create(rig, 1 + (row.others ?? 1))) as [Tenant, Tenant, ...Tenant[]];
+    const scene = { rig, quiet, busy, others: [busy, ...rest], scaled: (count: number) => Math.ceil(count * scale) };
+    await Promise.all([quiet.addWebhooks(1), ...scene.others.map((tenant) => tenant.watchOrder())]);
+    await row.prepare?.(scene);
+    // This shows that all services know the configuration, and that the row before has left nothing to do.
+    await actQuietly(row, quiet);
+    await quiet.drained();
+    await caughtUp(rig, 'router', 'dispatcher', 'projector');
+    for (const tenant of [quiet, ...scene.others]) tenant.latencies.length = tenant.arrivals.length = 0;
+    return scene;
+  }
+
+  /** The shares are those of the time in which all the tenants still had deliveries coming. */
+  private ratesOf({ rate }: Row, tenants: Tenant[], start: number): string {
+    const all = tenants.map(({ arrivals }) => arrivals).filter(({ length }) => length > 0);
+    if (all.length === 0) return '';
+    const ends = all.map((arrivals) => arrivals.at(-1) ?? start);
+    const total = (all.reduce((sum, { length }) => sum + length, 0) * SECOND) / (Math.max(...ends) - start);
+    if (rate === 'machine') this.machineRate = total;
+    if (rate === 'alone' && this.machineRate)
+      return `${figure(total)}, which is ${(total / this.machineRate).toFixed(2)} of the twenty's`;
+    if (all.length === 1) return figure(total);
+    const firstEnd = Math.min(...ends);
+    const counts = all.map((arrivals) => arrivals.filter((at) => at <= firstEnd).length);
+    return `${figure(total)}, and the least share is ${(Math.min(...counts) / Math.max(...counts)).toFixed(2)} of the largest`;
   }
 }
 
-/** Each busy tenant's rate, over the time in which all of them still had deliveries coming. */
-function ratesOf(tenants: Tenant[], start: number): string {
-  const active = tenants.filter(({ arrivals }) => arrivals.length > 0);
-  const end = Math.min(...active.map(({ arrivals }) => arrivals.at(-1) ?? start));
-  const rateOf = ({ arrivals }: Tenant) => (arrivals.filter((at) => at <= end).length * SECOND) / (end - start);
-  return active.map((tenant) => figure(rateOf(tenant))).join(' and ');
+const actQuietly = ({ quietly }: Row, quiet: Tenant) => quietly?.(quiet) ?? quiet.send(1);
+
+/** Acts on a fixed beat, whether or not earlier requests were answered. Gives how many were refused. */
+async function repeatQuietly(act: () => Promise<unknown>, stopping: AbortSignal): Promise<number> {
+  let refused = 0;
+  const results: Promise<unknown>[] = [];
+  do results.push(act().catch(() => refused++));
+  while (await sleep(QUIET_MS, stopping));
+  await Promise.all(results);
+  return refused;
 }

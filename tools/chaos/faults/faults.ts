@@ -1,5 +1,5 @@
 import { SERVICES } from '../../harness/service-process';
-import { SERVERS } from '../system/servers';
+import { SERVERS } from '../../harness/servers';
 import { badRecords } from './bad-records';
 import { cutLink, LINKS, reconfigure, starvePool } from './links';
 import { losePostgresThenKafka, outage } from './outages';

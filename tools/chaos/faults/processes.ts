@@ -1,7 +1,7 @@
 import { SECOND } from '@postern/domain';
 import { sleep } from '@postern/runtime';
 import { type ServiceProcess, type ServiceName, SERVICES } from '../../harness/service-process';
-import { SERVERS } from '../system/servers';
+import { SERVERS } from '../../harness/servers';
 import { expectRecovery, type Fault, launch, noteCrash, type FaultContext } from './context';
 
 /** Outlasts the consumer session, so that the group goes on without the process. */

@@ -10,7 +10,7 @@ import { eventually } from '../../harness/until';
 import type { Warning } from '../checks/repeats';
 import { Brokers } from './brokers';
 import { Disks } from './disks';
-import { SERVERS, Servers } from './servers';
+import { SERVERS, Servers } from '../../harness/servers';
 
 const PRELOADS = ['shifted-clock', 'vitals', 'detours', 'pool-starver'];
 

@@ -1,7 +1,7 @@
 import { MINUTE } from '@postern/domain';
 import type { ServerId } from '@postern/stack';
 import { execFileSync } from 'node:child_process';
-import { eventually } from '../../harness/until';
+import { eventually } from './until';
 
 export const SERVERS: ServerId[] = ['kafka', 'postgres', 's3'];
 

@@ -1,0 +1,85 @@
+import { SECOND } from '@postern/domain';
+import { EMAILS } from '../../harness/client';
+import { range } from '../tenants';
+import { repeatFor, type Row, type Scene } from './scene';
+import type { Tenant } from './tenant';
+
+const MIB = 1024 * 1024;
+
+/** Sending this many would take minutes, so the tenant's one email is copied. */
+const COPY_EMAIL = `
+  INSERT INTO emails
+  SELECT copy.* FROM emails, generate_series(2, $2) AS n, jsonb_populate_record(emails, jsonb_build_object(
+    'id', tenant_id || n, 'nonce', n, 'received_at', received_at - n * interval '10 seconds'
+  )) AS copy WHERE emails.tenant_id = $1`;
+
+/** It is within every limit, and slow to compile. */
+const costlyFilter = (seq: number) => `data.text.matches("(?i)${'[\\\\x{100}-\\\\x{ffff}]'.repeat(19)}${seq}")`;
+
+const forAWhile = ({ scaled }: Scene, callers: number, work: () => Promise<unknown>) =>
+  repeatFor(Math.max(scaled(8), 4) * SECOND, callers, work);
+
+const listAndWrite = (quiet: Tenant) =>
+  Promise.all([quiet.timed('GET', EMAILS), quiet.timed('PATCH', quiet.webhookPath, { name: String(Date.now()) })]);
+
+const searches = (name: string, others: number, emails: number): Row => ({
+  name,
+  others,
+  quietly: listAndWrite,
+  async prepare({ rig, others: tenants, scaled }) {
+    for (const tenant of tenants) {
+      await tenant.takeMail();
+      await tenant.sendMail();
+      await tenant.drained();
+      await rig.sql(COPY_EMAIL, [tenant.id, scaled(emails)]);
+    }
+  },
+  // No index serves two letters, so each search reads all of the tenant's emails.
+  act: (scene) =>
+    Promise.all(scene.others.map(({ client }) => forAWhile(scene, 100, () => client.get(`${EMAILS}?q=zq`)))),
+});
+
+/** Sends a batch that is refused only once it has been read and parsed. */
+function refusedBatches(scene: Scene, callers: number, data: object): Promise<void> {
+  const events = [...range(999).map(() => ({ event_type: 'bench.none', data })), {}];
+  const body = Buffer.from(JSON.stringify({ events }));
+  return forAWhile(scene, callers, async () => {
+    const { status } = await scene.busy.client.call('POST', '/v1/events/batch', body);
+    if (status !== 422) throw new Error(`A faulty batch got ${status}`);
+  });
+}
+
+export const CALL_ROWS: Row[] = [
+  searches('100 searches of emails at once', 1, 30_000),
+  searches('Eight tenants run 100 searches each', 8, 5000),
+  {
+    name: 'Filters that are slow to compile are saved from 16 connections',
+    prepare: ({ busy }) => busy.addWebhooks(1),
+    act(scene) {
+      let seq = 0;
+      const { client, webhookPath } = scene.busy;
+      return forAWhile(scene, 16, () => client.ok('PATCH', webhookPath, { filter: costlyFilter(seq++) }));
+    },
+  },
+  {
+    name: 'Faulty batches of 1,000 events come on 64 connections',
+    act: (scene) => refusedBatches(scene, 64, { lines: range(20).map((line) => ({ line })) }),
+  },
+  {
+    name: 'Faulty uploads of 15 MB come on 64 connections',
+    act: (scene) => refusedBatches(scene, 64, { text: 'x'.repeat((15 * MIB) / 1100) }),
+  },
+  {
+    name: '100 live tails follow 20,000 events',
+    prepare: ({ busy }) => busy.addWebhooks(1),
+    async act({ rig, busy, scaled }) {
+      const stop = new AbortController();
+      for (const { body } of await Promise.all(range(100).map(() => busy.client.fetch('GET', '/v1/deliveries/stream'))))
+        body?.pipeTo(new WritableStream(), { signal: stop.signal }).catch(() => undefined);
+      await busy.send(scaled(20_000));
+      await busy.drained();
+      await rig.projected();
+      stop.abort();
+    },
+  },
+];

@@ -1,0 +1,91 @@
+import { MINUTE, SECOND } from '@postern/domain';
+import { sleep } from '@postern/runtime';
+import { until } from '../../harness/until';
+import { caughtUp, repeatFor, type Row, type Scene, withoutPostgres } from './scene';
+
+/** About the largest event. */
+const LARGE = { bytes: 1_000_000 };
+const FAILURES_TO_OPEN = 50;
+
+async function addPaused({ busy }: Scene, count: number, behaviour?: 'hanging'): Promise<void> {
+  await busy.addWebhooks(count, behaviour);
+  await busy.setPaused(true);
+}
+
+/** Sends forty large events, and resumes the webhooks once all are in the backlog. */
+async function holdAndResume({ rig, busy, scaled }: Scene): Promise<void> {
+  await busy.send(scaled(40), LARGE);
+  await caughtUp(rig, 'router', 'dispatcher');
+  await busy.setPaused(false);
+}
+
+async function openBreakers({ rig, busy }: Scene, count: number): Promise<void> {
+  const sql = 'SELECT count(*)::int FROM webhooks WHERE tenant_id = $1 AND unhealthy_since IS NOT NULL';
+  await until(async () => (await rig.sql<{ count: number }>(sql, [busy.id]))[0]?.count === count, 10 * MINUTE, SECOND);
+}
+
+const backfill = (name: string, others: number, events: number, rate?: Row['rate']): Row => ({
+  name,
+  others,
+  rate,
+  prepare: (scene) => Promise.all(scene.others.map((tenant) => tenant.addWebhooks(1))),
+  act: (scene) => Promise.all(scene.others.map((tenant) => tenant.send(scene.scaled(events)))),
+});
+
+export const EVENT_ROWS: Row[] = [
+  { name: 'Nothing else', act: ({ scaled }) => sleep(scaled(5) * SECOND) },
+  backfill('Two backfills of 75,000 events', 2, 75_000),
+  backfill('Twenty backfills of 7,500 events', 20, 7500, 'machine'),
+  backfill('A backfill of 300,000 events', 1, 300_000, 'alone'),
+  {
+    name: 'One large event to 1,000 webhooks',
+    prepare: ({ busy, scaled }) => busy.addWebhooks(scaled(1000)),
+    act: ({ busy }) => busy.send(1, LARGE),
+  },
+  { name: 'Forty large events to 40 paused webhooks', prepare: (scene) => addPaused(scene, 40), act: holdAndResume },
+  {
+    name: '5,000 webhooks are added, and their breakers open and close',
+    async act(scene) {
+      const { rig, busy, scaled } = scene;
+      await busy.addWebhooks(scaled(5000), 'recovering', { retry_schedule: [] });
+      await busy.send(FAILURES_TO_OPEN);
+      await openBreakers(scene, scaled(5000));
+      rig.receiver.hasRecovered = true;
+      busy.answering = scaled(5000);
+      await busy.send(1);
+      await openBreakers(scene, 0);
+    },
+  },
+  {
+    name: 'Postgres is down, and one keyed event comes each second',
+    prepare: ({ busy }) => busy.addWebhooks(1),
+    act: ({ rig, busy, scaled }) =>
+      withoutPostgres(rig, () =>
+        repeatFor(scaled(15) * SECOND, 1, () => Promise.all([busy.send(1, { hasKeys: true }), sleep(SECOND)])),
+      ),
+  },
+  {
+    name: 'Postgres is down, and 12,000 events come for a paused webhook',
+    prepare: (scene) => addPaused(scene, 1),
+    async act({ rig, busy, scaled }) {
+      // Fewer would not fill the dispatcher's window, so only the time is scaled.
+      await withoutPostgres(rig, () => busy.send(12_000).then(() => sleep(scaled(10) * SECOND)));
+      await busy.setPaused(false);
+    },
+  },
+  {
+    name: '40 hanging webhooks are resumed, with forty large events each',
+    prepare: (scene) => addPaused(scene, 40, 'hanging'),
+    act: (scene) => holdAndResume(scene).then(() => sleep(scene.scaled(10) * SECOND)),
+    // Paused again, they keep their backlog, and take no more time.
+    cleanUp: ({ rig, busy }) => busy.setPaused(true).then(() => rig.receiver.hangUp()),
+  },
+  {
+    name: 'Tiny retries wait among large ones',
+    prepare: ({ busy }) => busy.addWebhooks(1, 'failing', { retry_schedule: [4000], circuit_breaker: false }),
+    async act({ rig, busy, scaled }) {
+      for (let left = scaled(300); left > 0; left--) await busy.send(1, LARGE).then(() => busy.send(6));
+      await caughtUp(rig, 'router', 'dispatcher');
+    },
+  },
+];
