@@ -44,17 +44,20 @@ test.each([
   await full.post(path, bodyOf(100));
 });
 
-test("one tenant's slow queries leave connections for another's", async () => {
-  const [busy, quiet] = [await postern.tenant(), await postern.tenant()];
-  let searches;
+test("twelve tenants' slow queries leave connections for another's", async () => {
+  const [quiet, ...busy] = await Promise.all(times(13, () => postern.tenant()));
+  const searches = [];
   await whileHolding('LOCK emails', async () => {
-    searches = Promise.all(times(100, () => busy.get(`${EMAILS}?q=invoice`)));
-    await until(async () => (await waitingFor('FROM emails')) >= 8);
+    // The first gets four turns, the second two, and each of the others one.
+    for (const [index, tenant] of busy.entries()) {
+      searches.push(...times(10, () => tenant.get(`${EMAILS}?q=invoice`)));
+      await until(async () => (await waitingFor('search_subject')) === (index === 0 ? 4 : 5 + index));
+    }
     await quiet.post('/v1/api-keys', { name: 'Meanwhile' });
     expect((await quiet.get('/v1/api-keys')).data).toHaveLength(2);
-    expect(await waitingFor('search_subject')).toBe(8);
+    expect(await waitingFor('search_subject')).toBe(16);
   });
-  expect(await searches).toHaveLength(100);
+  expect(await Promise.all(searches)).toHaveLength(120);
 });
 
 test("a pool's statement timeout cancels a query", async () => {
@@ -88,9 +91,9 @@ test("a tenant's change of configuration waits behind one of another tenant's at
   const calls = [];
   const since = (await postern.sql('SELECT max(version) FROM config_changes'))[0].max;
   await whileHolding('SELECT lock_config()', async () => {
-    calls.push(...times(8, () => busy.post('/v1/api-keys', { name: 'Busy' })));
+    calls.push(...times(4, () => busy.post('/v1/api-keys', { name: 'Busy' })));
     const begun = `SELECT FROM audit WHERE tenant_id = $1 AND outcome = 'unknown'`;
-    await until(async () => (await postern.sql(begun, [busy.id])).length === 8);
+    await until(async () => (await postern.sql(begun, [busy.id])).length === 4);
     calls.push(quiet.post('/v1/api-keys', { name: 'Quiet' }));
     await until(async () => (await waitingFor('lock_config')) === 2);
   });
@@ -101,13 +104,13 @@ test("a tenant's change of configuration waits behind one of another tenant's at
 
 test("one tenant's checks of hanging domains hold few sockets", async () => {
   const [busy, quiet] = [await postern.tenant(), await postern.tenant()];
-  const domains = await Promise.all(times(12, (index) => busy.post('/v1/domains', { name: `d${index}.hangs.test` })));
+  const domains = await Promise.all(times(6, (index) => busy.post('/v1/domains', { name: `d${index}.hangs.test` })));
   const asked = () => new Set(postern.dns.questions.filter((question) => /^MX d\d+\.hangs/.test(question))).size;
   const checks = domains.map(({ id }) => busy.get(`/v1/domains/${id}/dns`));
-  await until(() => asked() >= 8);
-  expect(asked()).toBe(8);
+  await until(() => asked() >= 4);
+  expect(asked()).toBe(4);
   await quiet.get(`/v1/domains/${(await quiet.get('/v1/domains')).data[0].id}/dns`);
-  expect(await Promise.all(checks)).toHaveLength(12);
+  expect(await Promise.all(checks)).toHaveLength(6);
 });
 
 test('breakers open and close without the configuration lock, and are no change of configuration', async () => {

@@ -11,8 +11,8 @@ import { FairLimiter, OverShare } from '@postern/domain';
 import { from, lastValueFrom, type Observable } from 'rxjs';
 import type { Caller } from './caller';
 
-/** Fewer than admin's pool has connections, so that a call that has its turn finds one free. */
-const CALLS_AT_ONCE = 16;
+/** Together fewer than admin's pool has connections, so that a call that has its turn finds one free. */
+const [CALLS_AT_ONCE, RESERVED_CALLS] = [8, 10];
 const MAX_WAITING_CALLS = 1000;
 
 type CallerOf = (context: ExecutionContext) => Caller;
@@ -20,7 +20,7 @@ type CallerOf = (context: ExecutionContext) => Caller;
 const CALLER_OF = Symbol('tenant share');
 
 /** Nest makes an interceptor for each module, and they all share this. */
-const calls = new FairLimiter(CALLS_AT_ONCE);
+const calls = new FairLimiter(CALLS_AT_ONCE, RESERVED_CALLS);
 
 @Injectable()
 class TenantShareInterceptor implements NestInterceptor {

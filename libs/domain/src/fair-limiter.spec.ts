@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { FairLimiter } from './fair-limiter';
 
-function pool(capacity) {
-  const limiter = new FairLimiter(capacity);
+function pool(capacity, reserve = 0) {
+  const limiter = new FairLimiter(capacity, reserve);
   const [running, started] = [[], []];
   let count = 0;
   const add = (tenant, times = 1, size = 1) => {
@@ -25,6 +25,15 @@ test('a tenant whose work hangs leaves room for others', async () => {
   await add('busy', 100);
   await add('quiet');
   expect([heldBy('busy'), heldBy('quiet'), limiter.waitingOf('busy')]).toEqual([8, 1, 92]);
+});
+
+test('where hanging work fills the pool, the reserve gives each further tenant one place', async () => {
+  const { limiter, add, end, heldBy } = pool(16, 3);
+  const tenants = [...'abcdefghi'];
+  for (const tenant of tenants) await add(tenant, 20);
+  expect(tenants.map(heldBy)).toEqual([8, 4, 2, 1, 1, 1, 1, 1, 0]);
+  await end();
+  expect([heldBy('a'), heldBy('i'), limiter.waitingOf('i')]).toEqual([7, 1, 19]);
 });
 
 test('two busy tenants come to equal shares', async () => {

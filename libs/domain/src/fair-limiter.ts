@@ -3,6 +3,11 @@ interface Waiter {
   start: () => void;
 }
 
+interface Queue {
+  waiters: Waiter[];
+  size: number;
+}
+
 /**
  * Shares a pool between tenants. A tenant starts work only while it holds less than is free. So one tenant alone gets
  * half of the pool, two get a third each, and a tenant that holds nothing finds room even if the others' work hangs.
@@ -11,22 +16,26 @@ interface Waiter {
 export class FairLimiter {
   private readonly held = new Map<string, number>();
   /** Ordered by whose turn is next. */
-  private readonly waiting = new Map<string, Waiter[]>();
+  private readonly waiting = new Map<string, Queue>();
   private used = 0;
 
-  /** The pool is passed by one piece of work at most, so that work of any size can start. */
-  constructor(private readonly capacity: number) {}
+  /**
+   * The pool is passed by one piece of work at most, so that work of any size can start. A few tenants whose work hangs
+   * can fill it together. The reserve comes on top, and is only for tenants that hold nothing.
+   */
+  constructor(
+    private readonly capacity: number,
+    private readonly reserve = 0,
+  ) {}
 
   /** The size of all the tenant's work that has not started. */
   waitingOf(tenantId: string): number {
-    return this.waiting.get(tenantId)?.reduce((sum, { size }) => sum + size, 0) ?? 0;
+    return this.waiting.get(tenantId)?.size ?? 0;
   }
 
   async run<T>(tenantId: string, work: () => T | Promise<T>, size = 1): Promise<T> {
-    const queue = this.waiting.get(tenantId);
-    if (queue) await new Promise<void>((start) => queue.push({ size, start }));
-    else if (this.heldBy(tenantId) < this.capacity - this.used) this.charge(tenantId, size);
-    else await new Promise<void>((start) => this.waiting.set(tenantId, [{ size, start }]));
+    if (!this.waiting.has(tenantId) && this.heldBy(tenantId) < this.startsBelow) this.charge(tenantId, size);
+    else await this.turnOf(tenantId, size);
     try {
       return await work();
     } finally {
@@ -34,6 +43,19 @@ export class FairLimiter {
       this.moveToBack(tenantId);
       this.startWaiting();
     }
+  }
+
+  /** A tenant may start work if it holds less than this. */
+  private get startsBelow(): number {
+    const free = this.capacity - this.used;
+    return Math.max(free, Math.min(free + this.reserve, 1));
+  }
+
+  private turnOf(tenantId: string, size: number): Promise<void> {
+    const queue = this.waiting.get(tenantId) ?? { waiters: [], size: 0 };
+    this.waiting.set(tenantId, queue);
+    queue.size += size;
+    return new Promise((start) => queue.waiters.push({ size, start }));
   }
 
   private heldBy(tenantId: string): number {
@@ -50,12 +72,14 @@ export class FairLimiter {
   private moveToBack(tenantId: string): void {
     const queue = this.waiting.get(tenantId);
     this.waiting.delete(tenantId);
-    if (queue?.length) this.waiting.set(tenantId, queue);
+    if (queue?.waiters.length) this.waiting.set(tenantId, queue);
   }
 
   private startWaiting(): void {
     for (let tenantId; (tenantId = this.nextTenant()) !== undefined;) {
-      const { size, start } = this.waiting.get(tenantId)?.shift() as Waiter;
+      const queue = this.waiting.get(tenantId) as Queue;
+      const { size, start } = queue.waiters.shift() as Waiter;
+      queue.size -= size;
       this.charge(tenantId, size);
       this.moveToBack(tenantId);
       start();
@@ -64,7 +88,7 @@ export class FairLimiter {
 
   private nextTenant(): string | undefined {
     let next: string | undefined;
-    let least = this.capacity - this.used;
+    let least = this.startsBelow;
     for (const tenantId of this.waiting.keys()) {
       if (least <= 0) break;
       if (this.heldBy(tenantId) < least) [next, least] = [tenantId, this.heldBy(tenantId)];
