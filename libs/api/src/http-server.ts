@@ -1,14 +1,19 @@
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { Refusal, SECOND, validate } from '@postern/domain';
 import { LONGEST_REQUEST_MS } from '@postern/runtime';
-import type { FastifyReply, preHandlerHookHandler } from 'fastify';
+import type { FastifyReply, FastifyRequest, preHandlerHookHandler } from 'fastify';
+import { finished } from 'node:stream';
 import { z } from 'zod';
 import { ConnectionGuard } from './connection-guard';
 import { jsonOf } from './endpoint';
 import { checkKeys } from './key-checks';
+import { LARGE_BODY_BYTES, LargeBodies } from './large-bodies';
 import { sendProblem } from './problem';
 
 const DEFAULT_BODY_LIMIT = 256 * 1024;
+/** A body of unknown length needs room for the call's whole limit, so it asks for that only from this size on. */
+const LARGE_CHUNKED_BYTES = 1024 * 1024;
+const largeBodies = new LargeBodies();
 const NO_FIELDS = z.strictObject({}).nullable();
 
 /** Fastify, with its own reading of bodies off: a call takes one kind of body, whatever type the client named. */
@@ -43,21 +48,41 @@ export function createHttpServer(stallSeconds: number): FastifyAdapter {
   return adapter;
 }
 
+/** A public call has no caller. */
+const tenantOf = ({ caller }: Partial<FastifyRequest>) => caller?.tenantId ?? '';
+
 function readBody(limit: number): preHandlerHookHandler {
   const tooLarge = () => new Refusal('too_large', `The body is over this call's limit of ${limit} bytes.`);
-  return (request, _reply, done) => {
-    if (Number(request.headers['content-length']) > limit) return done(tooLarge());
+  return (request, reply, done) => {
+    const length = request.headers['content-length'];
+    const [declared, largeAbove] = length ? [Number(length), LARGE_BODY_BYTES] : [limit, LARGE_CHUNKED_BYTES];
+    if (declared > limit) return done(tooLarge());
     const chunks: Buffer[] = [];
     let size = 0;
-    const onEnd = () => {
+    const parse = () => {
       request.body = chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
+      chunks.length = 0;
       done();
     };
+    const onEnd = () => (size > LARGE_BODY_BYTES ? largeBodies.handle(tenantOf(request), size, parse) : parse());
+    const refuse = (error: Error) => {
+      request.raw.off('data', onData).off('end', onEnd).resume();
+      done(error);
+    };
+    const awaitRoom = () => {
+      const ended = new Promise((resolve) => finished(reply.raw, resolve));
+      request.raw.pause();
+      try {
+        largeBodies.admit(tenantOf(request), declared, () => request.raw.resume(), ended);
+      } catch (error) {
+        refuse(error as Error);
+      }
+    };
     const onData = (chunk: Buffer) => {
+      const wasSmall = size <= largeAbove;
       chunks.push(chunk);
-      if ((size += chunk.length) <= limit) return;
-      request.raw.off('data', onData).off('end', onEnd);
-      done(tooLarge());
+      if ((size += chunk.length) > limit) refuse(tooLarge());
+      else if (wasSmall && size > largeAbove) awaitRoom();
     };
     request.raw.on('data', onData).on('end', onEnd);
   };

@@ -2,8 +2,10 @@ import { Injectable } from '@nestjs/common';
 import {
   canonicalAddress,
   derivedId,
+  FairLimiter,
   type Head,
   MAX_RECIPIENTS,
+  OverShare,
   readHead,
   Refusal,
   storable,
@@ -20,6 +22,9 @@ import { Recipients } from './recipients';
 
 /** RFC 5321 suggests at least this many Received fields before a loop is assumed. */
 const MAX_HOPS = 100;
+/** Each upload to S3 holds 5 MiB. One tenant gets half of them. */
+const [UPLOADS, RESERVED_UPLOADS] = [32, 16];
+const MAX_WAITING_UPLOADS = 250;
 
 export interface Submission {
   content: Readable;
@@ -39,6 +44,8 @@ export interface Submission {
 /** Makes a message durable, as one email for each tenant that it is addressed to. */
 @Injectable()
 export class EmailIntake {
+  private readonly uploads = new FairLimiter(UPLOADS, RESERVED_UPLOADS);
+
   constructor(
     private readonly recipients: Recipients,
     private readonly store: ObjectStore,
@@ -74,7 +81,7 @@ export class EmailIntake {
     const stored = !incoming.ended;
     if (stored) {
       const key = rawKey({ tenant_id: first.tenant_id, nonce });
-      await this.store.upload(key, incoming.stream(start));
+      await this.upload(key, incoming.stream(start), submission.tenantId);
       for (const { tenant_id } of others) await this.store.copy(key, rawKey({ tenant_id, nonce }));
     }
 
@@ -104,6 +111,13 @@ export class EmailIntake {
     };
     const [id] = await Promise.all([acceptFor(first), ...others.map(acceptFor)]);
     return id;
+  }
+
+  /** SMTP has its limits on connections. There, a few slow strangers could take all of a tenant's turns. */
+  private upload(key: string, content: AsyncIterable<Buffer>, callerId?: string): Promise<void> {
+    if (!callerId) return this.store.upload(key, content);
+    if (this.uploads.waitingOf(callerId) >= MAX_WAITING_UPLOADS) throw new OverShare('250 large messages');
+    return this.uploads.run(callerId, () => this.store.upload(key, content));
   }
 
   /** Each tenant's own recipients, once each. */

@@ -1,0 +1,26 @@
+import { setImmediate } from 'node:timers/promises';
+import { LargeBodies } from './large-bodies';
+
+const BATCH = 16 * 1024 * 1024;
+
+test('a tenant has two of the largest bodies in memory and eight waiting, and others are still read', async () => {
+  const [bodies, read, ends] = [new LargeBodies(), [], []];
+  const admit = (tenant) => bodies.admit(tenant, BATCH, () => read.push(tenant), new Promise((end) => ends.push(end)));
+  for (let count = 0; count < 10; count++) admit('busy');
+  expect(() => admit('busy')).toThrow('128 MiB of requests');
+  for (const tenant of 'abcde') admit(tenant);
+  expect(read).toEqual(['busy', 'busy', ...'abcde']);
+  for (const end of ends) end();
+  await setImmediate();
+  expect(read).toHaveLength(15);
+});
+
+test("one tenant's large bodies are parsed in separate turns, and another's goes between them", async () => {
+  const [bodies, parsed] = [new LargeBodies(), []];
+  const handle = (tenant) => new Promise((done) => bodies.handle(tenant, 300_000, () => done(parsed.push(tenant))));
+  const all = ['busy', 'busy', 'busy', 'quiet'].map(handle);
+  await Promise.resolve();
+  expect(parsed).toEqual(['busy']);
+  await Promise.all(all);
+  expect(parsed).toEqual(['busy', 'quiet', 'busy', 'busy']);
+});
