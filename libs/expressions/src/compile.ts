@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { environment, running } from './environment';
 import { ExpressionError } from './expression-error';
 import { Instrumenter } from './instrument';
-import { MAX_STEPS, type Meter } from './meter';
+import { MAX_STEPS, Meter } from './meter';
 import { type EventVariables, type ExpressionKind, VARIABLES } from './variables';
 
 const MAX_LENGTH = 4096;
@@ -44,9 +44,9 @@ export function programOf(kind: ExpressionKind, source: string, meter: Meter): P
 }
 
 /** Says why the expression cannot be compiled, if it cannot. */
-export function checkExpression(kind: ExpressionKind, source: string): string | undefined {
+export function checkExpression(kind: ExpressionKind, source: string, meter = new Meter()): string | undefined {
   try {
-    compile(kind, source);
+    programOf(kind, source, meter);
     return undefined;
   } catch (error) {
     return messageOf(error);

@@ -1,4 +1,4 @@
-export { checkExpression } from './compile';
+export { ExpressionChecks } from './expression-checks';
 export { Evaluator, type Selection } from './evaluator';
 export { ExpressionError } from './expression-error';
 export { EventVariables } from './variables';

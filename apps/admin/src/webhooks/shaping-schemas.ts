@@ -1,18 +1,13 @@
 import { BODY_FORMATS, DEFAULT_HEADER_PREFIX, MAIL_CONTENTS, storable } from '@postern/domain';
-import { checkExpression } from '@postern/expressions';
 import { z } from 'zod';
 
-/** An empty one counts as none. */
-const expression = (kind: 'filter' | 'transform') =>
-  z
-    .string()
-    .trim()
-    .superRefine((source, context) => {
-      const fault = source === storable(source) ? source && checkExpression(kind, source) : 'must not contain NUL';
-      if (fault) context.addIssue(fault);
-    })
-    .nullable()
-    .overwrite((source) => (source === '' ? null : source));
+/** An empty one counts as none. `ExpressionChecks` compiles it, within the tenant's share of time. */
+const expression = z
+  .string()
+  .trim()
+  .refine((source) => source === storable(source), 'must not contain NUL')
+  .nullable()
+  .overwrite((source) => (source === '' ? null : source));
 
 /** The options that decide which events a webhook gets, and what its requests look like. */
 export const shapingOptions = {
@@ -25,8 +20,8 @@ export const shapingOptions = {
     .overwrite((prefix) => prefix.replace(/-$/, ''))
     .regex(/^[a-z][a-z0-9-]{0,39}$/, 'must be up to 40 letters, digits and hyphens, such as svix')
     .describe('For the standard profile. svix gives svix-id, svix-timestamp and svix-signature.'),
-  filter: expression('filter').describe('CEL over event_type and data. False, or a missing field, means no delivery.'),
-  transform: expression('transform').describe(
+  filter: expression.describe('CEL over event_type and data. False, or a missing field, means no delivery.'),
+  transform: expression.describe(
     'CEL over event_type, event_id, occurred_at and data. Its value is the body.',
   ),
 };

@@ -3,6 +3,7 @@ import { type Caller, seedOf } from '@postern/api';
 import { Vault } from '@postern/catalog';
 import { DeliveryStore, WebhookRow } from '@postern/database';
 import { ALL_TENANTS, NOTICES, Refusal, SECOND } from '@postern/domain';
+import { ExpressionChecks } from '@postern/expressions';
 import { EventTypes } from '../event-types/event-types';
 import { asOwner } from '../resources/all-tenants';
 import { Resource } from '../resources/resource';
@@ -28,6 +29,8 @@ type Saved = WebhookView & Pick<Address, 'poll_token'>;
 
 @Injectable()
 export class Webhooks extends Resource<WebhookRow, WebhookView> {
+  private readonly expressions = new ExpressionChecks();
+
   constructor(
     private readonly destinations: DestinationRules,
     private readonly access: AccessRules,
@@ -49,6 +52,7 @@ export class Webhooks extends Resource<WebhookRow, WebhookView> {
 
   async create(caller: Caller, input: WebhookInput): Promise<Saved & { secret: string }> {
     const { headers, auth, tls, secret = newSecret(caller), url, destination, all_tenants, ...options } = input;
+    await this.expressions.check(caller.tenantId, options);
     const owner = asOwner(caller, all_tenants);
     if (all_tenants) options.event_types ??= [...NOTICES];
     checkMaySubscribe(owner, options.event_types);
@@ -83,6 +87,7 @@ export class Webhooks extends Resource<WebhookRow, WebhookView> {
     id: string,
     { headers, auth, tls, url, destination, ...options }: WebhookChange,
   ): Promise<Saved> {
+    await this.expressions.check(caller.tenantId, options);
     checkMaySubscribe(caller, options.event_types);
     await checkNoMailWaits(caller, id, this.deliveries);
     if (options.event_types)
