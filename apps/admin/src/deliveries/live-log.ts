@@ -3,25 +3,34 @@ import { Authenticator, type Caller, isHiddenFrom } from '@postern/api';
 import { Catalog } from '@postern/catalog';
 import { isNotice, type LogRecord, Refusal, SECOND, statusAfter, Unavailable } from '@postern/domain';
 import { Cluster, itemsOf, type Span, TopicReader } from '@postern/kafka';
-import { LOG } from '@postern/messages';
+import { type Incoming, LOG } from '@postern/messages';
 import { repeatEvery, retryWhileUnavailable, Tasks, warnThrottled, withTimeout } from '@postern/runtime';
 import { Readable } from 'node:stream';
 import type { StreamFilter } from './delivery-schemas';
+import { PacedQueue } from './paced-queue';
 
-/** More than one fetch can bring. A watcher that has this many records unread is cut off. */
+/** More than one fetch can bring. A watcher that has this many records unread is cut off, and so are a tenant's. */
 const MAX_UNREAD = 30_000;
 const MAX_WATCHERS_PER_TENANT = 100;
 const RECHECK_MS = SECOND / 2;
+/** It finds a record's tenant without the cost of decoding, which most records never need. */
+const TENANT = /"tenant_id":"([^"]+)"/;
 
 export interface Watch extends StreamFilter, Pick<Caller, 'tenantId' | 'portal'> {
   /** As the caller sent it. The stream ends when it no longer holds. */
   authorization?: string;
 }
 
+interface Audience {
+  streams: Map<Readable, Watch>;
+  /** The tenant's records that no stream has been given yet. */
+  unread: PacedQueue<Incoming>;
+}
+
 /** Passes the log on as it is written. All watchers of a process share one reader, which stops with the last. */
 @Injectable()
 export class LiveLog implements BeforeApplicationShutdown {
-  private readonly watchers = new Map<string, Map<Readable, Watch>>();
+  private readonly watchers = new Map<string, Audience>();
   private readonly tasks = new Tasks((error) => warnThrottled(String(error)));
   private reading?: { started: Promise<unknown>; stop: AbortController };
   private isStopping = false;
@@ -35,12 +44,14 @@ export class LiveLog implements BeforeApplicationShutdown {
   /** Gives a stream of every fitting record that is logged from now on. Destroy it to stop watching. */
   async watch(watch: Watch): Promise<Readable & AsyncIterable<LogRecord>> {
     if (this.isStopping) throw new Unavailable('This replica', 'it is stopping');
-    const own = this.watchers.get(watch.tenantId) ?? new Map<Readable, Watch>();
-    if (own.size >= MAX_WATCHERS_PER_TENANT) {
+    const own = this.watchers.get(watch.tenantId) ?? {
+ streams: new Map<Readable, Watch>(), unread: new PacedQueue((record: Incoming) => this.pass(record)) };
+    if (own.streams.size >= MAX_WATCHERS_PER_TENANT) {
       throw new Refusal('conflict', `This tenant has ${MAX_WATCHERS_PER_TENANT} streams open. Close one.`);
     }
     const stream = new Readable({ objectMode: true, read: () => undefined });
-    this.watchers.set(watch.tenantId, own.set(stream, watch));
+    own.streams.set(stream, watch);
+    this.watchers.set(watch.tenantId, own);
     stream.once('close', () => this.forget(stream, watch));
     try {
       await (this.reading ??= this.start()).started;
@@ -69,8 +80,11 @@ export class LiveLog implements BeforeApplicationShutdown {
 
   private forget(stream: Readable, { tenantId }: Watch): void {
     const own = this.watchers.get(tenantId);
-    own?.delete(stream);
-    if (own?.size === 0) this.watchers.delete(tenantId);
+    own?.streams.delete(stream);
+    if (own?.streams.size === 0) {
+      own.unread.clear();
+      this.watchers.delete(tenantId);
+    }
     if (this.watchers.size > 0) return;
     this.reading?.stop.abort();
     this.reading = undefined;
@@ -81,17 +95,29 @@ export class LiveLog implements BeforeApplicationShutdown {
     for (;;) {
       const records = await retryWhileUnavailable(() => reader.fetch(LOG, spans), signal);
       if (signal.aborted) return;
-      for (const record of itemsOf(LOG, records)) this.pass(record);
+      for (const record of records) this.queue(record);
     }
   }
 
-  private pass(record: LogRecord): void {
-    for (const [stream, { webhook_id, status, portal }] of this.watchers.get(record.tenant_id) ?? []) {
+  private queue(record: Incoming): void {
+    const own = this.watchers.get(TENANT.exec(record.value.toString())?.[1] ?? '');
+    if (!own) return;
+    if (own.unread.length < MAX_UNREAD) own.unread.add(record);
+    else for (const stream of own.streams.keys()) stream.destroy();
+  }
+
+  /** Gives the steps that it took: one for the record, and one for each stream. */
+  private pass(stored: Incoming): number {
+    const [record] = itemsOf(LOG, [stored]);
+    const streams = record && this.watchers.get(record.tenant_id)?.streams;
+    if (!streams) return 1;
+    for (const [stream, { webhook_id, status, portal }] of streams) {
       if ((webhook_id && webhook_id !== record.webhook_id) || (status && status !== statusAfter(record))) continue;
       if (isHiddenFrom({ portal }, record) || (portal && this.mayBeMailNotice(record))) continue;
       if (stream.readableLength >= MAX_UNREAD) stream.destroy();
       else stream.push(record);
     }
+    return 1 + streams.size;
   }
 
   /** A record does not say what a notice is about. A webhook whose address was set in the portal gets none about mail. */
@@ -112,6 +138,6 @@ export class LiveLog implements BeforeApplicationShutdown {
   }
 
   private all(): [Readable, Watch][] {
-    return [...this.watchers.values()].flatMap((own) => [...own]);
+    return [...this.watchers.values()].flatMap(({ streams }) => [...streams]);
   }
 }
