@@ -31,5 +31,12 @@ export function splitCheckpoint(commit: Checkpoint): Checkpoints {
   return checkpoints;
 }
 
+/** The offset below which all of the tenant's items are finished. Without a tenant, it is that of all items. */
+export function offsetFor(commit: Checkpoint, tenantId?: string): number {
+  if (tenantId === undefined) return commit.offset;
+  const { others, heldBack } = splitCheckpoint(commit);
+  return (heldBack.get(tenantId) ?? others).offset;
+}
+
 /** An outside producer can name any text as its tenant. A real id fits in a commit as it is. */
 export const canHoldBack = (tenantId: string): boolean => /^[\w-]{1,64}$/.test(tenantId);

@@ -1,5 +1,5 @@
 import { fraction } from '@postern/domain';
-import { splitCheckpoint } from './held-back';
+import { offsetFor, splitCheckpoint } from './held-back';
 import { positionOf } from './offset-tracker';
 import { PartitionProgress } from './partition-progress';
 
@@ -153,6 +153,19 @@ test('a tenant that finishes nothing holds one window, and the others are read p
   run.commit();
   expect([quiet.length, run.open.length, run.decoded]).toEqual([10, 100, 20]);
   expect([run.heldBack, run.committed.offset]).toEqual([['busy'], 0]);
+  expect(['busy', 'quiet'].map((tenant) => offsetFor(run.committed, tenant))).toEqual([0, 1000]);
+});
+
+test('a quiet tenant is read past thirty that are equally busy, and the commit has room for them', () => {
+  const run = new Simulation(1000);
+  const busy = Array.from({ length: 30 }, (_, n) => String(n).padStart(14, 't'));
+  for (let record = 0; record < 500; record++) run.append(busy);
+  run.append(['quiet']);
+  for (let round = 0; round < 200; round++) run.fetch(5);
+  run.commit();
+  expect(run.open.at(-1).item.tenant).toBe('quiet');
+  // Each time that the window fills, half of it and half of the tenants are held back. Thirty take five such rounds.
+  expect(run.open.length).toBeLessThan(4000);
 });
 
 test('two busy tenants have equal room, though all records of one come first', () => {

@@ -3,10 +3,12 @@ import { canHoldBack, joinCheckpoints, splitCheckpoint } from './held-back';
 import { type Checkpoint, MAX_METADATA, OffsetTracker, positionOf } from './offset-tracker';
 import type { Job } from './worker';
 
-/** Each takes room in a commit, and has the partition read once more. */
-const MAX_HELD_BACK = 16;
+/** Each tenant that is held back takes room in a commit. This is enough for 40 whose ids Postern made. */
+const MAX_FRAME_CHARS = 2700;
 /** A tenant is held back only for this part of what is unfinished, or more. Below it, none is to blame. */
-const BUSY_PART = 1 / 8;
+const BUSY_PART = 1 / 40;
+/** One that has caught up is released once it fills no more of the window than this. */
+const RELEASED_PART = 1 / 64;
 /** What a tracker takes in a commit beside its list and its tenant's id, and the least room for that list. */
 const [FRAME_CHARS, LEAST_LIST_CHARS] = [28, 24];
 const PLAIN_CHARS = 100;
@@ -115,8 +117,8 @@ export class PartitionProgress<T> {
 
   /** Gives the item's tenant. */
   finish(position: number): string | undefined {
-    if (this.isHoldingBack) {
-      for (const [tenantId, own] of this.heldBack) if (own.open.has(position) && own.finish(position)) return tenantId;
+    if (this.isHoldingBack && !this.others.open.has(position)) {
+      for (const own of this.heldBack.values()) if (own.open.has(position)) return own.finish(position)?.tenantId;
     }
     const tenantId = this.others.finish(position)?.tenantId;
     if (position >= (this.afterLastFinished.get(tenantId) ?? 0)) this.noteLastFinished(tenantId, position + 1);
@@ -125,7 +127,7 @@ export class PartitionProgress<T> {
 
   /** Holds back the tenants that have the most unfinished, until the others have room. */
   holdBackBusiest(): void {
-    if (!this.topic.tenantOf || this.heldBack.size >= MAX_HELD_BACK) return;
+    if (!this.topic.tenantOf || this.frameChars >= MAX_FRAME_CHARS) return;
     const { items, bytes } = this.window();
     const parts = new Map<string | undefined, number>();
     let total = 0;
@@ -135,7 +137,7 @@ export class PartitionProgress<T> {
       total += part;
     }
     for (const [tenantId, part] of [...parts].sort(([, a], [, b]) => b - a)) {
-      if (part < total * BUSY_PART || this.heldBack.size >= MAX_HELD_BACK) return;
+      if (part < total * BUSY_PART || this.frameChars >= MAX_FRAME_CHARS) return;
       if (tenantId === undefined || !canHoldBack(tenantId)) continue;
       const afterLastFinished = Math.max(this.afterLastFinished.get(tenantId) ?? 0, this.finishedFloor);
       const own = this.others.split(tenantId, afterLastFinished);
@@ -148,7 +150,7 @@ export class PartitionProgress<T> {
   /** Ends the holding back of each tenant that has caught up and has little unfinished. */
   releaseCaughtUp(): void {
     for (const [tenantId, own] of this.heldBack) {
-      if (this.partOfWindow(own) > BUSY_PART / 8 || !this.others.merge(own)) continue;
+      if (this.partOfWindow(own) > RELEASED_PART || !this.others.merge(own)) continue;
       this.heldBack.delete(tenantId);
       this.noteLastFinished(tenantId, own.afterLastFinished);
       this.listOf(this.others, MAX_METADATA);
@@ -159,8 +161,7 @@ export class PartitionProgress<T> {
   checkpoint(): Checkpoint & { coversBelow: (tenantId?: string) => number } {
     const trackers = this.trackers();
     const used = trackers.reduce((sum, tracker) => sum + (this.listChars.get(tracker) ?? 0), 0);
-    const frames = [...this.heldBack.keys()].join('').length + (FRAME_CHARS + LEAST_LIST_CHARS) * this.heldBack.size;
-    const room = MAX_METADATA - frames;
+    const room = MAX_METADATA - this.frameChars;
     // Each keeps the room that it had. With less, work that was committed as finished would count as unread again.
     const listOf = (tracker: OffsetTracker) => {
       const had = this.listChars.get(tracker) ?? 0;
@@ -171,6 +172,11 @@ export class PartitionProgress<T> {
     this.isCommitFull = others.coversBelow < Infinity;
     const coversBelow = (tenantId = '') => (heldBack.get(tenantId) ?? others).coversBelow;
     return { ...joinCheckpoints({ others, heldBack }), coversBelow };
+  }
+
+  /** What the held-back tenants take of a commit at least. */
+  private get frameChars(): number {
+    return [...this.heldBack.keys()].join('').length + (FRAME_CHARS + LEAST_LIST_CHARS) * this.heldBack.size;
   }
 
   private take(records: ReadRecord<T>[], from: number, to: number, others?: OffsetTracker): Taken<T> {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type Tier, TIER_NAMES } from '@postern/domain';
 import { READERS, RETRIES, type Topic } from '@postern/messages';
 import { asUnavailable, Cluster } from '../cluster';
-import { splitCheckpoint } from '../consuming/held-back';
+import { offsetFor, splitCheckpoint } from '../consuming/held-back';
 import { sizeOf, type Span, TopicReader } from './topic-reader';
 
 /** How far Postern's own consumers are behind, in records. */
@@ -50,28 +50,31 @@ export class Lag {
     );
   }
 
-  /** Notes where the topics end now. The function that it gives says whether their consumers have got that far. */
-  async mark(topics: Topic<unknown>[]): Promise<() => Promise<boolean>> {
+  /**
+   * Notes where the topics end now. The function that it gives says whether their consumers have got that far. Where a
+   * tenant is named, others that are held back do not count.
+   */
+  async mark(topics: Topic<unknown>[], tenantId?: string): Promise<() => Promise<boolean>> {
     const marks = await Promise.all(
       READERS.filter(([, topic]) => topics.includes(topic)).map(async ([group, topic]) => {
         const spans = await this.reader.spans(topic);
-        return () => this.behind(group, topic, spans);
+        return () => this.behind(group, topic, spans, tenantId);
       }),
     );
     return async () => (await Promise.all(marks.map((behind) => behind()))).every((records) => records === 0);
   }
 
   /** The records of a topic that the group has not committed. */
-  async unread(group: string, topic: Topic<unknown>, upTo?: Span[]): Promise<Span[]> {
+  async unread(group: string, topic: Topic<unknown>, upTo?: Span[], tenantId?: string): Promise<Span[]> {
     const spans = upTo ?? (await this.reader.spans(topic));
     if (sizeOf(spans) === 0) return [];
     const commits = await this.commitsOf(group, topic);
-    const committed = new Map(commits.map(({ partition, offset }) => [partition, Number(offset)]));
+    const committed = new Map(commits.map(({ partition, offset, metadata }) => [partition, offsetFor({ offset: Number(offset), metadata: metadata ?? '' }, tenantId)]));
     return spans.map((span) => ({ ...span, from: Math.max(span.from, committed.get(span.partition) ?? 0) }));
   }
 
-  private async behind(group: string, topic: Topic<unknown>, upTo?: Span[]): Promise<number> {
-    return sizeOf(await this.unread(group, topic, upTo));
+  private async behind(group: string, topic: Topic<unknown>, upTo?: Span[], tenantId?: string): Promise<number> {
+    return sizeOf(await this.unread(group, topic, upTo, tenantId));
   }
 
   private async commitsOf(group: string, topic: Topic<unknown>) {

@@ -38,7 +38,7 @@ export class BackfillSteps {
   /** The first step. It waits until Postgres shows every event so far, and all that earlier backfills have queued. */
   async select(step: ReplayStep, { id, tenant_id }: Webhook): Promise<void> {
     const ageMs = await step.msSinceItsTurn();
-    const isReady = ageMs !== null && (await this.progress.hasAllOlderThan(ageMs));
+    const isReady = ageMs !== null && (await this.progress.hasAllOlderThan(tenant_id, ageMs));
     if (!isReady || (await this.rebuild.isRunning(step.session))) return step.postpone();
     if (await this.upgrade.isUnderWay(step.session)) return step.postpone();
 

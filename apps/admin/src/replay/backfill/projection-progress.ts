@@ -1,35 +1,49 @@
 import { Injectable } from '@nestjs/common';
+import { ALL_TENANTS } from '@postern/domain';
 import { Lag } from '@postern/kafka';
 import { ACCEPTED, ACCEPTED_MAIL, DETAILS, PUBLISH } from '@postern/messages';
+import { LRUCache } from 'lru-cache';
 
 /** The router's topics and then the projector's, since the router writes to those. */
 const STAGES = [[ACCEPTED, ACCEPTED_MAIL, PUBLISH], [DETAILS]];
 
-/** Knows up to which moment Postgres has all that was accepted and queued. Times are by `performance.now()`. */
+/** A tenant that is forgotten only starts its check again. */
+const MAX_TENANTS = 10_000;
+
+/** Times are by `performance.now()`. */
+interface Progress {
+  reached: number;
+  check?: { startedAt: number; stage: number; isReached?: () => Promise<boolean> };
+  advancing?: Promise<void>;
+}
+
+/** Knows, for each tenant, up to which moment Postgres has all that was accepted and queued. */
 @Injectable()
 export class ProjectionProgress {
-  private reached = -Infinity;
-  private check?: { startedAt: number; stage: number; isReached?: () => Promise<boolean> };
-  private advancing?: Promise<void>;
+  private readonly tenants = new LRUCache<string, Progress>({ max: MAX_TENANTS });
 
   constructor(private readonly lag: Lag) {}
 
   /** It does not wait. Each call takes the check a little further, so ask again. */
-  async hasAllOlderThan(ageMs: number): Promise<boolean> {
+  async hasAllOlderThan(tenantId: string, ageMs: number): Promise<boolean> {
     const time = performance.now() - ageMs;
-    if (this.reached < time) await (this.advancing ??= this.advance().finally(() => (this.advancing = undefined)));
-    return this.reached >= time;
+    const own = this.tenants.get(tenantId) ?? { reached: -Infinity };
+    this.tenants.set(tenantId, own);
+    if (own.reached < time)
+      await (own.advancing ??= this.advance(tenantId, own).finally(() => (own.advancing = undefined)));
+    return own.reached >= time;
   }
 
-  private async advance(): Promise<void> {
-    const check = (this.check ??= { startedAt: performance.now(), stage: 0 });
+  private async advance(tenantId: string, own: Progress): Promise<void> {
+    const check = (own.check ??= { startedAt: performance.now(), stage: 0 });
     for (const topics of STAGES.slice(check.stage)) {
-      check.isReached ??= await this.lag.mark(topics);
+      // A webhook for all tenants gets the notices of each.
+      check.isReached ??= await this.lag.mark(topics, tenantId === ALL_TENANTS ? undefined : tenantId);
       if (!(await check.isReached())) return;
       check.stage++;
       check.isReached = undefined;
     }
-    this.reached = check.startedAt;
-    this.check = undefined;
+    own.reached = check.startedAt;
+    own.check = undefined;
   }
 }
