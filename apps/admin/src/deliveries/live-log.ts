@@ -45,7 +45,9 @@ export class LiveLog implements BeforeApplicationShutdown {
   async watch(watch: Watch): Promise<Readable & AsyncIterable<LogRecord>> {
     if (this.isStopping) throw new Unavailable('This replica', 'it is stopping');
     const own = this.watchers.get(watch.tenantId) ?? {
- streams: new Map<Readable, Watch>(), unread: new PacedQueue((record: Incoming) => this.pass(record)) };
+      streams: new Map<Readable, Watch>(),
+      unread: new PacedQueue((record: Incoming) => this.pass(record)),
+    };
     if (own.streams.size >= MAX_WATCHERS_PER_TENANT) {
       throw new Refusal('conflict', `This tenant has ${MAX_WATCHERS_PER_TENANT} streams open. Close one.`);
     }

@@ -30,7 +30,7 @@ export class PacedQueue<T> {
     this.isRunning = true;
     // The items that are added in this turn count against the same steps.
     await Promise.resolve();
-    for (let item, steps = 0; (item = this.items.shift()) !== undefined; ) {
+    for (let item, steps = 0; (item = this.items.shift()) !== undefined;) {
       if ((steps += this.handle(item)) < STEPS_PER_TURN) continue;
       steps = 0;
       await sleep(PAUSE_MS);

@@ -21,9 +21,7 @@ export const shapingOptions = {
     .regex(/^[a-z][a-z0-9-]{0,39}$/, 'must be up to 40 letters, digits and hyphens, such as svix')
     .describe('For the standard profile. svix gives svix-id, svix-timestamp and svix-signature.'),
   filter: expression.describe('CEL over event_type and data. False, or a missing field, means no delivery.'),
-  transform: expression.describe(
-    'CEL over event_type, event_id, occurred_at and data. Its value is the body.',
-  ),
+  transform: expression.describe('CEL over event_type, event_id, occurred_at and data. Its value is the body.'),
 };
 
 /** Showing a webhook does not compile its expressions. */

@@ -6,6 +6,7 @@ import {
   conflictOf,
   type Deliverable,
   type Event,
+  FairLimiter,
   fingerprintOf,
   isNotice,
   operatorNoticeOf,
@@ -14,15 +15,19 @@ import { Evaluator } from '@postern/expressions';
 import { RetryingProducer, type Reject, type Reserve } from '@postern/kafka';
 import { fanOut, isFromPlatform, type Writes } from '@postern/messages';
 import { tracing } from '@postern/runtime';
+import { setImmediate } from 'node:timers/promises';
 
 /** A wide fan-out waits for Kafka this often, so that it fills neither memory nor the writer that all tenants share. */
 const MAX_UNWRITTEN_BYTES = 8 * 1024 * 1024;
 const DELIVERY_BYTES = 1000;
+/** A quiet tenant's event needs a dozen turns of the event loop, so large batches together make this many in each. */
+const DELIVERIES_PER_TURN = 128;
 
 /** Fans events out to the webhooks that subscribe to them. */
 @Injectable()
 export class EventRouter {
   private readonly evaluator = new Evaluator();
+  private readonly turns = new FairLimiter(1);
 
   constructor(
     private readonly catalog: Catalog,
@@ -45,9 +50,12 @@ export class EventRouter {
     const firsts = await this.withoutRepeats(events.filter(hasTenant));
     await reserve();
     const endSpans = tracing.spans?.route(firsts, isFromPlatform);
-    let bytes = 0;
+    let [bytes, inTurn] = [0, 0];
     for (const event of firsts) {
-      bytes += Math.max(this.fanOut(event, writes), 1) * (event.body.length + DELIVERY_BYTES);
+      if (inTurn >= DELIVERIES_PER_TURN) inTurn = await this.turns.run(event.tenant_id, () => setImmediate(0));
+      const deliveries = Math.max(this.fanOut(event, writes), 1);
+      inTurn += deliveries;
+      bytes += deliveries * (event.body.length + DELIVERY_BYTES);
       if (bytes < MAX_UNWRITTEN_BYTES) continue;
       await Promise.all(writes);
       bytes = 0;

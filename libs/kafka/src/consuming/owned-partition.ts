@@ -14,7 +14,7 @@ import { deadLettersOf } from './dead-letter';
 import type { MemoryShare } from './memory-share';
 import { type Checkpoint, offsetOf } from './offset-tracker';
 import { PartitionProgress, type ReadRecord, type Taken, type Window } from './partition-progress';
-import type { Release, UncommittedWork } from './uncommitted-work';
+import { type Release, type UncommittedWork, weightOf } from './uncommitted-work';
 import type { Job, Worker } from './worker';
 
 const deadLetters = new Counter({
@@ -69,6 +69,7 @@ export class OwnedPartition<T> {
   /** The bytes that the process's memory counts for this partition. */
   private countedBytes = 0;
   private readonly detacher = new BodyDetacher();
+  private isReviewDue = false;
   private isCatchingUp = false;
   private paused = false;
   private lost = false;
@@ -123,7 +124,13 @@ export class OwnedPartition<T> {
    * other waits and before the first write. It rejects with Unavailable once the signal has aborted.
    */
   async reserve(job: Job<unknown>, deliveries: number): Promise<Release> {
-    const release = await this.uncommitted.reserve(deliveries, this.signal, () => this.mayStart(job));
+    const tenantId = this.topic.tenantOf?.(job.item);
+    const release = await this.uncommitted.reserve(
+      weightOf(deliveries),
+      this.signal,
+      () => this.mayStart(job),
+      tenantId,
+    );
     if (this.isOwned()) return release;
     release();
     throw new Unavailable('Kafka', 'the partition was lost');
@@ -146,11 +153,11 @@ export class OwnedPartition<T> {
   finish({ position }: Pick<Job<unknown>, 'position'>, deliveries = 1): void {
     const tenantId = this.progress.finish(position);
     if (deliveries > 0 && !this.lost) {
-      this.finished.push({ position, tenantId, deliveries });
-      this.uncommitted.noteFinished(deliveries);
+      this.finished.push({ position, tenantId, deliveries: weightOf(deliveries) });
+      this.uncommitted.noteFinished(weightOf(deliveries));
     }
-    this.countBytes();
-    if (this.paused || this.progress.isHoldingBack) this.regulate();
+    if (!this.isReviewDue) process.nextTick(this.review);
+    this.isReviewDue = true;
   }
 
   /** For an item that can never be handled: it goes to the dead letters. */
@@ -236,6 +243,13 @@ export class OwnedPartition<T> {
     this.detacher.noteNewItems();
     this.worker.take(jobs);
   }
+
+  /** Runs once for all the items that finish together. */
+  private readonly review = (): void => {
+    this.isReviewDue = false;
+    this.countBytes();
+    if (this.paused || this.progress.isHoldingBack) this.regulate();
+  };
 
   /** Pauses or resumes the partition, and reads for the held-back tenants that have room. */
   private regulate(): void {

@@ -81,7 +81,9 @@ export class PartitionProgress<T> {
   }
 
   unfinishedItems(): object[] {
-    return this.trackers().flatMap(({ open }) => [...open.values()].flatMap(({ item }) => (item ? [item] : [])));
+    const items: object[] = [];
+    for (const { open } of this.trackers()) for (const { item } of open.values()) if (item) items.push(item);
+    return items;
   }
 
   /** A topic that was restored or made anew ends before what was read of it. What it holds is then all to be done. */

@@ -2,7 +2,7 @@ import { fraction, Unavailable } from '@postern/domain';
 import { BatchWorker } from './batch-worker';
 import { BodyDetacher } from './body-detacher';
 import { TenantQueues } from './tenant-queues';
-import { MAX_RESERVATION, UncommittedWork } from './uncommitted-work';
+import { MAX_RESERVATION, UncommittedWork, weightOf } from './uncommitted-work';
 
 test('every item is in one batch, in its order, and no tenant is in two batches at once', () => {
   for (let seed = 0; seed < 30; seed++) {
@@ -75,6 +75,33 @@ test('small work goes ahead of large work that waits for room, but not for ever'
     });
   await new Promise(setImmediate);
   expect(started).toEqual([...Array(4).fill('large'), ...Array(4).fill('small')]);
+});
+
+test("a tenant's large work waits behind one of another tenant's, and small work finds room beside any", async () => {
+  const [work, started] = [new UncommittedWork(), []];
+  const reserve = (count, tenant) =>
+    work
+      .reserve(count, new AbortController().signal, () => true, tenant)
+      .then((release) => {
+        started.push(tenant);
+        return release;
+      });
+  const release = await reserve(weightOf(10_000), 'wide');
+  for (const tenant of ['busy', 'busy', 'busy', 'other', 'other']) void reserve(600, tenant);
+  await reserve(1, 'quiet');
+  release();
+  await new Promise(setImmediate);
+  expect(started).toEqual(['wide', 'quiet', 'busy', 'other', 'busy', 'other', 'busy']);
+});
+
+test('the many items of a fetch are not copied, until few are left', () => {
+  const [fetch, detacher] = [Buffer.alloc(1_000_000), new BodyDetacher()];
+  const items = Array.from({ length: 1000 }, (_, at) => ({ body: fetch.subarray(at, at + 1) }));
+  detacher.noteNewItems();
+  for (let check = 0; check < 5; check++) detacher.check(() => items);
+  expect(items[0].body.buffer).toBe(fetch.buffer);
+  detacher.check(() => items.slice(0, 10));
+  expect(items[0].body.buffer.byteLength).toBe(1);
 });
 
 test('an item that stays unfinished stops holding on to its fetch', () => {

@@ -1,10 +1,10 @@
 import Denque from 'denque';
-import { MAX_RESERVATION } from './uncommitted-work';
+import { MAX_RESERVATION, SMALL } from './uncommitted-work';
 import type { Job } from './worker';
 
 const MAX_BATCH = 5000;
 /** A tenant with more items or deliveries than this gets batches of its own, so that no quiet tenant is part of them. */
-const MAX_SHARED = MAX_RESERVATION / 4;
+const MAX_SHARED = SMALL / 2;
 
 /** Items that wait for a batch. Tenants take turns, and each is in one batch at a time, which keeps its order. */
 export class TenantQueues<T> {

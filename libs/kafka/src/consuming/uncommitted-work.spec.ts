@@ -60,7 +60,7 @@ test('partitions share the room, and one that lacks it asks for a commit and sta
   const [a, b] = [partitionOf(uncommitted, 100), partitionOf(uncommitted, 100)];
   const release = await a.partition.reserve(a.jobs[0], MAX_UNCOMMITTED);
   let [asked, started] = [false, false];
-  void b.partition.reserve(b.jobs[0], 1).then(() => (started = true));
+  void b.partition.reserve(b.jobs[0], 200).then(() => (started = true));
   uncommitted.commitSoon = () => (asked = true);
   a.partition.finish(a.jobs[0], MAX_UNCOMMITTED);
   release();
@@ -75,7 +75,7 @@ test('an event with more webhooks than the bound goes alone, and a partition tha
   const uncommitted = new UncommittedWork();
   const [a, b] = [partitionOf(uncommitted, 100), partitionOf(uncommitted, 100)];
   const release = await a.partition.reserve(a.jobs[0], 2 * MAX_UNCOMMITTED);
-  const waiting = b.partition.reserve(b.jobs[0], 1);
+  const waiting = b.partition.reserve(b.jobs[0], 200);
   await b.partition.end(true);
   await expect(waiting).rejects.toThrow('given up');
 

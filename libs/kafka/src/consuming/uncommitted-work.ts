@@ -6,19 +6,24 @@ import { Unavailable } from '@postern/domain';
  */
 export const MAX_UNCOMMITTED = 3500;
 /** Work of up to this many deliveries is small. Larger work leaves room for it, so a quiet tenant does not queue. */
-const SMALL = 100;
+export const SMALL = 100;
+const HEADROOM = 2 * SMALL;
 /** How many deliveries of small work may go ahead of one that waits, which so gets its turn in the end. */
-const MAX_AHEAD = 4 * SMALL;
+const MAX_AHEAD = 5 * SMALL;
 /** Work starts in pieces of this size at most, so that some is being written while some is being committed. */
-export const MAX_RESERVATION = (MAX_UNCOMMITTED - SMALL) / 4;
+export const MAX_RESERVATION = (MAX_UNCOMMITTED - HEADROOM) / 4;
 /** With this much finished, a commit does not wait for its timer. Each commit costs the broker an fsync. */
 const COMMIT_AT = 1500;
+
+/** What one event's deliveries count as. One that has more goes alone, and still leaves room for small work. */
+export const weightOf = (deliveries: number): number => Math.min(deliveries, MAX_UNCOMMITTED - HEADROOM);
 
 /** Ends the counting of work under way. Finish its jobs first, so that they count on until they are committed. */
 export type Release = () => void;
 
 interface Waiter {
   count: number;
+  tenantId?: string;
   /** The deliveries that have gone ahead of it. */
   ahead: number;
   signal: AbortSignal;
@@ -62,10 +67,11 @@ export class UncommittedWork {
     };
   }
 
-  /** Waits for room, mostly in order of asking, and counts the work. Rejects once the signal has aborted. */
-  reserve(count: number, signal: AbortSignal, mayStart: () => boolean): Promise<Release> {
+  /** Waits for room, with tenants taking turns, and counts the work. Rejects once the signal has aborted. */
+  reserve(count: number, signal: AbortSignal, mayStart: () => boolean, tenantId?: string): Promise<Release> {
     return new Promise((resolve, reject) => {
-      this.waiting.push({ count, ahead: 0, signal, mayStart, resolve, reject });
+      const place = count > SMALL ? this.placeOf(tenantId) : this.waiting.length;
+      this.waiting.splice(place, 0, { count, tenantId, ahead: 0, signal, mayStart, resolve, reject });
       this.admit();
     });
   }
@@ -94,20 +100,33 @@ export class UncommittedWork {
     this.admit();
   }
 
+  /** A tenant's first work goes before any other's second, its second before any other's third, and so on. */
+  private placeOf(tenantId?: string): number {
+    const round = this.waiting.filter((waiter) => waiter.tenantId === tenantId).length;
+    const rounds = new Map<string | undefined, number>();
+    for (const [index, waiter] of this.waiting.entries()) {
+      const own = rounds.get(waiter.tenantId) ?? 0;
+      if (own > round && (rounds.get(tenantId) ?? 0) === round) return index;
+      rounds.set(waiter.tenantId, own + 1);
+    }
+    return this.waiting.length;
+  }
+
+  /** Work leaves as much room as it takes, up to `HEADROOM`, so there is always some for work that is smaller. */
   private admit(): void {
     let first: Waiter | undefined;
     for (let index = 0, waiter; (waiter = this.waiting[index]);) {
       const { count } = waiter;
+      const needs = count + Math.min(count, HEADROOM);
       if (waiter.signal.aborted) waiter.reject(partitionGivenUp());
-      else if (!waiter.mayStart() || (first && count > SMALL)) {
+      else if (!waiter.mayStart() || (first && (count > SMALL || first.ahead + needs > MAX_AHEAD))) {
         index++;
         continue;
-      } else if (first && first.ahead + count > MAX_AHEAD) return;
-      else if (this.hasRoom(count > SMALL ? count + SMALL : count)) {
+      } else if (this.hasRoom(needs)) {
         if (first) first.ahead += count;
         waiter.resolve(this.track(count));
-      } else if (count > SMALL) {
-        first = waiter;
+      } else if (count > 1) {
+        first ??= waiter;
         index++;
         continue;
       } else return;

@@ -69,7 +69,12 @@ export class Lag {
     const spans = upTo ?? (await this.reader.spans(topic));
     if (sizeOf(spans) === 0) return [];
     const commits = await this.commitsOf(group, topic);
-    const committed = new Map(commits.map(({ partition, offset, metadata }) => [partition, offsetFor({ offset: Number(offset), metadata: metadata ?? '' }, tenantId)]));
+    const committed = new Map(
+      commits.map(({ partition, offset, metadata }) => [
+        partition,
+        offsetFor({ offset: Number(offset), metadata: metadata ?? '' }, tenantId),
+      ]),
+    );
     return spans.map((span) => ({ ...span, from: Math.max(span.from, committed.get(span.partition) ?? 0) }));
   }
 
