@@ -1,3 +1,4 @@
+import { request } from 'node:http';
 import { Client as Postgres } from 'pg';
 import { Database, PoolOptions, ranTooLong } from '@postern/database';
 import { Settings } from '@postern/runtime';
@@ -58,6 +59,26 @@ test("twelve tenants' slow queries leave connections for another's", async () =>
     expect(await waitingFor('search_subject')).toBe(16);
   });
   expect(await Promise.all(searches)).toHaveLength(120);
+});
+
+test("one tenant's stalled uploads are bounded, hold up nobody else, and give their room back", async () => {
+  const [busy, quiet] = [await postern.tenant(), await postern.tenant()];
+  const headers = { ...busy.headers, 'content-length': 16 * 1024 * 1024 };
+  const statuses = [];
+  // Two have room, and eight may wait.
+  const uploads = times(11, () =>
+    request(postern.urlOf('POST', '/v1/events/batch'), { method: 'POST', headers, agent: false })
+      .on('response', ({ statusCode }) => statuses.push(statusCode))
+      .on('error', () => undefined),
+  );
+  for (const upload of uploads) upload.write(' '.repeat(20_000));
+  await until(() => statuses.length > 0);
+  const large = { text: 'x'.repeat(500_000) };
+  await Promise.all([quiet.publish(large), busy.publish()]);
+  expect(statuses).toEqual([429]);
+
+  for (const upload of uploads) upload.destroy();
+  await until(() => busy.publish(large));
 });
 
 test("a pool's statement timeout cancels a query", async () => {
