@@ -10,7 +10,8 @@ afterAll(() => rmSync(home, { recursive: true, force: true }));
 test('nothing acknowledged is lost when processes are killed or a link is cut, and scaling repeats nothing', async () => {
   const faults = ['kill:dispatcher', 'kill:kafka', 'scale:dispatcher', 'garbage', 'cut:router-postgres'];
   // How soon services recover depends on the machine, so `npm run chaos` holds them to 30 seconds and this does not.
-  const plan = { seed: 1, faults, rate: 50, outage: 2, recovery: 120 };
+  // A flood would make this much longer. test/fairness.e2e-spec.ts crashes a process that is holding tenants back.
+  const plan = { seed: 1, faults, flood: false, rate: 50, outage: 2, recovery: 120 };
   const { messages, violations, closedConnections } = await runChaos(new Deployment(home), plan, () => undefined);
 
   expect(violations).toEqual([]);

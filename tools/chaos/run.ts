@@ -29,6 +29,8 @@ export interface Plan {
   messages?: number;
   /** Events a second. */
   rate: number;
+  /** Another tenant sends bursts, unless this is false. */
+  flood?: boolean;
   /** Seconds for which a server is down. */
   outage: number;
   /** Seconds in which a service must be ready again. */
@@ -55,7 +57,7 @@ export async function runChaos(deployment: Deployment, plan: Plan, say: (line: s
       outageMs: plan.outage * SECOND,
       recoveryMs: plan.recovery * SECOND,
     };
-    traffic.start(plan.rate);
+    traffic.start(plan.rate, plan.flood !== false);
     await (plan.soak ? soak(context, plan.soak, say) : runFaults(context, plan, say));
     await sendUntilAcknowledged(context, plan.messages ?? 0);
     await traffic.stop();

@@ -55,7 +55,7 @@ export class Traffic {
     }
   }
 
-  start(rate: number): void {
+  start(rate: number, floods: boolean): void {
     const size = Math.ceil((rate * TICK_MS) / SECOND);
     let tick = 0;
     this.repeat(TICK_MS, () => {
@@ -63,7 +63,7 @@ export class Traffic {
       this.tasks.add(tick++ % 5 === 0 ? this.publishTwice(messages) : this.publish(messages, false));
     });
     this.repeat(MAIL_MS, () => this.tasks.add(this.mail(this.ledger.add(MAIL))));
-    this.repeat(burstIntervalMs(rate), () => this.burst());
+    if (floods) this.repeat(burstIntervalMs(rate), () => this.burst());
     for (const key of ORDERING_KEYS)
       this.repeat(5 * TICK_MS, () => this.publishUntilAcknowledged(this.ledger.add(ORDERED, key)));
   }
