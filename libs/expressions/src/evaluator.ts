@@ -4,7 +4,7 @@ import { sleep } from '@postern/runtime';
 import { Allowances } from './allowances';
 import { isCompiled, MissingField, programOf } from './compile';
 import { ExpressionError } from './expression-error';
-import { toJson } from './json';
+import { toJson } from './to-json';
 import { Meter } from './meter';
 import { EventVariables, type ExpressionKind } from './variables';
 

@@ -1,5 +1,5 @@
 import type { CelInput } from '@bufbuild/cel';
-import { fromJson } from './json';
+import { fromJson } from './from-json';
 
 export const VARIABLES = {
   filter: ['event_type', 'data'],
