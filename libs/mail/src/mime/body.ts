@@ -16,6 +16,8 @@ const htmlToText = compile({
   limits: { maxDepth: 200, ellipsis: '' },
   selectors: [
     { selector: 'a', options: { ignoreHref: true } },
+    // Gmail's button for indenting makes this, and it holds the writer's own words.
+    ...['0 0 0 40px', '0px 0px 0px 40px'].map((it) => ({ selector: `blockquote[style*="${it}"]`, format: 'block' })),
     ...['img', 'hr', 'title'].map((selector) => ({ selector, format: 'skip' })),
     ...['td', 'th'].map((selector) => ({ selector, format: 'block', options: { leadingLineBreaks: 1 } })),
     ...HEADINGS.map((selector) => ({ selector, options: { uppercase: false } })),

@@ -52,6 +52,12 @@ test.each([
   expect(content.body.text_preview).toBe(expected);
 });
 
+test('ISO-2022-JP may be named in a meta element, and a byte order mark is no part of the text', async () => {
+  const html = text('<meta charset="ISO-2022-JP">\x1b$BF|K\\8l\x1b(B', 'text/html');
+  expect((await read(message(html))).body.text_preview).toBe('日本語');
+  expect((await read(message(text('\ufeffKöln')))).text.text).toBe('Köln');
+});
+
 test('headers may be plain UTF-8', async () => {
   const { headers } = await read(message('', { Subject: 'Grüße 🎉', From: 'Jörg <jörg@bücher.test>' }));
   expect(headers).toMatchObject({ subject: 'Grüße 🎉', from: { name: 'Jörg', address: 'jörg@bücher.test' } });

@@ -15,6 +15,10 @@ const ASCII = /(?<=^|=\?|\*="?)(?:(?:us-?)?ascii|ansi_x3\.4-1968)(?=$|[?*'])/gi;
 const UTF_7 = /^(?:unicode-1-1-)?utf-?7$/i;
 const UTF_7_WORD = /=\?(?:unicode-1-1-)?utf-?7\?([bq])\?([^?]*)\?=/gi;
 
+// The library that reads `meta` passes over these labels.
+const RARE_META = /<meta\s[^>]*charset=["']?(iso-2022-jp|iso-8859-8-i|x-mac-cyrillic)/i;
+const META_BYTES = 1024;
+
 /** Corrects a charset label, alone or inside encoded words and RFC 2231 parameters. */
 function relabel(text: string, forAscii: string): string {
   return text.replace(NARROW_CHINESE, 'gb18030').replace(ASCII, forAscii);
@@ -35,13 +39,16 @@ export function decodeRelabelled(value: string, read: (relabelled: string) => st
 
 export function decodeText(bytes: Buffer, charset: string | false): string {
   const label = relabel(charset || 'utf-8', defaultFor(bytes, charset));
-  return UTF_7.test(label) ? iconv.decode(bytes, 'utf-7') : decode(bytes, label);
+  const text = UTF_7.test(label) ? iconv.decode(bytes, 'utf-7') : decode(bytes, label);
+  // Programs on Windows start UTF-8 with a byte order mark.
+  return text.startsWith('\ufeff') ? text.slice(1) : text;
 }
 
 /** HTML that its part gives no charset for may name one in a `meta` element. */
 export function decodeHtml(bytes: Buffer, charset: string | false): string {
   if (charset && !isAscii(charset)) return decodeText(bytes, charset);
-  return decodeText(bytes, sniffEncoding(bytes, { defaultEncoding: defaultFor(bytes, charset) }));
+  const defaultEncoding = RARE_META.exec(bytes.toString('latin1', 0, META_BYTES))?.[1] ?? defaultFor(bytes, charset);
+  return decodeText(bytes, sniffEncoding(bytes, { defaultEncoding }));
 }
 
 export function decodeWords(value: string): string {

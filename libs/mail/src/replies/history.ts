@@ -61,10 +61,11 @@ function endOfCopiedHeader(lines: string[], start: number): number | undefined {
   const above = lines[previousFilled(lines, start)];
   const hasAddress = [...found.values()].some((line) => line.includes('@'));
   const isSetOff = isRule(above) || isFramed(above);
+  const isForm = !found.has('subject') && ANY_LABEL.test(lines[end] ?? '');
   const isHeader =
     found.size === 4
-      ? hasAddress || isSetOff || CLOCK.test(date)
-      : found.size === 3 && hasAddress && CLOCK.test(date) && (found.has('to') || isFramed(above));
+      ? hasAddress || isSetOff || (CLOCK.test(date) && kindOf(lines[start] ?? '') === 'from')
+      : found.size === 3 && !isForm && hasAddress && CLOCK.test(date) && (found.has('to') || isFramed(above));
   return isHeader ? end : undefined;
 }
 
@@ -81,12 +82,26 @@ export function startOfHistory(lines: string[], raw: string[]): number | undefin
     // Exchange indents only the first line of a quotation, and is known by the links that it adds to addresses.
     const isIndented = /^(?: {2}|\t)/.test(raw[next] ?? '') && /^(?!.*mailto:).*:$/.test(lines[heading.end - 1] ?? '');
     const isContinued = headingFrom(lines, next) !== undefined;
+    if (isCitation(lines, heading, next)) continue;
     first ??= heading.start;
     if (!isQuoted(lines[next]) && !isIndented && !isContinued) return first;
     if (!isContinued) first = undefined;
     index = heading.end - 1;
   }
   return undefined;
+}
+
+/** The writer cites or pastes what follows, and may go on below it. */
+function isCitation(lines: string[], { start, end }: Heading, next: number): boolean {
+  if (endOfCopiedHeader(lines, start)) {
+    const above = previousFilled(lines, start);
+    return /[:：]$/.test(lines[above] ?? '') && !headingAt(lines, above);
+  }
+  const text = lines.slice(start, end).join(' ');
+  if (!/[:：]$/.test(text) || isTitle(text)) return false;
+  // Without a date, a mail program writes only the name before the address.
+  const hasOwnWords = !DATE.test(text) && /^[^<]* \p{Ll}{4}[^<]*</u.test(text.replace(WROTE, ''));
+  return hasOwnWords || /^["“„«「]/.test(lines[next] ?? '');
 }
 
 /** The first line after the headings that start at `start`, such as a title and then a copied header. */

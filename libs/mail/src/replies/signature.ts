@@ -1,8 +1,7 @@
 import { isQuoted, previousFilled } from './lines';
-import { DEVICE_SIGNATURE } from './wording';
+import { DEVICE_SIGNATURE, POSTSCRIPT } from './wording';
 
 const MAX_LINES = 15;
-const POSTSCRIPT = /^(?:p\.? ?p?\.?s\b|n\.?b\b|پ\.ن|پی ?نوشت)/i;
 const CONTACT = /@|https?:|www\.|\d[\d ()./-]{7}\d/;
 const LINKS = /<?https?:\S+|[[\]()]/g;
 
@@ -28,7 +27,12 @@ function isDeviceSignature(line = ''): boolean {
 function readsAsSignature(block: string[], followsQuotation: boolean): boolean {
   const words = block.filter((line) => !isDeviceSignature(line)).map((line) => line.replace(LINKS, ''));
   const isSentence = (line: string) => /[?؟]|\s\S+ [^\p{Lu}\s]\S*[.!]$|(?: \p{Ll}+,?){5}/u.test(` ${line}`);
-  if (words.some(isSentence) || /^[^:]{1,20}: /.test(block[0] ?? '')) return false;
-  const isName = (line: string) => /^(?:\p{Lu}\S* ?){1,3}$/u.test(line.slice(0, 60));
+  if (words.some(isSentence) || block.some(hasContactInSentence) || /^[^:]{1,20}: /.test(block[0] ?? '')) return false;
+  const isName = (line: string) => /^(?:\p{Lu}\S* ?){1,3}$/u.test(line.slice(0, 60)) && !/\p{Ll}{4}[.!]$/u.test(line);
   return (followsQuotation && words.length !== 1) || block.some((line) => CONTACT.test(line)) || words.every(isName);
+}
+
+/** A signature gives an address or a number with a label at most. */
+function hasContactInSentence(line: string): boolean {
+  return CONTACT.test(line) && (line.match(/(?<!\S)[\p{Ll}\p{Lo}]+(?!\S)/gu)?.length ?? 0) >= 3;
 }

@@ -10,6 +10,8 @@ const ATTRIBUTIONS = [
   'On Mon, Jan 4, 2027 at 9:00 AM The Shop of Things <support@example.test>\nwrote:',
   'On 04/01/2027 09:00, Shop wrote:',
   'Shop wrote:',
+  `Quoting ${SHOP}:`,
+  `Am Montag, 4. Januar 2027 um 09:00:00 MEZ hat ${SHOP} Folgendes geschrieben:`,
   `Am Mo., 4. Jan. 2027 um 09:00 Uhr schrieb ${SHOP}:`,
   `Le lun. 4 janv. 2027 à 09:00, ${SHOP} a écrit\u00a0:`,
   `El lun, 4 ene 2027 a las 9:00, Shop (<support@example.test>) escribió:`,
@@ -65,6 +67,21 @@ const WRITTEN = [
   '> Which colour?\n\nBlue.\n\n> And the size?\n\nLarge.',
   'I will be at home on 4 January 2027 from 10:00.',
   'Best regards,\nMina',
+  'I ran\n\n> npm start',
+  'The limit should be\n> 5 kg',
+  'Two things\n--\nSend it to new@sender.test instead',
+  'مرحبا\n--\nأرجو إلغاء الطلب 41 واتصلوا على 0501234567',
+  'Hello\n--\nCancel.',
+  'Hola\n-- \nMina\n\nPD: la caja llegó mojada',
+  'はい\n-- \nMina\n\n追伸 箱が濡れていました。',
+  'Which one should I buy?\nGet iPhone 15',
+  'Mein Konto ist\nvon Gmail.',
+  'Your colleague Ada <ada@example.test> wrote:\n\nWe will refund you.\n\nNothing came.',
+  'Bonjour,\nle 4/1/2027 ada@example.test a écrit :\n« Nous remboursons. »\nRien n’est arrivé.',
+  '你好\n2027年1月4日 ada@example.test 写道：\n“我们会退款”\n但是没有收到。',
+  `This mail never came:\n\n${HEADERS[0]}\n\nCould you look in your logs?`,
+  'Memo\nTo: All\nFrom: Mina\nDate: 4 January 2027, 10:00\nSubject: Closing\n\nWe close on Friday.',
+  'Enquiry\n\nFrom: Mina <mina@sender.test>\nTo: Sales\nDate: 4 January 2027 09:00\nMessage: Is it free?',
   'از دفتر تهران ارسال شده بود.\nلطفاً پیگیری کنید.',
 ];
 
@@ -118,6 +135,20 @@ test('unmarked history stays if nothing is above it, or the writer says that the
   const history = `${HEADERS[0]}\n\nWhich colour? Blue.`;
   expect(stripReply(history)).toBe('Which colour? Blue.');
   expect(stripReply(`My answers are below.\n\n${history}`)).toBe(`My answers are below.\n\n${history}`);
+});
+
+test.each([
+  'Inline.',
+  'Please find below my answers.',
+  'Se mina svar nedan.',
+  'Odpowiedzi poniżej.',
+  'Ответы ниже.',
+  'الردود أدناه.',
+  '请看下面红色回复。',
+  'インラインで失礼します。',
+])('history stays, marked or not, below %j', (note) => {
+  for (const history of [`${HEADERS[0]}\n\nWhich colour? Blue.`, `${ATTRIBUTIONS[0]}\n> Which colour? Blue.`])
+    expect(stripReply(`${note}\n\n${history}`)).toBe(`${note}\n\n${history}`);
 });
 
 test('the one quotation above a whole answer goes', () => {

@@ -9,6 +9,7 @@ import { ANSWERS_INSIDE } from './wording';
 const LONGEST_REPLY = 1024 * 1024;
 /** How far above a quotation the heading of its message may start. */
 const HEADING_LINES = 12;
+const SHORT_LINES = 2;
 
 /**
  * The text without the earlier mail and the signature at its end. Losing the writer's words is worse than keeping too
@@ -23,6 +24,8 @@ export function stripReply(text: string): string {
   const above = (end: number) => raw.slice(0, end).join('\n').trim();
   const reply = withoutAttributions(lines, raw.slice(0, endOfReply(lines, raw, history ?? lines.length)));
   if (history !== undefined && ANSWERS_INSIDE.test(reply)) return above(endOfReply(lines, raw, lines.length));
+  if (lines.some((line) => isQuoted(line)) && !/^>/m.test(reply) && ANSWERS_INSIDE.test(reply))
+    return above(lines.length);
   if (reply) return reply;
   // With nothing above it, an earlier message is either forwarded or has the answer inside.
   const kept = raw.slice(0, endOfReply(lines, raw, lines.length));
@@ -76,7 +79,9 @@ function startOfQuotation(lines: string[], last: number): number | undefined {
   const attribution = attributionEndingAt(lines, before) ?? attributionEndingAt(lines, start);
   if (attribution) return attribution.start;
   // Bars may draw a table, and a colon means that the writer pasted what follows.
-  const isIntroduced = /[:：]$/.test(lines[before] ?? '') && startOfHeading(lines, before) === undefined;
+  // A short one may also finish the writer's sentence, as in "The limit is" and "> 5 kg".
+  const introduction = last - start < SHORT_LINES ? /[:：,\p{L}]$/u : /[:：]$/;
+  const isIntroduced = introduction.test(lines[before] ?? '') && startOfHeading(lines, before) === undefined;
   return hasBars || isIntroduced ? undefined : start;
 }
 

@@ -9,7 +9,7 @@ export const WROTE = new RegExp(
   anyOf(
     word(
       anyOf(
-        'wrote|writes|schrieb|schreef|het volgende geschreven|skrev|skreiv|skrifaði|kirjoitti|kirjutas',
+        'wrote|writes|^quoting|^zitat von|schrieb|(?:folgendes )?geschrieben|schreef|het volgende geschreven|skrev|skreiv|skrifaði|kirjoitti|kirjutas',
         'a écrit|escribió|escreveu|ha scritto|va escriure|ha escrit|a scris|írta|yazdı|menulis|đã viết|έγραψε',
         String.raw`napisał\(a\)|napisała?|pisze|napsal\(a\)|napsala?|nap[ií]sal\(a\)|nap[ií]sa(?:la?|o)|rašė|rakstīja`,
         String.raw`написал\(а\)|написала?|написа|пишет|написав|пише|نوشت|نوشته است|كتب|كتبت|لکھا|כתב/ה|כתבה?|מאת|लिखा`,
@@ -29,18 +29,18 @@ const label = (...groups: string[]) => new RegExp(String.raw`^${anyOf(...groups)
 export const LABELS = {
   from: label(
     'from|von|van|de|da|fra|från|frá|od|lähettäjä|saatja|feladó|kimden|gönderen|de la|expéditeur|mittente|nadawca',
-    'nuo|no|dari|từ|от|от кого|від|від кого|από|از|فرستنده|من|מאת|发件人|寄件者|寄件人|差出人|送信者|보낸 ?사람|จาก|प्रेषक',
+    'šalje|nuo|no|dari|từ|от|от кого|від|від кого|από|از|فرستنده|من|מאת|发件人|寄件者|寄件人|差出人|送信者|보낸 ?사람|จาก|प्रेषक',
   ),
   date: label(
     'sent|date|gesendet|datum|verzonden|envoyé(?: le)?|enviad[oa](?: el| em)?|enviadas?|fecha|data|inviato|sendt|dato',
     'skickat|lähetetty|päivämäärä|saadetud|wysłan[oe]|odesláno|odoslané|poslano|elküldve|küldve|dátum|gönderil(?:di|en)',
-    'gönderme tarihi|tarih|trimis|išsiųsta|nosūtīts|dikirim|terkirim|tanggal|đã gửi|ngày|отправлено|дата|надіслано',
+    'enviat(?: el)?|gönderilme|gönderme tarihi|tarih|trimis|išsiųsta|nosūtīts|dikirim|terkirim|tanggal|đã gửi|ngày|отправлено|дата|надіслано',
     'изпратено|στάλθηκε|ημερομηνία|ارسال(?: ?شده)?|فرستاده ?شده|تاریخ(?: ارسال)?|تم الإرسال|التاريخ|נשלח|תאריך',
     '发送时间|日期|时间|寄件日期|傳送時間|送信日時|日時|日付|보낸 ?날짜|날짜|ส่ง|วันที่|भेजा गया',
   ),
   to: label(
     'to|an|aan|à|a|pour|para|til|till|vastaanottaja|adressaat|do|komu|za|címzett|kime|alıcı|către|kam|kepada|đến|tới',
-    'кому|до|προς|به|گیرنده|إلى|אל|收件人|收件者|宛先|받는 ?사람|ถึง|प्रति',
+    'per a|prima|кому|до|προς|به|گیرنده|إلى|אל|收件人|收件者|宛先|받는 ?사람|ถึง|प्रति',
   ),
   subject: label(
     'subject|betreff|onderwerp|objet|sujet|asunto|assunto|assumpte|oggetto|emne|ämne|efni|aihe|teema|temat|předmět',
@@ -69,14 +69,22 @@ export const FORWARD_INTRODUCTION =
 /** The writer says that the answers are inside the quoted message. */
 export const ANSWERS_INSIDE = new RegExp(
   anyOf(
-    String.raw`\b(?:answers?|answered|comments?|repl(?:y|ies|ied)|responses?|notes|see)\b[^.\n]{0,30}\b(?:in-?line|below|in (?:red|blue|green|bold|caps))\b`,
+    String.raw`\b(?:answers?|answered|comments?|repl(?:y|ies|ied)|responses?|notes|see)\b[^.\n]{0,30}\b(?:in-?line|below|marked|in (?:red|blue|green|bold|caps))\b`,
+    String.raw`(?:^|\n)in-?line\b|\b(?:below|in-?line)\b[^.\n]{0,30}\b(?:answers|comments|replies|responses)\b`,
     String.raw`\b(?:antwort|anmerkung|kommentar|siehe)[^.\n]{0,30}\b(?:unten|im text|in rot)\b`,
     String.raw`\b(?:réponses?|commentaires|voir)\b[^.\n]{0,30}\b(?:ci-dessous|dans le texte|en rouge)\b`,
-    String.raw`\b(?:respuestas?|respostas?|risposte|antwoorden)\b[^.\n]{0,30}\b(?:abajo|abaixo|sotto|hieronder|en rojo)\b`,
-    String.raw`(?:پاسخ|جواب)[^.\n]{0,30}(?:در زیر|پایین|قرمز)`,
+    String.raw`\b(?:respuestas?|respostas?|risposte|antwoorden|zie)\b[^.\n]{0,30}\b(?:abajo|abaixo|sotto|hieronder|en rojo)\b`,
+    String.raw`\b(?:svar|kommentarer|vastaukset|odpowiedzi|odpovědi|cevap|yanıt)[^.\n]{0,30}\b(?:nedan|nedenfor|alla\b|poniżej|níže|aşağıda)`,
+    String.raw`(?:ответ|коммент|відповід)[^.\n]{0,30}(?:ниже|нижче|в тексте|по тексту|красным)`,
+    String.raw`(?:پاسخ|جواب|الردود|ردي|الإجاب)[^.\n]{0,30}(?:در زیر|پایین|قرمز|أدناه|بالأحمر)`,
+    '(?:[红紅]色?|下面|下方)[^。\\n]{0,10}(?:回复|回覆|答复)|(?:回复|回覆|答复)[见見]下|インライン|赤字で',
   ),
   'i',
 );
+
+/** How a line starts that the writer adds below the signature. */
+export const POSTSCRIPT =
+  /^(?:p\.? ?p?\.?[sd]\b|n\.?b\b|btw\b|by the way|übrigens|з\.?ы|پ\.ن|پی ?نوشت|追伸|附言|추신)/i;
 
 const DEVICE = anyOf(
   'iphone|ipad|ipod|android|samsung|galaxy|huawei|xiaomi|pixel|blackberry|htc|xperia|nokia|windows|outlook',
@@ -85,7 +93,7 @@ const DEVICE = anyOf(
 const OWN_DEVICE = String.raw`(?:(?:smart|cell ?|mobile )?phone|mobile(?: device)?|cell|tablet|handy|mobiltelefon|mobilgerät|móvil|celular)`;
 const MY = 'my|meinem|mijn|mon|mi|meu|mio|min|mojego|mého|моего';
 const SENT = anyOf(
-  'sent (?:from|via|with|using)|get|gesendet (?:von|mit)|von|diese nachricht wurde von|(?:verzonden|verstuurd) (?:vanaf|met|vanuit)',
+  'sent (?:from|via|with|using)|get(?= outlook for)|gesendet (?:von|mit)|von(?= meinem| .* gesendet)|diese nachricht wurde von|(?:verzonden|verstuurd) (?:vanaf|met|vanuit)',
   'envoyé (?:de|depuis|à partir de)|obtenir|télécharger|enviado (?:desde|d[eo])|obtener|obter o|inviato da(?:l)?|scarica',
   'sendt fra|skickat från|hämta|hent|wysłane z|odesláno z|lähetetty|отправлено (?:с|из)|надіслано з|ارسال ?شده از|أُ?رسلت من',
 );

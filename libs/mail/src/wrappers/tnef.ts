@@ -43,10 +43,13 @@ const MAX_ATTRIBUTES = 20_000;
 /** Compressed RTF can grow eightfold, and its libraries take many bytes of memory for each. */
 const MAX_RTF_BYTES = 256 * 1024;
 const CODE_PAGES: Partial<Record<number, string>> = {
+  10000: 'macintosh',
   20127: 'us-ascii',
   20866: 'koi8-r',
   21866: 'koi8-u',
   50220: 'iso-2022-jp',
+  50221: 'iso-2022-jp',
+  50222: 'iso-2022-jp',
   51932: 'euc-jp',
   51949: 'euc-kr',
   54936: 'gb18030',

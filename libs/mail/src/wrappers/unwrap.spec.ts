@@ -130,6 +130,18 @@ test('a uuencoded file is read as a part, and out of the text', async () => {
   });
 });
 
+test('a winmail.dat that is uuencoded in the text gives its files', async () => {
+  const base64 = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/';
+  const lines = TNEF.toString('base64')
+    .match(/.{1,60}/g)
+    .map((line) => {
+      const codes = [Buffer.from(line, 'base64').length, ...Array.from(line, (it) => base64.indexOf(it))];
+      return String.fromCharCode(...codes.map((code) => (code > 0 ? code + 32 : 96)));
+    });
+  const { names } = await read(text(['Hello', 'begin 600 winmail.dat', ...lines, '`', 'end'].join('\r\n')));
+  expect(names).toEqual(['мир.txt', 'فاکتور.pdf', 'winmail.dat']);
+});
+
 test('a damaged wrapper is still a file, and the rest of the message is read', async () => {
   const wrapper = fc.constantFrom([winmail, TNEF] as const, [smime, cms(message('Signed'), 100)] as const);
   const damage = fc.array(fc.tuple(fc.nat(), fc.constantFrom(0, 1, 0x7f, 0x80, 0xff)), { minLength: 1, maxLength: 4 });

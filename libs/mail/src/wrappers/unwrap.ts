@@ -26,7 +26,7 @@ export class Unwrapper {
     if (depth === MAX_DEPTH) return parts;
     const all: Part[] = [];
     for (const part of parts) {
-      if (part.type === 'text/plain' && !isFile(part)) all.push(...this.withoutEncodedFiles(part));
+      if (part.type === 'text/plain' && !isFile(part)) all.push(...(await this.withoutEncodedFiles(part, depth)));
       else if (isTnef(part.content)) all.push(...(await this.unwrap(this.inTnef(part, parts), depth + 1)), part);
       else if (isSmime(part)) all.push(...(await this.unwrap(await this.inSmime(part), depth + 1)), part);
       else all.push(part);
@@ -65,12 +65,12 @@ export class Unwrapper {
     }
   }
 
-  /** Scripts still send files with `uuencode report.pdf report.pdf | mail`. */
-  private withoutEncodedFiles(part: Part): Part[] {
+  /** Scripts still send files with `uuencode report.pdf report.pdf | mail`, and Exchange can send `winmail.dat` so. */
+  private async withoutEncodedFiles(part: Part, depth: number): Promise<Part[]> {
     const files = uudecode(part.content, this.room + 1).filter(() => this.takeRoom());
     if (files.length === 0) return [part];
     const between = [...files, undefined].map((file, at) => part.content.subarray(files[at - 1]?.end, file?.start));
-    return [{ ...part, content: Buffer.concat(between) }, ...files.map(partOf)];
+    return [{ ...part, content: Buffer.concat(between) }, ...(await this.unwrap(files.map(partOf), depth + 1))];
   }
 
   private takeRoom(): boolean {
