@@ -15,8 +15,8 @@ interface Waiter<T> {
 }
 
 /**
- * One connection with one channel, on which the broker confirms each message. It does not use amqplib, which opens its
- * own sockets, past the guard, and keeps whatever a broker sends it.
+ * One connection with one channel, on which the broker confirms each message. It does not use amqplib, which trusts its
+ * broker: one confirmation with a large tag can keep that in a loop.
  */
 export class AmqpConnection {
   private readonly socket: FramedSocket;
