@@ -18,14 +18,15 @@ import { usePostern } from './system/postern';
 import { until } from './system/until';
 
 const amazon = new AmazonStub();
+let sns;
+beforeAll(async () => (sns = await amazon.listen()));
 const postern = usePostern({
+  envOf: async () => ({ POSTERN_EGRESS_PROXY: sns.proxyUrl }),
   env: { NODE_EXTRA_CA_CERTS: amazon.certificateFile, POSTERN_ALLOWED_NETWORKS: '127.0.0.1/32' },
 });
 const TO = 'ada@b.test';
-let sns;
 
-beforeAll(async () => {
-  sns = await amazon.listen();
+beforeAll(() => {
   postern.dns
     .add(SNS_HOST, 'A', '127.0.0.1')
     .add('s3.example.test', 'A', '127.0.0.1')
@@ -263,7 +264,7 @@ test('a tenant may have 50 sources', async () => {
 
 test('a block refuses by the envelope, and keeps other mail from subscribers', async () => {
   const tenant = await postern.tenant();
-  const { receiver } = await tenant.webhook({ event_types: ['inbound.received'] });
+  const { id: webhook_id, receiver } = await tenant.webhook({ event_types: ['inbound.received'] });
   const [a, b] = [`a@${tenant.domain}`, `b@${tenant.domain}`];
   for (const match of [
     { recipient: '*', sender: '*@spam.test' },
@@ -278,4 +279,11 @@ test('a block refuses by the envelope, and keeps other mail from subscribers', a
   ]);
   expect(await tenant.get(`${EMAILS}/${alone.id}`)).toMatchObject({ blocked: true, matches: [] });
   expect(await tenant.post(`${ROUTES}/dry-run`, { to: [a, b], dmarc: 'fail' })).toMatchObject({ blocked: [a] });
+
+  const replay = () => tenant.call('POST', `${EMAILS}/${alone.id}/replay-webhook`, { webhook_id });
+  expect(await replay()).toMatchObject({ status: 409, body: { detail: expect.stringContaining('blocks') } });
+  for (const { id, name } of await tenant.list(ROUTES))
+    if (name === 'Block') await tenant.ok('DELETE', `${ROUTES}/${id}`);
+  expect((await replay()).status).toBe(202);
+  expect((await receiver.received(2))[1].json.data.email.id).toBe(alone.id);
 });

@@ -1,10 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { createServer as createProxy } from 'node:http';
 import { createServer } from 'node:https';
-import type { AddressInfo } from 'node:net';
+import { type AddressInfo, connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { program } from '../system/programs';
 import { SNS_HOST, snsTopic } from './providers';
 
@@ -15,6 +17,7 @@ export class AmazonStub {
   private readonly folder = mkdtempSync(join(tmpdir(), 'postern-amazon-'));
   readonly certificateFile = join(this.folder, 'cert.pem');
   private readonly server;
+  private readonly proxy = createProxy();
   private readonly key;
 
   constructor() {
@@ -33,15 +36,23 @@ export class AmazonStub {
     });
   }
 
+  /** SNS is reached only at port 443. So Postern is given a proxy, which leads that port of loopback to the stub. */
   async listen() {
-    await once(this.server.listen(0, '127.0.0.1'), 'listening');
-    const { port } = this.server.address() as AddressInfo;
-    const origin = `https://${SNS_HOST}:${port}`;
-    return { ...snsTopic(this.key, origin), origin, port };
+    await Promise.all([this.server, this.proxy].map((server) => once(server.listen(0, '127.0.0.1'), 'listening')));
+    const [{ port }, proxy] = [this.server, this.proxy].map((server) => server.address() as AddressInfo);
+    this.proxy.on('connect', ({ url }, client) => {
+      const [host, wanted] = url.split(':');
+      if (host !== '127.0.0.1') return client.end('HTTP/1.1 502 Not loopback\r\n\r\n');
+      const onward = connect(wanted === '443' ? port : Number(wanted), host);
+      onward.once('connect', () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
+      pipeline(client, onward, client, () => undefined);
+    });
+    const origin = `https://${SNS_HOST}`;
+    return { ...snsTopic(this.key), origin, port, proxyUrl: `http://127.0.0.1:${proxy.port}` };
   }
 
   close() {
-    this.server.close().closeAllConnections();
+    for (const server of [this.server, this.proxy]) server.close().closeAllConnections();
     rmSync(this.folder, { recursive: true });
   }
 }

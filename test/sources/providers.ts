@@ -96,10 +96,14 @@ export function resendAccount() {
 /** No such region exists, so this name is nobody's. */
 export const SNS_HOST = 'sns.xx-test-1.amazonaws.com';
 
-export function snsTopic(privateKey: string, origin = `https://${SNS_HOST}`) {
+export function snsTopic(privateKey: string) {
   const topic_arn = 'arn:aws:sns:xx-test-1:123456789012:mail';
   const post = (notice: unknown, at = Date.now(), fields: Record<string, string> = {}): Posted => {
-    const { SignatureVersion = '2', SigningCertURL = `${origin}/SimpleNotificationService-1.pem`, ...more } = fields;
+    const {
+      SignatureVersion = '2',
+      SigningCertURL = `https://${SNS_HOST}/SimpleNotificationService-1.pem`,
+      ...more
+    } = fields;
     const signed = {
       Type: 'Notification',
       MessageId: randomUUID(),

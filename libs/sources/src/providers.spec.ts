@@ -13,7 +13,7 @@ import {
   urlEncoded,
 } from '../../../test/sources/providers';
 import { eventsOf } from './events';
-import { readForm } from './form';
+import { Form, readForm } from './form';
 import { PROVIDERS } from './providers';
 import { TOPIC_ARN } from './sns';
 
@@ -328,6 +328,7 @@ test('a request cannot make events without bound', async () => {
 
 test.each([
   `http://${SNS_HOST}/a.pem`,
+  `https://${SNS_HOST}:8443/a.pem`,
   `https://${SNS_HOST}.evil.test/a.pem`,
   `https://${SNS_HOST}@evil.test/a.pem`,
   'https://sns.xx-test-2.amazonaws.com/a.pem',
@@ -390,10 +391,25 @@ test.each([multipart, urlEncoded])('%p: a form gives back any bytes', async (enc
   await fc.assert(
     fc.asyncProperty(fc.uint8Array({ maxLength: 300, size: 'max' }), async (bytes) => {
       const form = await readForm(requestOf(encode({ a: 'b c', mail: Buffer.from(bytes), z: '' })));
-      expect([String(form.get('a')), form.get('mail')]).toEqual(['b c', Buffer.from(bytes)]);
+      expect([form.text('a'), await form.bytes('mail')]).toEqual(['b c', Buffer.from(bytes)]);
     }),
     { seed: 1 },
   );
+});
+
+test.each([multipart, urlEncoded])("%p: Mailgun's message is decoded only after its signature", async (encode) => {
+  const decode = jest.spyOn(Form.prototype, 'bytes');
+  // The shifts put the end of a slice at each place in an escape.
+  for (const start of ['', 'a', 'ab']) {
+    const raw = Buffer.concat([Buffer.from(start), Buffer.alloc(300_000, 0xe9)]);
+    const post = ({ signature }) => check('mailgun', encode({ 'body-mime': raw, ...signature() }));
+    await expect(post(OTHERS.mailgun)).rejects.toMatchObject({ kind: 'unauthorized' });
+    expect(decode).not.toHaveBeenCalled();
+    expect((await post(ACCOUNTS.mailgun)).mail.raw.equals(raw)).toBe(true);
+    decode.mockClear();
+  }
+  decode.mockRestore();
+  await expect(check('mailgun', encode({ token: 'a'.repeat(600_000) }))).rejects.toThrow('token: is over');
 });
 
 test('a multipart form that is cut short is refused', async () => {

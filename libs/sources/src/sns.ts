@@ -56,7 +56,7 @@ function snsUrl(message: SnsMessage, field: string, topicArn: string): URL {
   const text = textOf(message[field]) ?? '';
   const host = `sns.${regionOf(topicArn)}.amazonaws.com`;
   const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url?.protocol === 'https:' && [host, `${host}.cn`].includes(url.hostname) && !url.username && !url.password)
+  if (url?.protocol === 'https:' && [host, `${host}.cn`].includes(url.host) && !url.username && !url.password)
     return url;
   throw unauthorized(`${field}: must be an HTTPS address at ${host}.`);
 }

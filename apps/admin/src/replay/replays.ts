@@ -10,6 +10,7 @@ import { Deliveries } from '../deliveries/deliveries';
 import { Emails } from '../emails/emails';
 import { EventTypes } from '../event-types/event-types';
 import { notFound } from '../resources/resource';
+import { BackfillMail } from './backfill/backfill-mail';
 import { originalOfEmail, Originals } from './originals';
 
 export const queuedView = z.object({ event_id: z.string(), delivery_id: z.string() });
@@ -38,6 +39,7 @@ export class Replays {
     private readonly deliveries: Deliveries,
     private readonly originals: Originals,
     private readonly eventTypes: EventTypes,
+    private readonly storedMail: BackfillMail,
   ) {}
 
   async email(caller: Caller, emailId: string, webhookId?: string): Promise<z.output<typeof emailReplayView>> {
@@ -52,6 +54,8 @@ export class Replays {
       if (webhookId) throw new Refusal('not_found', `webhook_id: there is no webhook ${webhookId}.`);
       throw new Refusal('invalid', 'webhook_id: is required, since the email went to no webhook that still exists.');
     }
+    if (email.blocked && (await this.storedMail.isBlocked(email)))
+      throw new Refusal('conflict', 'id: a route blocks this email. Change or delete that route, and replay it again.');
     const webhooks = await this.notHeldByLoopGuard(emailId, named);
     const deliveries = await Promise.all(webhooks.map(({ id }) => this.replay(caller, originalOfEmail(email, id), id)));
     return {

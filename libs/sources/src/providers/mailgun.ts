@@ -57,9 +57,9 @@ async function checkEvent(request: ProviderRequest, settings: SourceSettings, se
 async function checkMail(request: ProviderRequest, settings: SourceSettings, services: Services): Promise<Content> {
   const secret = secretOf(settings);
   const form = await readForm(request);
-  const field = (name: string) => form.get(name)?.toString();
+  const field = (name: string) => form.text(name);
   const signed = checkSignature(secret, field);
-  const [raw, sender = '', recipients = ''] = [form.get('body-mime'), field('sender'), field('recipient')];
+  const [raw, sender = '', recipients = ''] = [await form.bytes('body-mime'), field('sender'), field('recipient')];
   await bindToken(signed, [JSON.stringify([sender, recipients]), raw ?? ''], services);
   if (!raw)
     throw new Refusal('invalid', "body-mime: is missing. Forward mail to the source's mail_url, which ends in /mime.");

@@ -82,12 +82,12 @@ async function checkEvents(request: ProviderRequest, settings: SourceSettings): 
 async function checkMail(request: ProviderRequest, settings: SourceSettings): Promise<Content> {
   checkPassword(request, settings);
   const form = await readForm(request);
-  const raw = form.get('email');
+  const raw = await form.bytes('email');
   if (!raw)
     throw new Refusal('invalid', 'email: is missing. In Inbound Parse, choose "POST the raw, full MIME message".');
-  const envelope = objectOf(itemOf(form.get('envelope')?.toString() ?? '').value);
-  const ip = form.get('sender_ip')?.toString() ?? '';
+  const envelope = objectOf(itemOf(form.text('envelope') ?? '').value);
+  const ip = form.text('sender_ip') ?? '';
   const to = listOf(envelope.to).flatMap((address) => addressOf(address) ?? []);
-  const spf = spfOf(form.get('SPF')?.toString());
+  const spf = spfOf(form.text('SPF'));
   return { mail: { raw, from: addressOf(envelope.from), to, ip: isIP(ip) ? ip : undefined, spf } };
 }

@@ -44,6 +44,11 @@ export class BackfillMail {
     return events;
   }
 
+  /** Whether one of today's routes blocks the email for any of its recipients. */
+  async isBlocked(row: EmailRow): Promise<boolean> {
+    return (await this.decide(row)).unblocked.length < row.email.envelope.to.length;
+  }
+
   /** Only the raw message has all header fields, so it is read only if a route asks for one. */
   private async decide(row: EmailRow) {
     const { envelope } = row.email;
