@@ -143,7 +143,7 @@ test.each([
   ['mailgun', 'opened', {}, 'opened', {}],
   ['mailgun', 'clicked', {}, 'clicked', {}],
   ['mailgun', 'unsubscribed', {}, 'unsubscribed', {}],
-  ...kept('mailgun', 'accepted rejected stored'),
+  ...kept('mailgun', 'accepted rejected stored dropped list_member_uploaded list_member_upload_error list_uploaded'),
 
   ['postmark', 'Delivery', { Details: 'OK' }, 'delivered', { diagnostic: 'OK' }],
   ['postmark', 'Bounce', { ID: 1, Type: 'HardBounce', Details: WORDS }, 'bounced', HARD],

@@ -12,6 +12,8 @@ const MAX_LEVELS = 100;
 export const MAX_HEADER_BYTES = 1024 * 1024;
 /** Decoders and regular expressions work on this much at a time, so that their garbage stays small. */
 const SLICE = 64 * 1024;
+/** A larger part is decoded in slices, so that its text is not held beside its bytes. */
+const WHOLE_BASE64_BYTES = 16 * 1024 * 1024;
 const DASH = 0x2d;
 /** Input that has none of these fields is no message, even if some of its lines have a colon. */
 const MESSAGE_FIELD =
@@ -109,6 +111,11 @@ async function split(message: Buffer): Promise<{ bodies: Map<Node, Buffer[]>; er
 async function decode(node: Node, chunks: Buffer[]): Promise<Buffer> {
   const encoded = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
   const content = Buffer.allocUnsafeSlow(node.encoding === 'base64' ? Math.ceil(encoded * 0.75) : encoded);
+  const plain = node.encoding === 'base64' && encoded <= WHOLE_BASE64_BYTES ? plainBase64(chunks) : undefined;
+  if (plain !== undefined) {
+    const written = content.write(plain, 'base64');
+    return content.fill(0, written).subarray(0, written);
+  }
   let length = 0;
   const decoder = node.getDecoder().on('data', (bytes: Buffer) => (length += bytes.copy(content, length)));
   for (const chunk of chunks) {
@@ -119,6 +126,17 @@ async function decode(node: Node, chunks: Buffer[]): Promise<Buffer> {
   await finished(decoder.end());
   const decoded = content.fill(0, length).subarray(0, length);
   return (UUENCODING.test(node.encoding || '') ? uudecode(decoded, 1)[0]?.content : undefined) ?? decoded;
+}
+
+/**
+ * The text, if Node decodes it as MIME does, which it does several times as fast as the library. Node stops at the first
+ * padding, and takes `-` and `_` for digits.
+ */
+function plainBase64(chunks: Buffer[]): string | undefined {
+  const text = chunks.map((chunk) => chunk.toString('latin1')).join('');
+  const padding = text.indexOf('=');
+  const goesOn = padding >= 0 && /[^=\s]/.test(text.slice(padding));
+  return goesOn || text.includes('-') || text.includes('_') ? undefined : text;
 }
 
 function typeOf(node: Node, fields: Field[]): string {
