@@ -44,7 +44,8 @@ export function toJson(root: CelValue, meter: Meter): string {
     json += map.size > 0 ? '}' : '{}';
   }
   write(root);
-  if (json.length > MAX_BODY_BYTES / 3 && Buffer.byteLength(json) > MAX_BODY_BYTES) throw new ExpressionError('its value is larger than 2 MiB');
+  if (json.length > MAX_BODY_BYTES / 3 && Buffer.byteLength(json) > MAX_BODY_BYTES)
+    throw new ExpressionError('its value is larger than 2 MiB');
   return json;
 }
 
