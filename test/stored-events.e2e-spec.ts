@@ -229,7 +229,7 @@ describe('a backfill', () => {
     await lock.connect();
     let webhook, job;
     try {
-      await lock.query('BEGIN; LOCK events IN SHARE MODE');
+      await lock.query('BEGIN; LOCK event_rows IN SHARE MODE');
       await tenant.publishMany(3, () => ({ data: { recipient: 'ada@sender.test' } }));
       await postern.settled();
       webhook = await tenant.webhook({ loop_guard: { max_events: 2, window_seconds: 600 } });

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { type Event, fingerprintOf } from '@postern/domain';
+import { Batcher } from '@postern/runtime';
 import { type Column, column, idFrom, idsOf, insertOf, IS_GIVEN } from '../../columns';
 import { Database } from '../../database';
 import { Store } from '../store';
@@ -24,11 +25,19 @@ const COLUMNS: Record<string, Column<Event>> = {
   created_at: column.time(({ accepted_at }) => accepted_at),
 };
 
+interface Request {
+  events: Event[];
+  claims: Map<string, Claim>;
+}
+
 const FIND = `SELECT id, nonce::float8, fingerprint::float8 FROM event_keys WHERE ${IS_GIVEN}`;
 
 /** The claims on idempotency keys. A key's event id is a hash of the tenant and the key, so it stands for both. */
 @Injectable()
 export class EventKeyStore extends Store {
+  /** A statement costs as much as 50 claims, so those of all partitions go together. */
+  private readonly requests = new Batcher<Request>({ write: (requests) => this.claimAll(requests) });
+
   constructor(
     database: Database,
     private readonly upgrade: UpgradeStore,
@@ -36,19 +45,28 @@ export class EventKeyStore extends Store {
     super(database);
   }
 
-  /** The ids must be distinct. Claims the keys that are free, and gives the claim on each key if any was not. */
+  /** Claims the keys that are free. Gives the claim on each key, or none if all were free and the ids are distinct. */
   async claim(events: Event[]): Promise<Map<string, Claim>> {
-    if (await this.upgrade.isLeft('keys')) await this.database.query(OLD_KEYS.move, keyArrays(events));
-    const [insert, values] = insertOf('event_keys', events, COLUMNS);
-    // In order, so that two routers cannot wait for each other.
-    const sql = `WITH added AS (${insert} ORDER BY 1 ON CONFLICT DO NOTHING RETURNING 1) SELECT count(*)::int FROM added`;
-    const [added] = await this.database.query<{ count: number }>(sql, values);
-    return added?.count === events.length ? new Map() : this.find(events);
+    const request: Request = { events, claims: new Map() };
+    await this.requests.add(request);
+    return request.claims;
   }
 
   /** The claims on those of these events' keys that are claimed. */
   async find(events: Event[]): Promise<Map<string, Claim>> {
     const rows = await this.database.query<Claim & { id: string }>(FIND, [idsOf(events)]);
     return new Map(rows.map((claim) => [idFrom('evt', claim.id), claim]));
+  }
+
+  private async claimAll(requests: Request[]): Promise<void> {
+    const events = requests.flatMap((request) => request.events);
+    if (await this.upgrade.isLeft('keys')) await this.database.query(OLD_KEYS.move, keyArrays(events));
+    const [insert, values] = insertOf('event_keys', events, COLUMNS);
+    // In order, so that two routers cannot wait for each other.
+    const sql = `WITH added AS (${insert} ORDER BY 1 ON CONFLICT DO NOTHING RETURNING 1) SELECT count(*)::int FROM added`;
+    const [added] = await this.database.query<{ count: number }>(sql, values);
+    if (added?.count === events.length) return;
+    const claims = await this.find(events);
+    for (const request of requests) request.claims = claims;
   }
 }

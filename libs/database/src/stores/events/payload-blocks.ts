@@ -1,6 +1,5 @@
 import { type Event, Unavailable } from '@postern/domain';
-import { promisify } from 'node:util';
-import { brotliCompress, brotliDecompress, constants } from 'node:zlib';
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import { column, insertOf } from '../../columns';
 import type { Session } from '../../database';
 import { groupBy, tableOf } from '../history/periods';
@@ -11,7 +10,7 @@ const MAX_BLOCK_BYTES = 256 * 1024;
 const MIN_BLOCK_BYTES = 512;
 const BLOCKS_PER_READ = 50;
 
-const [compress, decompress] = [promisify(brotliCompress), promisify(brotliDecompress)];
+/** A full block takes about a millisecond. Handing that to another thread would double its cost. */
 const FAST = {
   params: { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 18 },
   chunkSize: 64 * 1024,
@@ -59,12 +58,10 @@ export async function writeBlocks(events: Event[], period: string, session: Sess
 
   // The sequence goes in steps of more blocks than a batch can have.
   const [first] = await session.query<{ id: number }>(`SELECT nextval('payload_block_ids')::float8 AS id`);
-  const rows = await Promise.all(
-    blocks.map(async (block, index) => {
-      block.id = (first?.id ?? 0) + index;
-      return { id: block.id, data: await compress(Buffer.concat(block.bodies, block.bytes), FAST) };
-    }),
-  );
+  const rows = blocks.map((block, index) => {
+    block.id = (first?.id ?? 0) + index;
+    return { id: block.id, data: brotliCompressSync(Buffer.concat(block.bodies, block.bytes), FAST) };
+  });
   await session.query(
     ...insertOf(tableOf('payload_blocks', period), rows, {
       id: column.bigint(({ id }) => id),
@@ -86,7 +83,7 @@ export async function withPayloads<Row extends PayloadPlace>(
     for (const { id, data } of await session.query<{ id: string; data: Buffer }>(sql, [
       ids.splice(0, BLOCKS_PER_READ),
     ])) {
-      const bytes = await decompress(data);
+      const bytes = brotliDecompressSync(data, { chunkSize: 64 * 1024 });
       for (const row of byBlock.get(id) ?? []) {
         const start = row.block_start ?? 0;
         row.body = Buffer.from(bytes.subarray(start, start + row.size_bytes));

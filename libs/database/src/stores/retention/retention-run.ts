@@ -69,12 +69,6 @@ export class RetentionRun {
     return this.inBatches(() => this.session.query(sql, parameters));
   }
 
-  async deleteOfDeletedTenants(table: string, order: string): Promise<void> {
-    for (const { tenantId, isDeleted } of await this.tenantsIn(table)) {
-      if (isDeleted) await this.deleteWhere(table, 'tenant_id = $1', order, [tenantId]);
-    }
-  }
-
   /** Deletes each tenant's rows for which the condition holds, where `$2` is the tenant's horizon. */
   async deleteOld(table: string, condition: string, order: string): Promise<void> {
     for (const { tenantId, horizon } of await this.tenantsIn(table)) {
