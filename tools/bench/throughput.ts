@@ -30,6 +30,8 @@ async function idlePercent({ pid }: Rig): Promise<string> {
 
 /** Gives a row for each rig. The rigs take turns, and swap who goes first, so that a drift in speed favours neither. */
 async function measureInTurn(workload: Workload, rigs: Rig[], { runs, scale }: Method): Promise<Row[]> {
+  const { settings, ...plain } = workload;
+  if (settings) return withRigs([{ env: await settings() }], (...own) => measureInTurn(plain, own, { runs, scale }));
   const sides = [];
   for (const rig of rigs) {
     const whole = await workload.prepare(rig);

@@ -4,6 +4,7 @@ import { ownBatches, sendgridBatches } from './provider-batches';
 import type { Rig } from './rig';
 import { inTurn, overGrpc, overHttp, overKafka, overSmtp, type Target } from './senders';
 import { BODY, createMailTenant, createTenants, range, type Tenants } from './tenants';
+import { onePercentSample } from './tracing';
 
 export interface Workload {
   name: string;
@@ -13,6 +14,8 @@ export interface Workload {
   isBaseline?: boolean;
   /** An earlier commit may lack what it measures, so it runs on this one alone. */
   isNew?: boolean;
+  /** It runs on a new Postern with these settings. */
+  settings?: () => Promise<Record<string, string>>;
   prepare(rig: Rig): Promise<Load>;
 }
 
@@ -99,6 +102,11 @@ function withExpression(name: string, options: object): Workload {
   return { ...events(name, PRODUCTION, { keyed: true, behaviour: () => 'with-body', options }, 100_000), isNew: true };
 }
 
+/** The first row on a Postern of its own, so that the two rows of tracing differ in nothing else. */
+function withSettings(name: string, shareOf: string | undefined, settings: Workload['settings']): Workload {
+  return { ...events(name, shareOf, { keyed: true, behaviour: () => 'with-body' }, 100_000), isNew: true, settings };
+}
+
 export const WORKLOADS: Workload[] = [
   events(PRODUCTION, undefined, { keyed: true, behaviour: () => 'with-body' }, 100_000),
   {
@@ -148,6 +156,8 @@ export const WORKLOADS: Workload[] = [
     transform:
       '{"id": event_id, "type": event_type, "seq": data.seq, "buyer": data.order.buyer.name, "lines": data.order.lines}',
   }),
+  withSettings('Tracing off', undefined, () => Promise.resolve({})),
+  withSettings('Tracing at a 1% sample', 'Tracing off', onePercentSample),
   events('One endpoint', EVENTS, { count: 1 }, 40_000),
   {
     name: '10,000 endpoints',
