@@ -23,7 +23,10 @@ export async function relay(options: RelayOptions): Promise<void> {
     query_timeout: 30_000,
   });
   const outbox = new Outbox(pool, { table });
-  if (options.schema) return say(...outbox.schema.split('\n'));
+  if (options.schema) {
+    say(...outbox.schema.split('\n'));
+    return;
+  }
   if (!/^postgres(ql)?:\/\//.test(database.trim()))
     throw new Failure('Name your database with --database or POSTERN_OUTBOX_URL, as postgres://user@host/name.');
 
