@@ -6,7 +6,7 @@ import ts from 'typescript-eslint';
 import { boundaries } from './tools/lint/boundaries.js';
 
 export default defineConfig(
-  { ignores: ['dist', '.postern', 'coverage'] },
+  { ignores: ['**/dist', '.postern', 'coverage'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {

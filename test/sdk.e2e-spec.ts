@@ -1,14 +1,15 @@
 import { emailSchema, PROFILES, webhookIdSignature } from '@postern/domain';
 import { ApiError, Client, expressWebhook, fetchWebhook, Inbox, verify } from '@postern/sdk';
 import { reservePort } from '@postern/stack';
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import express from 'express';
 import { Pool } from 'pg';
+import { installSdk, unpackPostern } from './sdk/packages';
+import { testPythonSdk } from './sdk/python';
 import { codeIn } from './system/manual';
 import { message } from './system/message';
 import { testPackageContents } from './system/package-contents';
@@ -51,75 +52,131 @@ afterAll(() => releases.forEach((release) => release()));
 
 describe("the manual's examples, with the SDK installed from a pack", () => {
   const MISTAKES = `// mistakes.cts
-    import { Client, verify } from 'postern/sdk';
+    import { Client, verify } from '@postern/sdk';
     const event = verify('', {}, { secret: '' });
     // @ts-expect-error Only mail has an email.
     event.data.email;
     // @ts-expect-error A domain needs a name.
     new Client({ url: '' }).request('POST /v1/domains', { body: {} });`;
-  let project: string;
+  const BARE = `// bare.ts
+    import { Client, fetchWebhook } from '@postern/sdk';
+    export const POST: (request: Request) => Promise<Response> = fetchWebhook({ secret: '' }, (_, body) => {
+      // @ts-expect-error Without Node's types, the bytes are no Buffer.
+      body.readInt8();
+      return new Client({ url: '' }).publish({ event_type: 'a', data: { body: body.length } });
+    });`;
+  let project: string, installed: string[], sdkBytes: number;
   const node = (parameters: string[], env = {}) => new Run([process.execPath, ...parameters], { cwd: project, env });
+  const save = (code: string, prefix = '') => {
+    const name = prefix + /^\/\/ (\S+)/.exec(code)![1];
+    writeFileSync(join(project, name), code);
+    return name;
+  };
+  async function compile(options: string, files: string[]) {
+    const all = `--strict --target es2023 ${options}`.split(' ');
+    const tsc = node([join(ROOT, 'node_modules/typescript/bin/tsc'), ...all, ...files]);
+    expect(await tsc.ended).toMatchObject({ stdout: '', code: 0 });
+  }
 
   beforeAll(async () => {
     project = mkdtempSync(join(tmpdir(), 'postern-sdk-'));
-    const installed = join(project, 'node_modules/postern');
-    mkdirSync(installed, { recursive: true });
-    const pack = execFileSync('npm', ['pack', '--silent', '--pack-destination', project], {
-      cwd: ROOT,
-      encoding: 'utf8',
-    });
-    execFileSync('tar', [
-      '-xf',
-      join(project, pack.trim().split('\n').at(-1)!),
-      '--strip-components=1',
-      '-C',
-      installed,
-    ]);
+    const modules = join(project, 'node_modules');
+    await installSdk(project);
+    installed = readdirSync(modules, { recursive: true, encoding: 'utf8' });
+    sdkBytes = installed.reduce((sum, path) => sum + statSync(join(modules, path)).size, 0);
+    await compile('--noEmit --skipDefaultLibCheck --module preserve --lib es2023,webworker', [save(BARE)]);
+
+    await unpackPostern(join(modules, 'postern'));
     for (const own of ['@nestjs', '@types', 'express', 'fastify', 'pg']) {
-      symlinkSync(join(ROOT, 'node_modules', own), join(project, 'node_modules', own));
+      symlinkSync(join(ROOT, 'node_modules', own), join(modules, own));
     }
-    const files = [...codeIn('docs/sdk.md', 'ts'), MISTAKES].map((code) => {
-      const name = /^\/\/ (\S+)/.exec(code)![1];
-      writeFileSync(join(project, name), code);
-      return name;
-    });
-    const options =
-      '--strict --skipLibCheck --module node16 --target es2023 --lib es2023 --types node --experimentalDecorators';
-    const tsc = node([join(ROOT, 'node_modules/typescript/bin/tsc'), ...options.split(' '), ...files]);
-    expect(await tsc.ended).toMatchObject({ stdout: '', code: 0 });
+    const files = [...codeIn('docs/sdk.md', 'ts'), MISTAKES].flatMap((code) => [
+      save(code),
+      save(code.replaceAll("'@postern/sdk'", "'postern/sdk'"), 'whole-'),
+    ]);
+    await compile('--skipLibCheck --module node16 --lib es2023 --types node --experimentalDecorators', files);
   }, 300_000);
   afterAll(() => rmSync(project, { recursive: true, force: true }));
 
   describe('the npm package', () => testPackageContents(() => join(project, 'node_modules/postern')));
 
-  test('it loads its own files alone, and has the same names from CommonJS and ES modules', async () => {
-    const script = `const required = Object.keys(require('postern/sdk'));
-      import('postern/sdk').then((imported) => console.log(JSON.stringify(
-        { required, imported: Object.keys(imported), files: Object.keys(require.cache) })))`;
-    const { required, imported, files } = JSON.parse((await node(['-e', script]).ended).stdout);
-    expect(required).toEqual(expect.arrayContaining(['verify', 'Inbox', 'Client', 'expressWebhook']));
-    expect(imported).toEqual(expect.arrayContaining(required));
-    expect(files.length).toBeGreaterThan(5);
-    expect(files.filter((file) => !file.includes('/node_modules/postern/dist/libs/sdk/'))).toEqual([]);
+  test('the SDK installs as one package of under 1 MB', () => {
+    expect(installed.filter((path) => /(^|\/)package\.json$/.test(path))).toEqual(['@postern/sdk/package.json']);
+    expect(sdkBytes).toBeLessThan(1e6);
   });
 
-  test.each(['express', 'fastify', 'nest', 'inbox'])('%s takes real mail, and refuses a forgery', async (name) => {
-    const [tenant, PORT] = [await postern.tenant(), await freePort()];
-    const url = `http://localhost:${PORT}/webhooks`;
-    const { id, secret } = await tenant.mailbox(undefined, { url });
-    const app = node([`${name}.mjs`], { PORT, WEBHOOK_SECRET: secret, DATABASE_URL });
-
-    const forged = await until(() => fetch(url, signed({ event: 'inbound.received' })));
-    expect([forged.status, await forged.text()]).toEqual([401, expect.stringContaining('does not match')]);
-    expect((await fetch(url, { method: 'POST' })).status).toBe(400);
-    const largest = signed({ event: 'big', event_id: 'evt_1', data: { text: 'x'.repeat(1 << 20) } }, secret);
-    expect((await fetch(url, largest)).ok).toBe(true);
-
-    await postern.sendMail(`support@${tenant.domain}`, message({ subject: `Grüße to ${name}` }));
-    await app.printed(`Grüße to ${name}`);
-    expect(await tenant.delivery(`webhook_id=${id}&status=delivered`)).toMatchObject({ attempt_count: 1 });
-    await app.stop();
+  test('it loads its own files alone, and has the same names from CommonJS, ES modules and postern/sdk', async () => {
+    const script = `const required = require(process.argv[1]);
+      import(process.argv[1]).then((imported) => console.log(JSON.stringify({
+        names: Object.keys(required).sort(),
+        differing: Object.keys(required).filter((name) => imported[name] !== required[name]),
+        files: Object.keys(require.cache),
+      })))`;
+    const load = async (name) => JSON.parse((await node(['-e', script, name]).ended).stdout);
+    const [own, whole] = [await load('@postern/sdk'), await load('postern/sdk')];
+    expect(own.names).toEqual(expect.arrayContaining(['verify', 'Inbox', 'Outbox', 'Client', 'expressWebhook']));
+    expect(own).toEqual({ names: whole.names, differing: [], files: [expect.stringContaining('/@postern/sdk/')] });
+    expect(whole.differing).toEqual([]);
+    expect(whole.files.length).toBeGreaterThan(5);
+    expect(whole.files.filter((file) => !file.includes('/node_modules/postern/dist/libs/sdk/'))).toEqual([]);
   });
+
+  test.each([
+    ['CommonJS', 'mailland', (script) => ['-e', `const sdk = require('@postern/sdk'); ${script}`]],
+    [
+      'an ES module',
+      'sendhq',
+      (script) => ['--input-type=module', '-e', `import * as sdk from '@postern/sdk'; ${script}`],
+    ],
+    [
+      'a fetch runtime',
+      'standard',
+      (script) => [join(ROOT, 'test/sdk/in-edge-runtime.mjs'), `import * as sdk from '@postern/sdk'; ${script}`],
+    ],
+  ])('from %s it publishes and verifies, and keeps a big integer', async (_, profile, commandOf) => {
+    const tenant = await postern.tenant();
+    const { receiver, secret } = await tenant.webhook({ profile });
+    const run = (script, given) => node(commandOf(`const given = ${JSON.stringify(given)}; ${script}`)).ended;
+    const event = `{ event_type: 'order.paid', data: { id: 9007199254740993n, note: 'Grüße' } }`;
+    const published = await run(
+      `const client = new sdk.Client(given);
+      client.request('GET /v1/me', { signal: new AbortController().signal }).then(() => client.publish(${event})).then(console.log)`,
+      {
+        url: postern.process().url,
+        key: tenant.key,
+      },
+    );
+    expect(published).toMatchObject({ code: 0, stderr: '' });
+
+    const [{ text, headers }] = await receiver.received();
+    const receiving = `const receive = sdk.fetchWebhook(given, (event) => console.log(event.event_id, event.data.note, event.data.id + ''));
+      const post = (body) => receive(new Request('http://localhost/', { method: 'POST', headers: given.headers, body }));
+      post(given.text).then(async ({ status }) => console.log(status + ' ' + (await post(given.text + ' ')).status));`;
+    expect(await run(receiving, { secret, profile, text, headers })).toMatchObject({
+      stdout: `${published.stdout.trim()} Grüße 9007199254740993\n200 401\n`,
+    });
+  });
+
+  test.each(['express', 'whole-express', 'fastify', 'nest', 'inbox'])(
+    '%s takes real mail, and refuses a forgery',
+    async (name) => {
+      const [tenant, PORT] = [await postern.tenant(), await freePort()];
+      const url = `http://localhost:${PORT}/webhooks`;
+      const { id, secret } = await tenant.mailbox(undefined, { url });
+      const app = node([`${name}.mjs`], { PORT, WEBHOOK_SECRET: secret, DATABASE_URL });
+
+      const forged = await until(() => fetch(url, signed({ event: 'inbound.received' })));
+      expect([forged.status, await forged.text()]).toEqual([401, expect.stringContaining('does not match')]);
+      expect((await fetch(url, { method: 'POST' })).status).toBe(400);
+      const largest = signed({ event: 'big', event_id: 'evt_1', data: { text: 'x'.repeat(1 << 20) } }, secret);
+      expect((await fetch(url, largest)).ok).toBe(true);
+
+      await postern.sendMail(`support@${tenant.domain}`, message({ subject: `Grüße to ${name}` }));
+      await app.printed(`Grüße to ${name}`);
+      expect(await tenant.delivery(`webhook_id=${id}&status=delivered`)).toMatchObject({ attempt_count: 1 });
+      await app.stop();
+    },
+  );
 
   test('the Fetch handler and the typed one act on a signed request', async () => {
     const shown = JSON.parse(codeIn('docs/receiving.md', 'json')[0]);
@@ -134,24 +191,38 @@ describe("the manual's examples, with the SDK installed from a pack", () => {
     expect(await run.ended).toMatchObject({ stdout: 'Invoice question\n200\n120\n', code: 0 });
   });
 
-  test('the client publishes, and replays what failed', async () => {
+  test.each(['client', 'whole-client'])('%s publishes, and replays what failed', async (name) => {
     const tenant = await postern.tenant();
     const { receiver } = await tenant.webhook({ retry_schedule: [] }, () => 500);
     const failed = await tenant.publish();
     await tenant.deliveries('status=failed');
     receiver.handle = () => 200;
 
-    const { stdout } = await node(['client.mjs'], { POSTERN_URL: postern.process().url, POSTERN_API_KEY: tenant.key })
+    const { stdout } = await node([`${name}.mjs`], { POSTERN_URL: postern.process().url, POSTERN_API_KEY: tenant.key })
       .ended;
     const later = (await receiver.received(3)).slice(1).map(({ json }) => json.replay_of ?? json.event_id);
     expect(later.sort()).toEqual([failed, stdout.trim()].sort());
   });
 });
 
+describe('the Python SDK', () => testPythonSdk(postern));
+
 describe('the client', () => {
   test('is generated from the document that Postern serves', async () => {
     const committed = JSON.parse(readFileSync(join(ROOT, 'docs/openapi.json'), 'utf8'));
     expect(await postern.operator.get('/openapi.json')).toEqual(committed);
+  });
+
+  test('publishes one event, though the first answer is lost', async () => {
+    const tenant = await postern.tenant();
+    const ids: string[] = [];
+    const proxy = await postern.receiver(async ({ json, headers }, response) => {
+      const { event_id } = await tenant.post('/v1/events', { ...json, idempotency_key: headers['idempotency-key'] });
+      if (ids.push(event_id) === 1) return 502;
+      response.writeHead(202, { 'content-type': 'application/json' }).end(JSON.stringify({ event_id }));
+    });
+    const eventId = await new Client({ url: proxy.url }).publish({ event_type: 'order.paid', data: {} });
+    expect(ids).toEqual([eventId, eventId]);
   });
 
   test('pages through a list, passes raw mail both ways, and throws the problem', async () => {
@@ -308,6 +379,16 @@ describe('the inbox', () => {
     await until(async () => (await rows(`SELECT FROM earlier WHERE status = 'queued'`)).length === 0);
     await worker.stop();
     expect(ran.sort()).toEqual(['new', 'new', 'waiting']);
+  });
+
+  test('gives a job the big integers of its event', async () => {
+    const inbox = await inboxOf('exact');
+    await inbox.record(event('evt_1', { data: { id: 9007199254740993n } }));
+    const ids: string[] = [];
+    const worker = inbox.work(({ data }) => ids.push(`${typeof data.id} ${data.id}`), quick);
+    await until(() => ids.length > 0);
+    await worker.stop();
+    expect(ids).toEqual(['bigint 9007199254740993']);
   });
 
   test('runs replays, or on request skips them whichever comes first', async () => {

@@ -4,6 +4,7 @@ const { join, sep } = require('node:path');
 
 const SOURCE_FOLDERS = ['apps', 'libs', 'examples', 'tools'];
 const CONSOLE = join('apps', 'console');
+const CONSOLE_IMPORTS = ['client', 'json', 'runtime'].map((folder) => join('libs', 'sdk', 'src', folder));
 
 function filesIn(root, folder) {
   if (!existsSync(join(root, folder))) return [];
@@ -46,9 +47,8 @@ const PARTS = [
     stamp: 'dist/.console-stamp',
     sources: (root) => [
       'package-lock.json',
-      'libs/sdk/src/client/client.ts',
       'libs/domain/src/events/raw-json.ts',
-      ...sourcesIn(root, [CONSOLE]),
+      ...sourcesIn(root, [CONSOLE, ...CONSOLE_IMPORTS]).filter((file) => !file.endsWith('api.generated.ts')),
     ],
     outputs: (root) => filesIn(root, 'dist/console'),
     make: (_root, node) => node('node_modules/vite/bin/vite.js', 'build', CONSOLE, '--logLevel', 'warn'),

@@ -44,8 +44,6 @@ export interface Call {
   body?: Schema;
   needsBody: boolean;
   answer?: Schema;
-  /** The status of its success, which a redirect does not have. */
-  status?: number;
 }
 
 export interface Api {
@@ -66,7 +64,7 @@ function callOf(name: string, { operationId, summary, parameters = [], requestBo
       required: group.filter((parameter) => parameter.required).map(({ name }) => name),
     };
   };
-  const [status, success] = Object.entries(responses).find(([status]) => status.startsWith('2')) ?? [];
+  const success = Object.entries(responses).find(([status]) => status.startsWith('2'))?.[1];
   return {
     name,
     operationId,
@@ -77,7 +75,6 @@ function callOf(name: string, { operationId, summary, parameters = [], requestBo
     body: Object.values(requestBody?.content ?? {})[0]?.schema,
     needsBody: requestBody?.required ?? false,
     answer: success?.content?.['application/json']?.schema,
-    status: status ? Number(status) : undefined,
   };
 }
 

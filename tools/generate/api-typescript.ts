@@ -40,6 +40,16 @@ function callOf({ name, summary, params, query, headers, body, needsBody, answer
 /** Unlike an interface, an alias passes for a `Record`, and `Object.entries` knows its values. */
 const declarationOf = ([name, schema]: [string, Schema]) => `export type ${name} = ${typeOf(schema)};`;
 
+export function keyedCallsOf({ calls }: Api): string {
+  const keyed = calls.filter(({ headers }) => headers?.properties?.['Idempotency-Key']);
+  return `// Written by \`npm run generate\` from docs/openapi.json. Do not edit.
+
+/** The calls that honour an Idempotency-Key. */
+export const KEYED_CALLS: ReadonlySet<string> = new Set([
+${keyed.map(({ name }) => `  '${name}',\n`).join('')}]);
+`;
+}
+
 export function typeScriptOf({ calls, schemas }: Api): Promise<string> {
   const source = `// Written by \`npm run generate\` from docs/openapi.json and the schemas of the email and the log. Do not edit.
 

@@ -70,7 +70,8 @@ export function connect(options: GlobalOptions): Connection {
   const smtpPort = (isLocal ? stack.POSTERN_SMTP_PORT : setting('POSTERN_SMTP_PORT')) ?? 2525;
   const smtpHost = isLocal && stack.POSTERN_SMTP_HOST ? addressOfListener(stack.POSTERN_SMTP_HOST) : hostOf(url);
   return {
-    client: new Client({ url: url.origin + url.pathname, key, tenantId: options.tenant }),
+    // A command reports a failure at once, or tries again by its own rules.
+    client: new Client({ url: url.origin + url.pathname, key, tenantId: options.tenant, retries: 0 }),
     url,
     smtp: { host: smtpHost, port: Number(smtpPort) },
     home: home ?? join(setting('XDG_STATE_HOME') ?? join(homedir(), '.local', 'state'), 'postern'),

@@ -1,4 +1,7 @@
-// Receivers import this as `postern/sdk`. It may load Node's own modules and nothing else.
+// This is both `postern/sdk` and the package `@postern/sdk`. Only runtime/ may use Node's modules or another package.
+import type * as Api from './client/api.generated';
+
+export type { Api };
 export * from './adapters/express';
 export * from './adapters/fastify';
 export * from './adapters/fetch';
@@ -9,8 +12,10 @@ export * from './client/client';
 export * from './inbox/inbox';
 export type { Pool, Sql } from './inbox/postgres';
 export type { Job, JobHandler, Worker, WorkerOptions } from './inbox/worker';
+export * from './json/exact-json';
 export * from './outbox/outbox';
 export { RefusedRow, type Relay, type RelayOptions } from './outbox/relay';
+export type { Bytes } from './runtime/bytes';
 export * from './verify/events';
 export { readBody } from './verify/raw-body';
 export * from './verify/verification-error';

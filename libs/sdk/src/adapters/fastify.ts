@@ -1,6 +1,6 @@
-import type { IncomingHttpHeaders } from 'node:http';
 import type { Profile } from '../verify/events';
 import { MAX_BODY_BYTES } from '../verify/raw-body';
+import type { RequestHeaders } from '../verify/verify';
 import { type Handler, createReceiver, type ReceiverOptions } from './receiver';
 
 /** As much of Fastify as the plugin uses, so that the SDK's types need no other package. */
@@ -9,12 +9,12 @@ interface Scope {
   addContentTypeParser(
     type: string,
     options: { parseAs: 'buffer'; bodyLimit: number },
-    parse: (request: unknown, body: Buffer) => Promise<Buffer>,
+    parse: (request: unknown, body: Uint8Array) => Promise<Uint8Array>,
   ): void;
   post(
     path: string,
     handler: (
-      request: { body?: unknown; headers: IncomingHttpHeaders },
+      request: { body?: unknown; headers: RequestHeaders },
       reply: { code(status: number): unknown },
     ) => Promise<string>,
   ): void;

@@ -1,7 +1,6 @@
-import type { IncomingHttpHeaders } from 'node:http';
 import type { Profile } from '../verify/events';
 import { bytesOf } from '../verify/raw-body';
-import { verify, type VerifyOptions } from '../verify/verify';
+import { type RequestHeaders, verify, type VerifyOptions } from '../verify/verify';
 
 interface Context {
   switchToHttp(): { getRequest(): unknown };
@@ -12,8 +11,8 @@ export function nestWebhookGuard<P extends Profile = 'mailland'>(options: Verify
   return {
     canActivate(context: Context): boolean {
       const request = context.switchToHttp().getRequest() as {
-        headers: IncomingHttpHeaders;
-        rawBody?: Buffer;
+        headers: RequestHeaders;
+        rawBody?: Uint8Array;
         body?: unknown;
       };
       // A body that was parsed and not kept is the app's fault. No body at all is the sender's.

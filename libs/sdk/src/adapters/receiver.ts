@@ -1,10 +1,11 @@
+import type { Bytes } from '../runtime/bytes';
 import type { Profile, WebhookEvent } from '../verify/events';
 import { bytesOf } from '../verify/raw-body';
 import { VerificationError } from '../verify/verification-error';
 import { type RequestHeaders, verify, type VerifyOptions } from '../verify/verify';
 
 /** Gets each verified event, and its bytes. Returning answers 200; throwing answers 500, and Postern sends it again. */
-export type Handler<P extends Profile = 'mailland'> = (event: WebhookEvent<P>, body: Buffer) => unknown;
+export type Handler<P extends Profile = 'mailland'> = (event: WebhookEvent<P>, body: Bytes) => unknown;
 
 export interface ReceiverOptions<P extends Profile = 'mailland'> extends VerifyOptions<P> {
   /** Gets the error behind each 500. `console.error` by default. */

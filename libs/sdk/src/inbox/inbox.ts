@@ -1,4 +1,6 @@
-import { createHash } from 'node:crypto';
+import { stringifyJson } from '../json/exact-json';
+import { ENCODINGS, textOf } from '../runtime/bytes';
+import { sha256 } from '../runtime/node';
 import { type Profile, replayOf, type WebhookEvent } from '../verify/events';
 import { senders } from '../verify/senders';
 import type { Pool } from './postgres';
@@ -12,7 +14,7 @@ export interface InboxOptions {
   skipReplays?: boolean;
 }
 
-const hashOf = (secret: string) => createHash('sha256').update(secret).digest('hex').slice(0, 32);
+const hashOf = (secret: string) => ENCODINGS.hex(sha256(secret)).slice(0, 32);
 
 /** Runs each event once for each webhook. One row is both the event's record and its job, so they commit together. */
 export class Inbox<P extends Profile = 'mailland'> {
@@ -42,7 +44,10 @@ export class Inbox<P extends Profile = 'mailland'> {
    * Queues the event's job, unless its webhook has brought it before, and says whether it was new. It serves as an
    * adapter's handler. Give it the very object that was verified: a copy counts as a repeat of the event from any webhook.
    */
-  readonly record = async (event: WebhookEvent<P>, body: Buffer | string = JSON.stringify(event)): Promise<boolean> => {
+  readonly record = async (
+    event: WebhookEvent<P>,
+    body: Uint8Array | string = stringifyJson(event),
+  ): Promise<boolean> => {
     await this.prepare();
     const original = this.skipReplays ? replayOf(event) : undefined;
     const eventId: unknown = original ?? event.event_id;
@@ -58,7 +63,7 @@ export class Inbox<P extends Profile = 'mailland'> {
            SELECT FROM ${this.table} WHERE event_id = $1
            AND ('' IN ($4, secret_hash) OR (secret_hash = ANY($5) AND ($3 IS NULL OR webhook_id IS NULL))))
          ON CONFLICT DO NOTHING`,
-        [eventId, body.toString(), webhookId, secretHash, secrets.map(hashOf)],
+        [eventId, typeof body === 'string' ? body : textOf(body), webhookId, secretHash, secrets.map(hashOf)],
       );
       return rowCount === 1;
     };

@@ -1,3 +1,4 @@
+import { parseJson } from '../json/exact-json';
 import type { Profile, WebhookEvent } from '../verify/events';
 import { type Pool, type Sql, transaction } from './postgres';
 
@@ -6,7 +7,7 @@ export interface Job {
   sql: Sql;
   /** The number of this attempt, counted from 1. */
   attempt: number;
-  /** The JSON as it was received, with its big integers intact. */
+  /** The JSON as it was received. */
   body: string;
   /** The webhook that brought the event, if the request named it. An event has the same id at every webhook. */
   webhookId?: string;
@@ -107,7 +108,7 @@ export class Worker<P extends Profile = 'mailland'> {
       if (!rowCount) return;
       if (attempts > this.schedule.length + 1)
         throw new Error(`The last attempt at ${event_id} ended with its process.`);
-      await this.handle(JSON.parse(body) as WebhookEvent<P>, {
+      await this.handle(parseJson(body) as WebhookEvent<P>, {
         sql,
         attempt: attempts,
         body,

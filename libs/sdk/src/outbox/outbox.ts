@@ -1,5 +1,6 @@
 import type { Client } from '../client/client';
 import type { Pool, Sql } from '../inbox/postgres';
+import { stringifyJson } from '../json/exact-json';
 import { Relay, type RelayOptions } from './relay';
 import { createTable, migrateTable } from './schema';
 
@@ -10,7 +11,7 @@ export interface OutboxOptions {
 
 export interface OutboxEvent {
   event_type: string;
-  /** An object, or JSON text. Text is kept untouched, with its big integers and the order of its keys. */
+  /** An object, or JSON text. Text is kept untouched. */
   data: object | string;
   /** By default, the tenant that the relay's key acts on. */
   tenant_id?: string;
@@ -50,7 +51,7 @@ export class Outbox {
   /** Adds an event. `sql` is the connection on which your transaction is open. */
   async add(sql: Sql, event: OutboxEvent): Promise<void> {
     const { event_type, data, tenant_id, ordering_key, idempotency_key, occurred_at, traceparent, tracestate } = event;
-    const text = typeof data === 'string' ? data : JSON.stringify(data);
+    const text = typeof data === 'string' ? data : stringifyJson(data);
     await sql.query(
       `INSERT INTO ${this.table}
          (event_type, data, tenant_id, ordering_key, idempotency_key, occurred_at, traceparent, tracestate)

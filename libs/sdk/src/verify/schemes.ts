@@ -1,3 +1,4 @@
+import { fromBase64 } from '../runtime/bytes';
 import type { Profile } from './events';
 import { VerificationError } from './verification-error';
 
@@ -14,7 +15,7 @@ export interface Scheme {
   header: string;
   encoding: 'hex' | 'base64';
   read: (value: string, header: (name: string) => string) => SignedFields;
-  keyOf: (secret: string) => string | Buffer;
+  keyOf: (secret: string) => string | Uint8Array;
 }
 
 const tagged = (value: string, separator: string, tag: string) =>
@@ -45,7 +46,7 @@ export const SCHEMES: Record<Profile, Scheme> = {
   standard: {
     header: 'webhook-signature',
     encoding: 'base64',
-    keyOf: (secret) => Buffer.from(secret.slice('whsec_'.length), 'base64'),
+    keyOf: (secret) => fromBase64(secret.slice('whsec_'.length)),
     read(value, header) {
       const time = header('webhook-timestamp');
       const seconds = secondsOf(time, 'webhook-timestamp must be unix seconds.');

@@ -1,4 +1,5 @@
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { ENCODINGS } from '../runtime/bytes';
+import { hmac, isEqual } from '../runtime/node';
 
 /** What a verified request tells about the webhook that it came from. A published event's body does not say. */
 export interface Sender {
@@ -17,10 +18,7 @@ export const senders = new WeakMap<object, Sender>();
 export function signedWebhookId(headers: Map<string, string | undefined>, secret: string): string | undefined {
   const id = headers.get('x-mlnd-webhook-id');
   if (!id) return undefined;
-  const expected = createHmac('sha256', `webhook-id:${secret}`).update(id).digest();
-  const isSigned = (headers.get('x-mlnd-webhook-id-signature') ?? '')
-    .split(' ')
-    .map((signature) => Buffer.from(signature, 'base64'))
-    .some((signature) => signature.length === expected.length && timingSafeEqual(signature, expected));
-  return isSigned ? id : undefined;
+  const expected = ENCODINGS.base64(hmac(`webhook-id:${secret}`, '', id));
+  const signatures = (headers.get('x-mlnd-webhook-id-signature') ?? '').split(' ');
+  return signatures.some((signature) => isEqual(signature, expected)) ? id : undefined;
 }

@@ -2,6 +2,7 @@ import { PROFILE_NAMES, PROFILES } from '@postern/domain';
 import fc from 'fast-check';
 import { Webhook } from 'standardwebhooks';
 import vectors from '../../../../examples/verifiers/vectors.json';
+import { parseJson } from '../json/exact-json';
 import { verify } from './verify';
 
 function codeOf(attempt: () => unknown) {
@@ -28,7 +29,10 @@ test('takes the body and the headers in each form that a framework gives them', 
   const lists = { 'x-mlnd-signature': [headers['X-MLND-Signature']] };
   for (const raw of [body, bytes, bytes.buffer, inLargerBuffer]) {
     for (const fields of [headers, new Headers(headers), lists]) {
-      expect(verify(raw, fields, { secret, now })).toEqual(JSON.parse(body));
+      expect(verify(raw, fields, { secret, now })).toEqual({
+        ...JSON.parse(body),
+        data: { ...JSON.parse(body).data, id: 9007199254740993n },
+      });
     }
   }
 });
@@ -58,7 +62,7 @@ test('accepts any JSON that Postern signs, and none with a bit changed', () => {
   const property = fc.property(fc.constantFrom(...PROFILE_NAMES), fc.json(), fc.nat(), (profile, json, bit) => {
     const bytes = Buffer.from(json);
     const signed = PROFILES[profile].sign({ eventId: 'evt_1', seconds, body: bytes, secrets: [secret] });
-    expect(verify(bytes, signed, { secret, profile, now })).toEqual(JSON.parse(json));
+    expect(verify(bytes, signed, { secret, profile, now })).toEqual(parseJson(json));
     bytes[(bit >> 3) % bytes.length] ^= 1 << (bit % 8);
     expect(codeOf(() => verify(bytes, signed, { secret, profile, now }))).toBe('mismatch');
   });

@@ -1,4 +1,6 @@
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { parseJson } from '../json/exact-json';
+import { ENCODINGS, textOf } from '../runtime/bytes';
+import { hmac, isEqual } from '../runtime/node';
 import type { Profile, WebhookEvent } from './events';
 import { bytesOf } from './raw-body';
 import { type SignedFields, type Scheme, SCHEMES } from './schemes';
@@ -38,8 +40,8 @@ export function verify<P extends Profile = 'mailland'>(
   const { prefix, seconds, signatures } = signedFieldsOf(scheme, values);
 
   const signer = secrets.find((candidate) => {
-    const expected = createHmac('sha256', scheme.keyOf(candidate)).update(prefix).update(bytes).digest(scheme.encoding);
-    return signatures.some((signature) => timingSafeEqual(Buffer.from(signature), Buffer.from(expected)));
+    const expected = ENCODINGS[scheme.encoding](hmac(scheme.keyOf(candidate), prefix, bytes));
+    return signatures.some((signature) => isEqual(signature, expected));
   });
   if (!signer) {
     throw new VerificationError(
@@ -62,9 +64,9 @@ export function verify<P extends Profile = 'mailland'>(
   return event as WebhookEvent<P>;
 }
 
-function parse(bytes: Buffer): unknown {
+function parse(bytes: Uint8Array): unknown {
   try {
-    return JSON.parse(bytes.toString());
+    return parseJson(textOf(bytes));
   } catch {
     throw new VerificationError('malformed_body', 'The body is signed, but it is not JSON.');
   }
