@@ -1,7 +1,7 @@
 import type { Event } from './event';
 
 const [SPACE, QUOTE, COMMA, COLON, BACKSLASH] = [0x20, 0x22, 0x2c, 0x3a, 0x5c];
-const [MINUS, ZERO, NINE] = [0x2d, 0x30, 0x39];
+const [PLUS, MINUS, POINT, ZERO, NINE, UPPER_E, LOWER_E, LOWER_F] = [0x2b, 0x2d, 0x2e, 0x30, 0x39, 0x45, 0x65, 0x66];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
 const [FIRST_FACTOR, SECOND_FACTOR] = [0x01000193, 0x5bd1e995];
@@ -19,15 +19,14 @@ class Hash {
   second = 0;
 
   setToBytes(bytes: Buffer, start: number, end: number): void {
-    let first = 0x811c9dc5 | 0;
-    let second = 0x1b873593;
-    for (let at = start; at < end; at++) {
-      const byte = bytes[at] as number;
-      first = Math.imul(first ^ byte, FIRST_FACTOR);
-      second = Math.imul(second + byte, SECOND_FACTOR) ^ (second >>> 15);
-    }
-    this.first = first;
-    this.second = second;
+    this.first = 0x811c9dc5 | 0;
+    this.second = 0x1b873593;
+    for (let at = start; at < end; at++) this.add(bytes[at] as number);
+  }
+
+  add(value: number): void {
+    this.first = Math.imul(this.first ^ value, FIRST_FACTOR);
+    this.second = Math.imul(this.second + value, SECOND_FACTOR) ^ (this.second >>> 15);
   }
 
   setToText(text: string): void {
@@ -65,19 +64,6 @@ class Container extends Hash {
   }
 }
 
-/** One spelling for each number, with every digit kept: `1.50` and `15e-1` give `1.5`, and `100` gives `1e2`. */
-function plainNumber(written: string): string {
-  const [, sign = '', whole = '', fraction = '', exponent = '0'] = /^(-?)(\d+)\.?(\d*)[eE]?(.+)?$/.exec(written) ?? [];
-  const all = (whole + fraction).replace(/^0+/, '');
-  let end = all.length;
-  while (all[end - 1] === '0') end--;
-  if (end === 0) return '0';
-  const [digits, power] = [all.slice(0, end), Number(exponent) + all.length - end - fraction.length];
-  if (power === 0) return sign + digits;
-  if (power < 0 && -power < end) return `${sign}${digits.slice(0, power)}.${digits.slice(power)}`;
-  return `${sign}${digits}e${power}`;
-}
-
 /** Hashes the string that starts here, and gives its end. */
 function readString(json: Buffer, start: number, hash: Hash): number {
   let hasEscape = false;
@@ -93,19 +79,34 @@ function readString(json: Buffer, start: number, hash: Hash): number {
   return end;
 }
 
-/** Hashes the number, `true`, `false` or `null` that starts here, and gives its end. */
-function readLiteral(json: Buffer, start: number, hash: Hash): number {
-  let hasLetter = false;
-  let end = start;
-  for (; end < json.length; end++) {
-    const code = json[end] as number;
-    if (code <= SPACE || code === COMMA || code === CLOSE_ARRAY || code === CLOSE_OBJECT) break;
-    hasLetter ||= code > NINE;
+/** Hashes the `true`, `false` or `null` that starts here, and gives its end. */
+function readWord(json: Buffer, start: number, hash: Hash): number {
+  const end = start + (json[start] === LOWER_F ? 5 : 4);
+  hash.setToBytes(json, start, end);
+  return end;
+}
+
+/** Hashes a number by its sign, its digits without the zeros around them, and its power of ten. Gives its end. */
+function readNumber(json: Buffer, start: number, hash: Hash): number {
+  let [first, last, point] = [-1, -1, -1];
+  let end = json[start] === MINUS ? start + 1 : start;
+  for (let code; (code = json[end] as number) === POINT || (code >= ZERO && code <= NINE); end++) {
+    if (code === POINT) point = end;
+    else if (code !== ZERO) last = end;
+    if (first < 0) first = last;
   }
-  const lead = json[json[start] === MINUS ? start + 1 : start] as number;
-  const isPlain = lead > NINE || (!hasLetter && lead !== ZERO && json[end - 1] !== ZERO);
-  if (isPlain) hash.setToBytes(json, start, end);
-  else hash.setToText(plainNumber(json.toString('latin1', start, end)));
+  if (point < 0) point = end;
+  let power = point - last - (last < point ? 1 : 0);
+  if (json[end] === UPPER_E || json[end] === LOWER_E) {
+    const from = ++end;
+    while ((json[end] as number) >= PLUS && (json[end] as number) <= NINE && json[end] !== COMMA) end++;
+    power += Number(json.toString('latin1', from, end));
+  }
+  hash.setToBytes(json, start, start);
+  if (first < 0) return end;
+  for (let at = first; at <= last; at++) if (at !== point) hash.add(json[at] as number);
+  hash.add(json[start] === MINUS ? MINUS : PLUS);
+  hash.add(power);
   return end;
 }
 
@@ -133,7 +134,8 @@ export function fingerprintOf({ type, body }: Pick<Event, 'type' | 'body'>): num
       current.take(closed);
       at++;
     } else {
-      at = code === QUOTE ? readString(body, at, value) : readLiteral(body, at, value);
+      if (code === QUOTE) at = readString(body, at, value);
+      else at = code > NINE ? readWord(body, at, value) : readNumber(body, at, value);
       current.take(value);
     }
   }
