@@ -69,7 +69,8 @@ export class AttemptSender {
     throttle.end(queued);
     if (step.kind === 'succeed') queued.noteSuccess?.();
     startNext();
-    await this.recorder.attempted(queued, result, step);
+    // This is not awaited, so that the request's body and headers are freed while the log is written.
+    return this.recorder.attempted(queued, result, step);
   }
 
   /** The router leaves these out. This finds one that is replayed, or was queued before the address changed. */

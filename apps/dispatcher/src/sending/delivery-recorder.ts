@@ -46,7 +46,7 @@ export class DeliveryRecorder {
     let written: Promise<unknown> = writeToLog(this.producer, record, delivery, result.answer);
     if (step.kind === 'fail') written = Promise.all([written, this.failed(delivery, step.reason, at, result.error)]);
     // The next delivery of its key waits for this record.
-    if (queued.key !== undefined) this.producer.flush();
+    if (queued.holdsBackKey) this.producer.flush();
     attempts.inc({ result: result.category });
     durations.observe(result.durationMs / SECOND);
     // A request counts as uncommitted from its answer on, so that endpoints which hang cannot use up the others' room.

@@ -15,7 +15,10 @@ interface LookUp {
 /** Tells a publisher at once that its idempotency key belongs to another event. What this misses, the router keeps. */
 @Injectable()
 export class KeyConflicts implements OnModuleDestroy {
-  private readonly lookUps = new Batcher<LookUp>({ write: (lookUps) => this.lookUp(lookUps) });
+  private readonly lookUps = new Batcher<LookUp>({
+    lingerMs: 'while items keep coming',
+    write: (lookUps) => this.lookUp(lookUps),
+  });
   private readonly stopping = new AbortController();
   private isUp = true;
 
