@@ -1,3 +1,4 @@
+import { Client as Postgres } from 'pg';
 import { ROUTES } from './system/client';
 import { message } from './system/message';
 import { usePostern } from './system/postern';
@@ -131,4 +132,20 @@ test('the API describes itself', async () => {
   const { $ref } = paths['/v1/domains'].post.requestBody.content['application/json'].schema;
   expect([$ref, components.schemas.DomainInput.required]).toEqual(['#/components/schemas/DomainInput', ['name']]);
   expect(await until(async () => (await fetch(`${url}/docs`)).text())).toContain('Postern API');
+});
+
+test('a breaker that opens while it is being turned off does not stay open', async () => {
+  const tenant = await postern.tenant();
+  const { id } = await tenant.webhook();
+  const dispatcher = new Postgres(postern.env.POSTERN_DATABASE_URL);
+  await dispatcher.connect();
+  await dispatcher.query(`BEGIN; SET LOCAL postern.breaker_state = 'on'`);
+  await dispatcher.query('UPDATE webhooks SET unhealthy_since = now() WHERE id = $1', [id]);
+
+  const change = tenant.ok('PATCH', `/v1/webhooks/${id}`, { circuit_breaker: false });
+  const waiting = 'SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))';
+  await until(async () => (await dispatcher.query(waiting)).rowCount);
+  await dispatcher.query('COMMIT').finally(() => dispatcher.end());
+  await change;
+  expect(await tenant.get(`/v1/webhooks/${id}`)).toMatchObject({ circuit_breaker: false, unhealthy_since: null });
 });

@@ -1,4 +1,5 @@
 import { Client as Postgres } from 'pg';
+import { addBeside } from './system/beside';
 import { Client } from './system/client';
 import { usePostern } from './system/postern';
 import { until } from './system/until';
@@ -27,6 +28,21 @@ test('revoking a key revokes the keys that it made, to any depth, and no others'
   await tenant.ok('DELETE', `${KEYS}/${first.id}`);
   expect(await works(first, second, third, sibling, tenant)).toEqual([false, false, false, true, true]);
   expect((await tenant.get(KEYS)).data.map(({ made_by }) => made_by)).toEqual([expect.any(String), null]);
+});
+
+test('a key that is revoked on one replica stops working on the other, and so does one that it made', async () => {
+  const tenant = await postern.tenant();
+  const replicas = [postern.process(), await (await addBeside(postern, 'admin')).start()];
+  const on = ({ url }, { headers }) => new Client({ urlOf: (_method, path) => url + path }, headers);
+  for (const [revoking, other] of [replicas, replicas.toReversed()]) {
+    const maker = await make(tenant);
+    const keys = [maker, await make(maker), tenant].map((key) => on(other, key));
+    expect(await works(...keys)).toEqual([true, true, true]);
+    await on(revoking, tenant).ok('DELETE', `${KEYS}/${maker.id}`);
+    await until(async () => !(await works(keys[0]))[0]);
+    expect(await Promise.all(keys.map((key) => statusOf(key, 'GET', '/v1/me')))).toEqual([401, 401, 200]);
+  }
+  await replicas[1].stop();
 });
 
 test('narrowing a key narrows the keys that it made, and revokes one that is left with no scope', async () => {

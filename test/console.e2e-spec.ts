@@ -1,8 +1,11 @@
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:https';
 import { promisify } from 'node:util';
-import { useBrowser } from './console/browser';
+import { PLAIN_HOST, useBrowser } from './console/browser';
 import { markup } from './console/markup';
+import { issueCertificate } from './production/authority';
 import { ROUTES } from './system/client';
 import { message } from './system/message';
 import { usePostern } from './system/postern';
@@ -137,11 +140,12 @@ test('filters outlast a reload, and all that match are replayed', async () => {
 
   await tab.press('Failed');
   await tab.page.getByLabel('Since').fill('2020-01-01T05:30');
+  await tab.page.keyboard.press('Enter');
   await tab.page.waitForURL(/status=failed&since=2020-01-01T00%3A00/);
   await tab.page.reload();
   await tab.row('order.paid').first().waitFor();
   expect(await tab.row('order.paid').count()).toBe(3);
-  expect(await tab.page.getByLabel('Since').inputValue()).toBe('2020-01-01T05:30');
+  expect(await tab.page.getByLabel('Since').inputValue()).toBe('2020-01-01 05:30');
 
   await tab.press('Replay all that match');
   await tab.submit('Start the replay');
@@ -234,6 +238,27 @@ test('a webhook is paused, tested, resumed, given a new secret and deleted', asy
   await tab.press('Delete');
   await tab.submit('Delete');
   await tab.sees('No webhooks yet');
+});
+
+test("over plain HTTP beyond loopback, a tenant's key makes a webhook that is delivered to over HTTPS", async () => {
+  const tenant = await postern.tenant();
+  const files = issueCertificate(postern.home, 'shop');
+  const [ca, cert, key] = [files.ca, files.cert, files.key].map((file) => readFileSync(file, 'utf8'));
+  const server = createServer({ cert, key }, (request, response) => request.resume() && response.end('Over TLS'));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  postern.cleanups.push(() => server.close().closeAllConnections());
+  const tab = await newTab(tenant.key, '/webhooks', PLAIN_HOST);
+  expect(await tab.page.evaluate(() => isSecureContext)).toBe(false);
+
+  await tab.press('New webhook');
+  await tab.submit('Create', { URL: `https://127.0.0.1:${server.address().port}/` });
+  await tab.sees(/^whsec_/, tab.dialog);
+  await tab.press('Done');
+  const [{ id }] = (await tenant.get('/v1/webhooks')).data;
+  await tenant.ok('PATCH', `/v1/webhooks/${id}`, { tls: { ca } });
+  await tab.press('Send a test');
+  await tab.sees('The endpoint took it at attempt 1.');
+  await tab.sees('Over TLS');
 });
 
 test('a domain is verified once its record is in DNS', async () => {

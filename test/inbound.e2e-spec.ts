@@ -1,6 +1,8 @@
 import { Health, Settings } from '@postern/runtime';
 import { ObjectStore } from '@postern/storage';
+import fc from 'fast-check';
 import { createHmac, randomBytes } from 'node:crypto';
+import MailComposer from 'nodemailer/lib/mail-composer';
 import { EMAILS, ROUTES } from './system/client';
 import { message } from './system/message';
 import { SERVICES, usePostern } from './system/postern';
@@ -318,6 +320,59 @@ test('routes run by priority until a stop, and the dry run says the same', async
     routes: [{ result: 'not_matched', failed: ['headers.X-Priority'] }, { result: 'matched' }],
     webhooks: [{ webhook_id: rest.id }],
   });
+});
+
+test('a dry run says what happens to the same message over SMTP', async () => {
+  const tenant = await postern.tenant();
+  const at = (local) => `${local}@${tenant.domain}`;
+  const rules = [
+    [{ recipient: at('closed') }, 'block'],
+    [{ automatic: 'auto_reply' }, 'stop'],
+    [{ automatic: false }],
+    [{ sender: 'ada@sender.test' }],
+    [{ subject: '*größe*' }],
+    [{ headers: { To: `*${at('sales')}*` } }],
+    [{ headers: { From: '*Lovelace*' } }],
+    [{ recipient: at('postmaster') }],
+  ];
+  for (const [priority, [match, other]] of rules.entries()) {
+    const toWebhook = other === 'block' ? [] : [{ type: 'webhook', webhook_id: (await tenant.webhook()).id }];
+    const actions = [...toWebhook, ...(other ? [{ type: other }] : [])];
+    await tenant.post(ROUTES, { name: `${priority}`, priority, match: { recipient: at('s*'), ...match }, actions });
+  }
+  const person = (addresses, names) =>
+    fc.record({ address: fc.constantFrom(...addresses), name: fc.constantFrom('', ...names) });
+  const typed = ({ name, address }) => (name ? `"${name}" <${address}>` : address);
+  const mails = fc.record({
+    from: person(['ada@sender.test', 'ADA+x@sender.test', 'mailer-daemon@sender.test'], ['Lovelace, Ada', 'Zoë']),
+    to: fc.uniqueArray(person(['sales', 'Support+a', 'postmaster', 'closed', 'nobody'].map(at), ['Desk, 2']), {
+      minLength: 1,
+      maxLength: 2,
+      selector: ({ address }) => address,
+    }),
+    subject: fc.constantFrom('Hello', 'Automatic reply: x', 'Out of office', 'Welche Größe?', 'Undeliverable: x'),
+    headers: fc.constantFrom({}, {}, { 'List-Id': '<news.sender.test>' }, { 'Auto-Submitted': 'auto-replied' }),
+  });
+
+  const outcomes = new Set();
+  for (const { from, to, subject, headers } of fc.sample(mails, { seed: 20, numRuns: 30 })) {
+    const form = { from: typed(from), to: to.map(typed).join(', '), subject, headers };
+    const dryRun = await tenant.post(`${ROUTES}/dry-run`, form);
+    const raw = await new MailComposer({ from, to, subject, headers, text: 'Hello' }).compile().build();
+    const addresses = to.map(({ address }) => address);
+    const sent = await postern.sendMail(addresses, raw, from.address).catch(({ rejected }) => ({ rejected }));
+    const webhooks = sent.id ? (await until(() => tenant.get(`${EMAILS}/${sent.id}`))).matches : [];
+    const refused = dryRun.recipients.flatMap(({ address, accepted }) => (accepted ? [] : address));
+    expect({ form, refused, webhooks: dryRun.webhooks }).toEqual({ form, refused: sent.rejected, webhooks });
+    for (const { route } of webhooks) outcomes.add(route.name);
+  }
+  expect(outcomes.size).toBe(rules.length - 1);
+
+  // Mail for the bare name goes to the default tenant.
+  const { id } = await postern.sendMail('postmaster', message());
+  await until(() => postern.operator.get(`${EMAILS}/${id}`));
+  const takes = async (client) => (await client.post(`${ROUTES}/dry-run`, { to: 'postmaster' })).recipients[0].accepted;
+  expect([await takes(postern.operator), await takes(tenant)]).toEqual([true, false]);
 });
 
 test('a lifecycle route turns a delivery report into an event for each recipient', async () => {

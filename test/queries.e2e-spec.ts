@@ -3,6 +3,7 @@ import { pack, partitionOf } from '@postern/messages';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { EMAILS } from './system/client';
+import { addDeliveriesAt } from './system/history';
 import { message } from './system/message';
 import { usePostern } from './system/postern';
 import { until } from './system/until';
@@ -111,6 +112,33 @@ test('emails are found by any part of sender, recipient or subject, in any case,
       const path = `${EMAILS}?limit=1&${new URLSearchParams(query)}`;
       expect([query, idsOf(await walk(tenant, path))]).toEqual([query, ids]);
       expect((await stranger.get(path)).data).toEqual([]);
+    }
+  }
+});
+
+test('a period counts what lies between its edges, over several days and in any time zone', async () => {
+  const tenant = await postern.tenant();
+  const [start, minute] = [Date.parse('2040-03-09T00:00:00Z'), 60_000];
+  // One delivery on each side of every quarter of an hour, for four days.
+  const times = Array.from({ length: 4 * 96 }, (_, n) => start + n * 15 * minute).flatMap((at) => [at - 1, at]);
+  await addDeliveriesAt(postern, tenant.id, times);
+
+  const periods = [
+    ['2040-03-10T00:00:00Z', '2040-03-12T00:00:00Z'],
+    ['2040-03-10T00:00:00+05:45', '2040-03-12T00:00:00+05:45'],
+    ['2040-03-10T00:00:00+14:00', '2040-03-11T00:00:00+14:00'],
+    // New York moves its clocks on this day, which so has 23 hours.
+    ['2040-03-11T00:00:00-05:00', '2040-03-12T00:00:00-04:00'],
+    ['2040-03-09T23:59:00-03:30', '2040-03-12T07:16:00-03:30'],
+  ];
+  for (const [since, until] of periods) {
+    const expected = times.filter((at) => at >= Date.parse(since) && at < Date.parse(until)).length;
+    const period = new URLSearchParams({ since, until });
+    expect((await tenant.get(`/v1/deliveries/count?${period}`)).count).toBe(expected);
+    for (const interval of ['hour', 'day']) {
+      const { totals, series } = await tenant.get(`/v1/stats?${period}&interval=${interval}`);
+      const inBars = series.reduce((sum, { deliveries }) => sum + deliveries, 0);
+      expect([since, interval, totals.deliveries, inBars]).toEqual([since, interval, expected, expected]);
     }
   }
 });

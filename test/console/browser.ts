@@ -2,13 +2,16 @@ import { type Browser, type BrowserContext, chromium, type Locator, type Page, t
 import type { Postern } from '../system/postern';
 import { program } from '../system/programs';
 
+/** Browsers do not trust this name over plain HTTP, as they trust loopback. It leads to loopback all the same. */
+export const PLAIN_HOST = 'console.test';
+
 const OFFLINE = [
   '--disable-background-networking',
   '--disable-component-update',
   '--disable-quic',
   '--disable-sync',
   '--no-proxy-server',
-  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+  `--host-resolver-rules=MAP ${PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
 ];
 
 export const launch = () => chromium.launch({ executablePath: program('chromium'), args: OFFLINE });
@@ -44,6 +47,14 @@ export class Tab {
 
   async open(path = '') {
     await this.page.goto(`${this.origin}/console${path}`);
+  }
+
+  /** From now on, every answer comes this much later. */
+  async delayAnswers(latency = 1000) {
+    const session = await this.page.context().newCDPSession(this.page);
+    const conditions = { latency, offline: false, downloadThroughput: -1, uploadThroughput: -1 };
+    await session.send('Network.enable');
+    await session.send('Network.emulateNetworkConditions', conditions);
   }
 
   async signIn(key: string) {
@@ -100,6 +111,11 @@ export class Tab {
     return secret;
   }
 
+  /** Waits until the text no longer shows. */
+  async loses(text: string | RegExp) {
+    await this.page.getByText(text).filter({ visible: true }).first().waitFor({ state: 'detached' });
+  }
+
   async search(text: string) {
     await this.page.getByRole('search').getByRole('textbox').fill(text);
     await this.page.keyboard.press('Enter');
@@ -132,12 +148,13 @@ export function useBrowser(postern: Postern) {
     expect(faults).toEqual([]);
   });
 
-  return async function newTab(key?: string, path?: string) {
+  return async function newTab(key?: string, path?: string, host = '127.0.0.1') {
     const context = await browser.newContext({ timezoneId: 'Asia/Kolkata' });
     context.setDefaultTimeout(30_000);
-    const tab = new Tab(await context.newPage(), postern.urlOf('GET', ''));
+    const tab = new Tab(await context.newPage(), postern.urlOf('GET', '').replace('127.0.0.1', host));
     opened.push({ context, tab });
     await tab.open(path);
+    if (process.env.ANSWER_DELAY_MS) await tab.delayAnswers(Number(process.env.ANSWER_DELAY_MS));
     if (key) await tab.signIn(key);
     return tab;
   };

@@ -41,7 +41,7 @@ function SignedIn({ tenantId }: { tenantId: string }) {
   const [cache] = useState(newCache);
   return (
     <QueryClientProvider client={cache}>
-      <BrowserRouter basename={pathOfTenant(tenantId)}>
+      <BrowserRouter basename={pathOfTenant(tenantId)} useTransitions={false}>
         <MeProvider>
           <Shell>
             <Pages />

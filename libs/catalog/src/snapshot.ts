@@ -1,5 +1,5 @@
 import type { ApiKeyRow, DomainRow, OwnedRow, RouteRow, SourceRow, TenantRow, WebhookRow } from '@postern/database';
-import { Routing } from '@postern/domain';
+import { Routing, DEFAULT_TENANT, parseAddress } from '@postern/domain';
 import { PatternScheduler } from './patterns/pattern-scheduler';
 
 /** Rows by id, and in groups by another key. */
@@ -66,6 +66,11 @@ export class Snapshot {
   /** The tenant that has proved the domain to be its own. */
   ownerOf(domain: string): string | undefined {
     return this.domains.group(domain).find(({ verified }) => verified)?.tenant_id;
+  }
+
+  /** RFC 5321 demands that the bare name `postmaster` is taken. It means the operator, unless a tenant is known. */
+  ownerOfAddress(address: string, known = DEFAULT_TENANT): string | undefined {
+    return address.toLowerCase() === 'postmaster' ? known : this.ownerOf(parseAddress(address).domain ?? '');
   }
 
   private routedBy<Row extends OwnedRow>(): Table<Row> {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { messageOf, Refusal } from './errors';
 import { MAX_DEPTH } from './events/json-syntax';
 import { depthOf } from './events/raw-json';
+import { describeIssue } from './issue-wording';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 const SHOWN_ISSUES = 5;
@@ -30,7 +31,7 @@ export function validate<Schema extends z.ZodType>(schema: Schema, value: unknow
   if (!compiled.has(schema)) compiled.set(schema, z.compile(schema));
   const quick = (compiled.get(schema) as Schema).safeParse(value);
   if (quick.success) return quick.data;
-  const { issues } = schema.safeParse(value, { error: explain }).error ?? quick.error;
+  const { issues } = schema.safeParse(value, { error: describeIssue }).error ?? quick.error;
   const sentences = issues.slice(0, SHOWN_ISSUES).map(({ path, message }) => {
     return path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message;
   });
@@ -47,13 +48,4 @@ export const jsonObject = (maxKiB: number) =>
 function nestsWithin(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return true;
   return levels > 0 && Object.values(value).every((inner) => nestsWithin(inner, levels - 1));
-}
-
-function explain(issue: z.core.$ZodRawIssue): string | undefined {
-  if (issue.input === undefined) return 'is required';
-  if (issue.code === 'invalid_key') return issue.issues[0]?.message;
-  if (issue.code !== 'unrecognized_keys') return undefined;
-  const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
-  const fix = known.length > 0 ? `the fields here are ${known.join(', ')}` : 'none is taken here';
-  return `unknown field ${issue.keys.map((key) => JSON.stringify(key)).join(', ')}: ${fix}`;
 }

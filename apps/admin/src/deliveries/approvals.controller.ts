@@ -2,7 +2,7 @@ import { Controller } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Body, type Caller, CurrentCaller, Endpoint, Id } from '@postern/api';
 import { z } from 'zod';
-import { Approvals, type Selection, selection } from './approvals';
+import { Approvals, heldCounts, type Selection, selection } from './approvals';
 
 const decided = {
   access: 'manage',
@@ -15,6 +15,16 @@ const decided = {
 @Controller('v1')
 export class ApprovalsController {
   constructor(private readonly approvals: Approvals) {}
+
+  @Endpoint('GET', 'held', {
+    access: 'read',
+    portal: true,
+    summary: 'Count what the loop guard holds',
+    answer: heldCounts,
+  })
+  count(@CurrentCaller() caller: Caller) {
+    return this.approvals.count(caller);
+  }
 
   @Endpoint('POST', 'deliveries/:id/release', { ...decided, summary: 'Send a delivery that the loop guard holds' })
   release(@CurrentCaller() caller: Caller, @Id() id: string) {

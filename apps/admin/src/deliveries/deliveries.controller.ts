@@ -5,7 +5,16 @@ import type { FastifyReply } from 'fastify';
 import { pageOf } from '../resources/paging';
 import { sendWithData } from '../resources/send-with-data';
 import { Deliveries } from './deliveries';
-import { type DeliveryQuery, deliveryQuery, deliverySummary, deliveryView, payloadView } from './delivery-schemas';
+import {
+  deliveryCount,
+  type DeliveryFilter,
+  deliveryFilter,
+  type DeliveryQuery,
+  deliveryQuery,
+  deliverySummary,
+  deliveryView,
+  payloadView,
+} from './delivery-schemas';
 import { Payloads } from './payloads';
 
 @ApiTags('Deliveries')
@@ -19,6 +28,11 @@ export class DeliveriesController {
   @Endpoint('GET', '', { access: 'read', portal: true, summary: 'List deliveries', answer: pageOf(deliverySummary) })
   list(@CurrentCaller() caller: Caller, @Query(deliveryQuery) query: DeliveryQuery) {
     return this.deliveries.list(caller, query);
+  }
+
+  @Endpoint('GET', 'count', { access: 'read', portal: true, summary: 'Count deliveries', answer: deliveryCount })
+  count(@CurrentCaller() caller: Caller, @Query(deliveryFilter) filter: DeliveryFilter) {
+    return this.deliveries.count(caller, filter);
   }
 
   @Endpoint('GET', ':id', {

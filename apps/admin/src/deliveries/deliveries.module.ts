@@ -6,6 +6,7 @@ import { Approvals } from './approvals';
 import { ApprovalsController } from './approvals.controller';
 import { Deliveries } from './deliveries';
 import { DeliveriesController } from './deliveries.controller';
+import { GuardedDeliveries } from './guarded-deliveries';
 import { HeldBackTenants } from './held-back-tenants';
 import { LiveLog } from './live-log';
 import { MailNotices } from './mail-notices';
@@ -15,7 +16,7 @@ import { StreamController } from './stream.controller';
 @Module({
   imports: [DependenciesModule, WebhooksModule],
   controllers: [DeliveriesController, ApprovalsController, StreamController],
-  providers: [Deliveries, HeldBackTenants, Approvals, Payloads, LiveLog, MailNotices, Originals],
+  providers: [Deliveries, HeldBackTenants, GuardedDeliveries, Approvals, Payloads, LiveLog, MailNotices, Originals],
   exports: [Deliveries, LiveLog, MailNotices, Originals],
 })
 export class DeliveriesModule {}

@@ -5,16 +5,20 @@ import { ALL_TENANTS, attemptsOf, DEFAULT_TENANT, isoTime, startOf } from '@post
 import { type Page, pageFrom } from '../resources/paging';
 import { notFound } from '../resources/resource';
 import {
+  type DeliveryCount,
+  type DeliveryFilter,
   type DeliveryQuery,
   type DeliverySummary,
   deliverySummary,
   type DeliveryView,
   replaySummary,
 } from './delivery-schemas';
+import { GuardedDeliveries } from './guarded-deliveries';
 import { HeldBackTenants } from './held-back-tenants';
 import { MailNotices } from './mail-notices';
 
 const MAX_REPLAYS = 100;
+const MAX_COUNTED = 100_000;
 
 /** Reads the projection, which follows the log by a moment. */
 @Injectable()
@@ -23,14 +27,21 @@ export class Deliveries {
     private readonly store: DeliveryStore,
     private readonly heldBack: HeldBackTenants,
     private readonly mailNotices: MailNotices,
+    private readonly guarded: GuardedDeliveries,
   ) {}
 
   async list(caller: Caller, query: DeliveryQuery): Promise<Page<DeliverySummary>> {
     const { tenantId, portal } = caller;
     const found = await this.store.list(tenantId, { ...query, withoutMail: portal });
-    const rows = await this.heldBack.explain(tenantId, found);
+    const rows = await this.explain(tenantId, found);
     const page = pageFrom(rows, 'created_at', query.limit, (row) => deliverySummary.parse(row));
     return { ...page, data: await this.mailNotices.leaveOut(caller, page.data) };
+  }
+
+  async count({ tenantId, portal }: Caller, filter: DeliveryFilter): Promise<DeliveryCount> {
+    const groups = await this.store.count(tenantId, { ...filter, withoutMail: portal }, MAX_COUNTED);
+    const count = groups.reduce((sum, group) => sum + group.count, 0);
+    return { count, is_partial: count === MAX_COUNTED, groups };
   }
 
   async row(caller: Caller, id: string): Promise<FoundDelivery & RowWithAttempts> {
@@ -53,11 +64,15 @@ export class Deliveries {
       response_body: attempt.answer ?? (attempt.status_code ? '' : null),
     }));
     const replays = row.replay_status ? await this.store.replaysOf(tenantId, id, MAX_REPLAYS) : [];
-    const [explained] = await this.heldBack.explain(tenantId, [row]);
+    const [explained] = await this.explain(tenantId, [row]);
     return {
       ...deliverySummary.parse(explained),
       attempts,
       replays: replays.map((replay) => replaySummary.parse(replay)),
     };
+  }
+
+  private async explain(tenantId: string, rows: FoundDelivery[]) {
+    return this.guarded.explain(await this.heldBack.explain(tenantId, rows));
   }
 }

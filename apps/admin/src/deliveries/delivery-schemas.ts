@@ -43,6 +43,7 @@ export const deliverySummary = z.object({
     .string()
     .nullable()
     .describe('Why it is held, failed or cancelled. A pending one has `fair_share` while its tenant is held back.'),
+  correspondent: z.string().optional().describe('Only while the loop guard holds it.'),
   replay_status: z.enum(STATUSES).nullable().describe('The status of its latest replay.'),
   attempt_count: z.int(),
   next_attempt_at: timestamp.nullable(),
@@ -75,7 +76,14 @@ export const deliveryView = deliverySummary.extend({
   ),
 });
 
+export const deliveryCount = z.object({
+  count: z.int(),
+  is_partial: z.boolean().describe('Counting stops at 100,000, so there may be more.'),
+  groups: z.array(deliverySummary.pick({ webhook_id: true, replay_status: true }).extend({ count: z.int() })),
+});
+
 nameSchemas({
+  DeliveryCount: deliveryCount,
   DeliveryFilter: deliveryFilter,
   DeliveryPayload: payloadView,
   DeliverySummary: deliverySummary,
@@ -86,6 +94,7 @@ nameSchemas({
 
 export type DeliveryFilter = z.output<typeof deliveryFilter>;
 export type StreamFilter = z.output<typeof streamFilter>;
+export type DeliveryCount = z.output<typeof deliveryCount>;
 export type DeliveryQuery = z.output<typeof deliveryQuery>;
 export type DeliverySummary = z.output<typeof deliverySummary>;
 export type DeliveryView = z.output<typeof deliveryView>;

@@ -50,4 +50,12 @@ export class EmailsController {
   async attachment(@CurrentCaller() { tenantId }: Caller, @Id() id: string, @Id('attachment_id') attachmentId: string) {
     return { statusCode: 302, url: await this.emails.downloadUrl(tenantId, id, attachmentId) };
   }
+
+  @Endpoint('GET', ':id/attachments/:attachment_id/content', { access: 'read', summary: "An attachment's bytes" })
+  @ApiProduces('application/octet-stream')
+  @Header('X-Content-Type-Options', 'nosniff')
+  async content(@CurrentCaller() { tenantId }: Caller, @Id() id: string, @Id('attachment_id') attachmentId: string) {
+    const { content, size } = await this.emails.attachment(tenantId, id, attachmentId);
+    return new StreamableFile(content, { length: size, disposition: 'attachment' });
+  }
 }

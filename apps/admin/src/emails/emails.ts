@@ -9,7 +9,7 @@ import {
   storedAttachmentSchema,
 } from '@postern/domain';
 import { hasStoredText, MailReader } from '@postern/mail';
-import { Downloads, ObjectStore, rawKey, textKey } from '@postern/storage';
+import { attachmentKey, Downloads, ObjectStore, rawKey, textKey } from '@postern/storage';
 import { z } from 'zod';
 import { type Page, pageFrom } from '../resources/paging';
 import { notFound } from '../resources/resource';
@@ -25,6 +25,10 @@ export const emailSummary = emailSchema.extend({
 });
 
 export const emailView = emailSummary.extend({
+  routes: z
+    .array(emailMatchSchema.shape.route.unwrap())
+    .optional()
+    .describe('The first 100 routes that ran, with a webhook or not. Mail from before 0.3.0 has none.'),
   thread_id: z.string().describe('The same for every email of a conversation.'),
   body: emailSchema.shape.body.extend(emailTextSchema.shape),
   attachments: z.array(storedAttachmentSchema.extend({ download_url: z.string() })),
@@ -69,6 +73,7 @@ export class Emails {
     const text = JSON.parse(json.toString()) as EmailText;
     return {
       ...summaryOf(row),
+      routes: row.routes ?? undefined,
       thread_id: await this.emails.threadIdOf(row),
       body: { ...row.email.body, ...text },
       attachments: await this.downloads.sign(row, row.email.attachments),
@@ -81,8 +86,17 @@ export class Emails {
 
   async downloadUrl(tenantId: string, id: string, attachmentId: string): Promise<string> {
     const row = await this.row(tenantId, id);
-    const attachment = row.email.attachments.find((candidate) => candidate.id === attachmentId);
-    if (!attachment) throw notFound('attachment', attachmentId);
-    return this.downloads.urlOf(row, attachment);
+    return this.downloads.urlOf(row, attachmentOf(row, attachmentId));
   }
+
+  async attachment(tenantId: string, id: string, attachmentId: string): ReturnType<ObjectStore['open']> {
+    const row = await this.row(tenantId, id);
+    return this.store.open(attachmentKey(row, attachmentOf(row, attachmentId).id));
+  }
+}
+
+function attachmentOf({ email }: EmailRow, id: string) {
+  const attachment = email.attachments.find((candidate) => candidate.id === id);
+  if (!attachment) throw notFound('attachment', id);
+  return attachment;
 }

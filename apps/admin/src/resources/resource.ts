@@ -4,7 +4,7 @@ import { Catalog } from '@postern/catalog';
 import { ConfigStore, Database, type OwnedRow } from '@postern/database';
 import { ALL_TENANTS, DEFAULT_TENANT, Refusal } from '@postern/domain';
 import { Settings } from '@postern/runtime';
-import { Any, type EntityManager, type EntityTarget, type FindOptionsWhere, Not } from 'typeorm';
+import { Any, type EntityManager, type EntityTarget, type FindOneOptions, type FindOptionsWhere, Not } from 'typeorm';
 import { ConfigWriter } from './config-writer';
 import { type Page, pageFrom, type PageQuery } from './paging';
 
@@ -70,14 +70,21 @@ export abstract class Resource<Row extends OwnedRow, View> {
     });
   }
 
+  /** Locks the row too, because the dispatcher writes a breaker's state without the configuration lock. */
   protected async findToChange(manager: EntityManager, caller: Caller, id: string): Promise<Row> {
-    const row = await this.find(manager, caller.tenantId, id);
+    const row = await this.find(manager, caller.tenantId, id, { mode: 'for_no_key_update' });
     if (caller.ifMatch !== undefined || caller.echoed) checkExpected(caller, this.present(row));
     return row;
   }
 
-  protected async find(manager: EntityManager, tenantId: string, id: string): Promise<Row> {
-    const row = await manager.findOneBy(this.entity, { tenant_id: tenantId, id } as FindOptionsWhere<Row>);
+  protected async find(
+    manager: EntityManager,
+    tenantId: string,
+    id: string,
+    lock?: FindOneOptions['lock'],
+  ): Promise<Row> {
+    const where = { tenant_id: tenantId, id } as FindOptionsWhere<Row>;
+    const row = await manager.findOne(this.entity, { where, lock });
     if (!row) throw notFound(this.noun, id);
     return row;
   }

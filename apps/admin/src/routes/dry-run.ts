@@ -4,30 +4,27 @@ import {
   dmarcResult,
   emailMatchSchema,
   emailSchema,
-  envelopeFacts,
-  type MessageFacts,
   factsOf,
   line,
   nameSchemas,
-  parseAddress,
+  Refusal,
   type RouteResult,
 } from '@postern/domain';
 import { MailReader } from '@postern/mail';
 import { Settings } from '@postern/runtime';
 import { z } from 'zod';
+import { addressesIn, sampleMessage } from './sample-message';
 
 /** For each route. With all of them, the answer for 10,000 routes could take hundreds of megabytes. */
 const NAMED_RECIPIENTS = 3;
 
 const address = z.string().trim().pipe(line(320));
+const MAX_TO = 100;
 
 export const dryRunInput = z.strictObject({
-  to: z.union([z.array(address).min(1).max(100), address]).describe("The envelope's recipients."),
-  from: address.optional().describe("The envelope's sender."),
-  raw: z
-    .string()
-    .optional()
-    .describe('A whole message, to be read as the router would. The fields below take precedence.'),
+  to: z.union([z.array(address).min(1).max(MAX_TO), address]).describe('The recipients, with or without names.'),
+  from: address.optional().describe('The sender, with or without a name. Leave it out for the null sender.'),
+  raw: z.string().optional().describe('A whole message, or some of its header. The fields below take precedence.'),
   subject: z.string().max(2000).optional(),
   headers: z.record(z.string(), z.string().max(2000)).optional(),
   has_attachments: z.boolean().optional(),
@@ -69,15 +66,19 @@ export class DryRun implements OnApplicationShutdown {
   }
 
   async run(tenantId: string, input: DryRunInput): Promise<z.output<typeof dryRunView>> {
-    const to = [input.to].flat();
-    const facts = await this.factsOf(tenantId, input, to);
+    const { to: written, from: author, raw, subject, headers, ...given } = input;
+    const to = [written].flat().flatMap(addressesIn);
+    if (to.length === 0 || to.length > MAX_TO) throw new Refusal('invalid', `to: must have 1 to ${MAX_TO} addresses.`);
+    const [from] = addressesIn(author ?? '');
+    const message = sampleMessage({ to: [written].flat(), from: author, subject, headers, raw });
+    const facts = { ...factsOf(from, await this.reader.read({ raw: message, from, to, tenantId })), ...given };
     await this.catalog.demandFresh();
     const routing = this.catalog.routing(tenantId);
     const judge = async (recipient: string) => {
-      const isOwn = this.catalog.ownerOf(parseAddress(recipient).domain ?? '') === tenantId;
       const refused = (detail: string) => ({ address: recipient, accepted: false, detail });
-      if (!isOwn) return refused('Its domain is not verified for this tenant.');
-      if (await routing.refuses(recipient, input.from)) return refused('A route blocks it.');
+      if (this.catalog.ownerOfAddress(recipient) !== tenantId)
+        return refused('Its domain is not verified for this tenant.');
+      if (await routing.refuses(recipient, from)) return refused('A route blocks it.');
       if (!(await routing.takes(recipient))) return refused('No route covers it.');
       return { address: recipient, accepted: true, detail: 'It is taken.' };
     };
@@ -99,18 +100,6 @@ export class DryRun implements OnApplicationShutdown {
 
   onApplicationShutdown(): Promise<void> {
     return this.reader.close();
-  }
-
-  private async factsOf(
-    tenantId: string,
-    { to: _to, from, raw, headers = {}, ...given }: DryRunInput,
-    to: string[],
-  ): Promise<MessageFacts> {
-    const reading =
-      raw === undefined ? undefined : await this.reader.read({ raw: Buffer.from(raw), from, to, tenantId });
-    const read = reading ? factsOf(from, reading) : envelopeFacts(from);
-    const fields = Object.entries(headers).map(([name, value]): [string, string] => [name.toLowerCase(), value]);
-    return { ...read, ...given, fields: [...read.fields, ...fields] };
   }
 }
 

@@ -1,4 +1,4 @@
-import { nameSchemas } from '@postern/domain';
+import { instant, nameSchemas } from '@postern/domain';
 import { z } from 'zod';
 import { pageQuery, timestamp } from '../resources/paging';
 
@@ -15,6 +15,7 @@ const id = z.string().regex(/^\d{1,4}_\d{1,15}$/, "must be a dead letter's id");
 
 export const deadLetterChoice = z.strictObject({
   ids: z.array(id).max(1000).optional().describe('Without it, all that wait. One that no longer waits is passed over.'),
+  until: instant.optional().describe('Only those whose `at` is this time or earlier, so that later ones stay.'),
 });
 
 export const deadLetterView = z.object({
@@ -26,7 +27,9 @@ export const deadLetterView = z.object({
   preview: z.string().describe('The start of the record.'),
 });
 
-nameSchemas({ DeadLetterChoice: deadLetterChoice, DeadLetter: deadLetterView });
+export const wholeDeadLetter = deadLetterView.extend({ text: z.string().describe('The whole record, read as UTF-8.') });
+
+nameSchemas({ DeadLetterChoice: deadLetterChoice, DeadLetter: deadLetterView, WholeDeadLetter: wholeDeadLetter });
 
 export type DeadLetterQuery = z.output<typeof deadLetterQuery>;
 export type DeadLetterChoice = z.output<typeof deadLetterChoice>;

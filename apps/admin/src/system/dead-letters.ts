@@ -13,6 +13,7 @@ import {
 } from '@postern/kafka';
 import { DEAD_LETTERS, DELIVERIES, writeToLog } from '@postern/messages';
 import type { Page } from '../resources/paging';
+import { notFound } from '../resources/resource';
 import type { DeadLetterChoice, DeadLetterQuery, DeadLetterView } from './dead-letter-schemas';
 
 const PREVIEW_BYTES = 1000;
@@ -64,6 +65,13 @@ export class DeadLetters {
     return { data, next_cursor: found.some((rest) => rest.length > 0) ? ranges.map(({ to }) => to).join('_') : null };
   }
 
+  async get(id: string): Promise<DeadLetterView & { text: string }> {
+    for await (const [letter] of this.waiting(await this.ranges(), /^\d+_\d+$/.test(id) ? [id] : [])) {
+      if (letter) return { ...viewOf(letter), text: letter.value.toString() };
+    }
+    throw notFound('dead letter', id);
+  }
+
   /** One that fails again comes back with a new id. */
   redrive(choice: DeadLetterChoice): Promise<{ count: number }> {
     return this.settle(choice, async (letters) => {
@@ -84,11 +92,11 @@ export class DeadLetters {
     });
   }
 
-  private async settle({ ids }: DeadLetterChoice, act: (letters: StoredRecord[]) => Promise<StoredRecord[]>) {
+  private async settle({ ids, until }: DeadLetterChoice, act: (letters: StoredRecord[]) => Promise<StoredRecord[]>) {
     const result = await this.database.withLock('dead-letters', async (session) => {
       let count = 0;
       for await (const letters of this.waiting(await this.ranges(), ids)) {
-        const done = await act(letters);
+        const done = await act(letters.filter(({ timestamp }) => !until || timestamp <= until.getTime()));
         await this.store.settle(done, session);
         count += done.length;
       }

@@ -1,6 +1,8 @@
 import { Controller } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Body, Endpoint, Query } from '@postern/api';
+import { Body, Endpoint, Id, Query } from '@postern/api';
+import { SECOND } from '@postern/domain';
+import { withTimeout } from '@postern/runtime';
 import { z } from 'zod';
 import { pageOf } from '../resources/paging';
 import {
@@ -9,6 +11,7 @@ import {
   type DeadLetterQuery,
   deadLetterQuery,
   deadLetterView,
+  wholeDeadLetter,
 } from './dead-letter-schemas';
 import { DeadLetters } from './dead-letters';
 import { Rebuilds, rebuildView } from './rebuilds';
@@ -16,6 +19,9 @@ import { System, systemView } from './system';
 
 const access = 'operator';
 const counted = { access, answer: z.object({ count: z.int() }).meta({ title: 'Count' }) } as const;
+
+/** The client for Kafka waits for a minute where a broker hangs, which is just when the operator comes to look. */
+const promptly = <T>(reading: Promise<T>) => withTimeout(8 * SECOND, 'Kafka', reading);
 
 @ApiTags('Operations')
 @Controller('v1')
@@ -28,12 +34,17 @@ export class SystemController {
 
   @Endpoint('GET', 'system', { access, summary: 'Lag, retry tiers, backlog and dead letters', answer: systemView })
   get() {
-    return this.system.get();
+    return promptly(this.system.get());
   }
 
   @Endpoint('GET', 'dead-letters', { access, summary: 'List dead letters', answer: pageOf(deadLetterView) })
   listDeadLetters(@Query(deadLetterQuery) query: DeadLetterQuery) {
-    return this.deadLetters.list(query);
+    return promptly(this.deadLetters.list(query));
+  }
+
+  @Endpoint('GET', 'dead-letters/:id', { access, summary: 'Read all of one dead letter', answer: wholeDeadLetter })
+  getDeadLetter(@Id() id: string) {
+    return promptly(this.deadLetters.get(id));
   }
 
   @Endpoint('POST', 'dead-letters/redrive', { ...counted, summary: 'Send dead letters back to be handled again' })

@@ -96,6 +96,7 @@ export const webhookView = z.object({
   all_tenants: allTenants,
   header_names: z.array(z.string()),
   paused: z.boolean(),
+  old_secret_expires_at: timestamp.nullable().describe('Set while a secret from before a rotation still signs.'),
   unhealthy_since: timestamp.nullable().describe('Set while the circuit breaker is open.'),
   created_at: timestamp,
   updated_at: timestamp,

@@ -42,11 +42,14 @@ export class Webhooks extends Resource<WebhookRow, WebhookView> {
   }
 
   present(row: WebhookRow): WebhookView {
+    const credentials = this.vault.open(row);
+    const overlapEnd = Math.max(...credentials.retired.map(({ until }) => until));
     return webhookView.parse({
       ...(row as object),
-      ...presentAccess(this.vault.open(row)),
+      ...presentAccess(credentials),
       all_tenants: row.tenant_id === ALL_TENANTS,
-      header_names: Object.keys(this.vault.open(row).headers),
+      header_names: Object.keys(credentials.headers),
+      old_secret_expires_at: overlapEnd > Date.now() ? new Date(overlapEnd) : null,
     });
   }
 

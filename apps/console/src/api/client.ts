@@ -8,8 +8,9 @@ export { ApiError };
 export type Query = Record<string, string | number | undefined>;
 
 interface Options<C extends Call> {
-  /** The path's one parameter, whatever its name. */
+  /** The path's first parameter, whatever its name. */
   id?: string;
+  attachment_id?: string;
   query?: Query;
   body?: RequestBody<C>;
   /** In place of `body`: JSON that is sent as it is written. */
@@ -56,8 +57,10 @@ export const toApiError = (error: unknown): ApiError =>
     : new ApiError(0, 'The server does not answer. Check that it runs and can be reached.');
 
 /** Filters come from the page's URL as text, so it is the server that checks them. */
-const inputOf = <C extends Call>({ id, version, ...rest }: Options<C>, key?: string) =>
-  [{ params: { id, name: id }, headers: { 'If-Match': version, 'Idempotency-Key': key }, ...rest }] as never;
+const inputOf = <C extends Call>({ id, attachment_id, version, ...rest }: Options<C>, key?: string) =>
+  [
+    { params: { id, name: id, attachment_id }, headers: { 'If-Match': version, 'Idempotency-Key': key }, ...rest },
+  ] as never;
 
 export async function call<C extends Call>(name: C, options: Options<C> = {}): Promise<Answer<C>> {
   const send = (key?: string) => asSession((client) => client.request(name, ...inputOf(options, key)));

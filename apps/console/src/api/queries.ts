@@ -26,7 +26,8 @@ export const newCache = () =>
       queries: {
         staleTime: 1000,
         gcTime: 0,
-        refetchInterval: REFRESH_MS,
+        // A query that has only ever failed shows no error while it is repeated, so that is left to the user.
+        refetchInterval: ({ state }) => (state.data !== undefined || !state.error) && REFRESH_MS,
         // A browser that thinks itself offline can still reach a Postern on loopback.
         networkMode: 'always',
         retry: (failures, error) => failures < 1 && !(error instanceof ApiError && error.status >= 400),
@@ -35,7 +36,7 @@ export const newCache = () =>
     },
   });
 
-type QueryOptions<T> = Omit<UseQueryOptions<T>, 'queryKey' | 'queryFn'>;
+export type QueryOptions<T> = Omit<UseQueryOptions<T>, 'queryKey' | 'queryFn'>;
 
 export function useGet<C extends Call>(
   name: C,

@@ -4,12 +4,14 @@ import { REFRESH_MS, useGet, WATCH_MS } from '../api/queries';
 import type { Delivery } from '../api/types';
 import { isPortal } from '../portal/is-portal';
 import { Action, Confirm } from '../ui/actions';
-import { Found } from '../ui/loaded';
+import { Json } from '../ui/json';
+import { Found, Loaded } from '../ui/loaded';
 import { Facts, Page, Section } from '../ui/page';
+import { Table } from '../ui/table';
 import { toast } from '../ui/toasts';
 import { Copyable, Time } from '../ui/values';
 import { nameOf } from '../webhooks/names';
-import { Payload } from './payload';
+import { usePayload } from './payload';
 import { StatusBadge, TONES, StatusText } from './status';
 import { Timeline } from './timeline';
 import { isOver, splitError } from './status-text';
@@ -38,28 +40,48 @@ export function DeliveryPage() {
 }
 
 function DeliveryView({ delivery }: { delivery: Delivery }) {
-  const { id, event_id, event_type, email_id, webhook_id, replay_of, status, attempts, created_at } = delivery;
+  const {
+    id,
+    event_id,
+    event_type,
+    email_id,
+    webhook_id,
+    replay_of,
+    replay_status,
+    status,
+    attempts,
+    replays,
+    created_at,
+  } = delivery;
   const { data: webhook, error } = useGet('GET /v1/webhooks/{id}', { id: webhook_id });
+  const payload = usePayload(id);
+  const isErased = email_id !== null && isMissing(payload.error);
   const lastError = attempts.at(-1)?.error;
   return (
     <Page
       title={event_type}
       parent="Deliveries"
       badge={<StatusBadge status={status} />}
-      actions={webhook && <Actions delivery={delivery} />}
+      actions={webhook && !isErased && <Actions delivery={delivery} />}
     >
-      <div className={`notice ${TONES[status]}`} role="status">
+      <div className={`notice ${TONES[replay_status ?? status]}`} role="status">
         <p>
           <StatusText delivery={delivery} cause={lastError ? splitError(lastError).detail : undefined} />
+          {isErased && ' Its email has been deleted.'}
         </p>
       </div>
       <div className="columns">
         <div className="stack">
+          {replays.length > 0 && <Replays replays={replays} />}
           <Section title="Timeline">
             <Timeline delivery={delivery} />
           </Section>
           <Section title="Payload">
-            <Payload deliveryId={id} />
+            {isErased ? (
+              <p className="card padded muted">It was deleted with its email.</p>
+            ) : (
+              <Loaded query={payload}>{(json) => <Json json={json} />}</Loaded>
+            )}
           </Section>
         </div>
         <Section title="Details">
@@ -73,7 +95,9 @@ function DeliveryView({ delivery }: { delivery: Delivery }) {
                 isMissing(error) && `${webhook_id} (deleted)`
               ),
               'Current URL': webhook?.name && <code>{webhook.url}</code>,
-              Email: email_id && <Link to={`/emails/${email_id}`}>{email_id}</Link>,
+              Email:
+                email_id && (isErased ? `${email_id} (deleted)` : <Link to={`/emails/${email_id}`}>{email_id}</Link>),
+              Correspondent: delivery.correspondent,
               'Event id': <Copyable>{event_id}</Copyable>,
               'Delivery id': <Copyable>{id}</Copyable>,
               'Replay of': replay_of && (
@@ -90,20 +114,25 @@ function DeliveryView({ delivery }: { delivery: Delivery }) {
   );
 }
 
-function Actions({ delivery }: { delivery: Delivery }) {
-  const { id, status, reason } = delivery;
-  const follow = useOpenNewDelivery();
-  if (reason !== 'loop_guard') {
-    if (!isOver(delivery)) return null;
-    return (
-      <Action
-        label="Replay"
-        look={status === 'failed' ? 'primary' : undefined}
-        run={() => call('POST /v1/deliveries/{id}/replay', { id })}
-        done={follow}
+function Replays({ replays }: Pick<Delivery, 'replays'>) {
+  return (
+    <Section title="Replays">
+      <Table
+        rows={replays}
+        linkOf={({ id }) => `/deliveries/${id}`}
+        columns={[
+          { head: 'Status', cell: ({ status }) => <StatusBadge status={status} /> },
+          { head: 'Event id', look: 'grow', cell: ({ event_id }) => <code>{event_id}</code> },
+          { head: 'Created', look: 'end muted', cell: ({ created_at }) => <Time at={created_at} /> },
+        ]}
       />
-    );
-  }
+    </Section>
+  );
+}
+
+function Actions({ delivery }: { delivery: Delivery }) {
+  const { id, reason } = delivery;
+  if (reason !== 'loop_guard') return isOver(delivery) && <Replay delivery={delivery} />;
   return (
     <>
       <Confirm
@@ -120,5 +149,17 @@ function Actions({ delivery }: { delivery: Delivery }) {
         done={() => toast('Released.')}
       />
     </>
+  );
+}
+
+function Replay({ delivery: { id, status, replay_status } }: { delivery: Delivery }) {
+  const replay = { run: () => call('POST /v1/deliveries/{id}/replay', { id }), done: useOpenNewDelivery() };
+  if (!replay_status || replay_status === 'failed' || replay_status === 'cancelled') {
+    return <Action label="Replay" look={status === 'failed' ? 'primary' : undefined} {...replay} />;
+  }
+  return (
+    <Confirm label="Send once more" title="Send it once more?" {...replay}>
+      It has been replayed already, so the endpoint will get it twice.
+    </Confirm>
   );
 }

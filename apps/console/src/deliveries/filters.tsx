@@ -1,7 +1,8 @@
 import { useAll } from '../api/queries';
-import { Field, type Options, Select } from '../ui/fields';
+import { type Options, Select } from '../ui/fields';
 import { sentence } from '../ui/format';
 import { Segments } from '../ui/segments';
+import { TimeField } from '../ui/time-field';
 import { Badge } from '../ui/values';
 import { nameOf } from '../webhooks/names';
 import { TONES } from './status';
@@ -24,13 +25,7 @@ export function Filters({ filter, isLive, set }: FiltersProps) {
   const choices: Options = [['', 'All'], ...webhooks.map((webhook): Options[0] => [webhook.id, nameOf(webhook)])];
   if (!choices.some(([id]) => id === webhook_id)) choices.push([webhook_id, webhook_id]);
   const time = (name: 'since' | 'until', label: string) => (
-    <Field
-      label={label}
-      type="datetime-local"
-      value={localTime(filter[name])}
-      max="9999-12-31T23:59"
-      onChange={({ target }) => set({ [name]: target.value && new Date(target.value).toISOString() })}
-    />
+    <TimeField label={label} value={filter[name]} set={(utc) => set({ [name]: utc })} />
   );
   return (
     <div className="stack">
@@ -52,11 +47,4 @@ export function Filters({ filter, isLive, set }: FiltersProps) {
       </div>
     </div>
   );
-}
-
-/** The page's URL holds UTC, so that a link means the same to everyone. The input shows local time. */
-function localTime(utc = ''): string {
-  const time = new Date(utc);
-  if (Number.isNaN(time.getTime())) return '';
-  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }

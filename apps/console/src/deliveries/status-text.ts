@@ -1,4 +1,4 @@
-import type { DeliverySummary } from '../api/types';
+import type { DeliverySummary, Status } from '../api/types';
 import { counted, sentence, words } from '../ui/format';
 
 const REASONS: Record<string, string> = {
@@ -15,7 +15,8 @@ const REASONS: Record<string, string> = {
   filtered: "The webhook's filter does not match it.",
   expired: 'It was held for too long, and was given up.',
   webhook_deleted: 'Its webhook was deleted.',
-  cancelled: 'Someone cancelled it while it was held.',
+  decided: 'The loop guard no longer holds it.',
+  cancelled: 'It was cancelled, by a person or because its content was deleted.',
 };
 
 /** Describes a delivery's status in a sentence. */
@@ -25,6 +26,16 @@ export function statusTextOf({ status, reason, attempt_count }: DeliverySummary)
   if (status === 'retrying') return `${counted(attempt_count, 'attempt')} failed so far.`;
   if (reason === 'exhausted') return `${counted(attempt_count, 'attempt')} failed, and no retry is left.`;
   return REASONS[reason ?? ''] ?? `${words(reason ?? status)}.`;
+}
+
+export function replayTextOf({ replay_status }: DeliverySummary): string | undefined {
+  if (!replay_status) return undefined;
+  const outcomes: Partial<Record<Status, string>> = {
+    delivered: 'has delivered it',
+    failed: 'failed',
+    cancelled: 'was cancelled',
+  };
+  return `Its latest replay ${outcomes[replay_status] ?? 'is on its way'}.`;
 }
 
 /** An attempt's error is a word for programs, a colon, and a sentence for people. */

@@ -1,7 +1,7 @@
 import type { DeliverySummary, Status } from '../api/types';
 import { sentence } from '../ui/format';
 import { Badge, RelativeTime, type Tone } from '../ui/values';
-import { statusTextOf } from './status-text';
+import { replayTextOf, statusTextOf } from './status-text';
 
 export const TONES: Record<Status, Tone> = {
   delivered: 'good',
@@ -20,7 +20,7 @@ export function StatusText({ delivery, cause }: { delivery: DeliverySummary; cau
   const { next_attempt_at } = delivery;
   return (
     <>
-      {statusTextOf(delivery)} {cause}
+      {statusTextOf(delivery)} {cause} {replayTextOf(delivery)}
       {next_attempt_at && (
         <>
           {' '}

@@ -24,12 +24,18 @@ const STATES: Record<Check['status'], [Tone, string]> = {
   dns_error: ['plain', 'No answer'],
 };
 
-const recordFacts = ({ type, name, value, priority }: Check['record']) => ({
-  'Record to add': <code>{type}</code>,
+const recordFacts = ({ type, name, value, priority }: Check['record'], verb = 'add') => ({
+  [`Record to ${verb}`]: <code>{type}</code>,
   Name: <Copyable>{name}</Copyable>,
   Value: <Copyable>{value}</Copyable>,
   Priority: priority !== undefined && <code>{priority}</code>,
 });
+
+/** A second record of the same kind would make things worse. */
+function verbOf(found: string[], { value }: Check['record']): string {
+  if (found.length === 0) return 'add';
+  return found.includes(value) ? 'keep' : 'use instead';
+}
 
 export function DomainPage() {
   const { id } = useParams();
@@ -105,7 +111,7 @@ function Health({ id }: { id: string }) {
                     </>
                   ),
                   Found: found.length > 0 && <pre className="mail-text">{found.join('\n')}</pre>,
-                  ...(status !== 'ok' && status !== 'dns_error' && recordFacts(record)),
+                  ...(status !== 'ok' && status !== 'dns_error' && recordFacts(record, verbOf(found, record))),
                 }}
               />
             ))}

@@ -12,8 +12,7 @@ const check = ({ result }: { result: string }) => <Badge tone={TONES[result] ?? 
 const people = (all: Email['headers']['to']) => all.length > 0 && <span>{mailboxes(all)}</span>;
 
 export function EmailFacts({ email }: { email: Email }) {
-  const { id, headers, envelope, authentication, arc, spam, source, matches } = email;
-  const nameOf = useWebhookName();
+  const { id, headers, envelope, authentication, arc, spam, source } = email;
   return (
     <div className="stack">
       <Section title="Details">
@@ -31,20 +30,7 @@ export function EmailFacts({ email }: { email: Email }) {
           }}
         />
       </Section>
-      {matches.length > 0 && (
-        <Section title="Matched routes">
-          <div className="card result">
-            {matches.map(({ webhook_id, route }) => (
-              <p key={webhook_id}>
-                <bdi>{route?.name ?? 'A subscription to all mail'}</bdi> →{' '}
-                <Link to={`/webhooks/${webhook_id}`}>
-                  <bdi>{nameOf(webhook_id)}</bdi>
-                </Link>
-              </p>
-            ))}
-          </div>
-        </Section>
-      )}
+      <MatchedRoutes email={email} />
       <Section title="Authentication">
         <Facts
           facts={{
@@ -58,5 +44,30 @@ export function EmailFacts({ email }: { email: Email }) {
         />
       </Section>
     </div>
+  );
+}
+
+function MatchedRoutes({ email: { matches, routes = [] } }: { email: Email }) {
+  const nameOf = useWebhookName();
+  const others = routes.filter(({ id }) => !matches.some(({ route }) => route?.id === id));
+  if (matches.length + others.length === 0) return null;
+  return (
+    <Section title="Matched routes">
+      <div className="card result">
+        {matches.map(({ webhook_id, route }) => (
+          <p key={webhook_id}>
+            <bdi>{route?.name ?? 'A subscription to all mail'}</bdi> →{' '}
+            <Link to={`/webhooks/${webhook_id}`}>
+              <bdi>{nameOf(webhook_id)}</bdi>
+            </Link>
+          </p>
+        ))}
+        {others.map(({ id, name }) => (
+          <p key={id}>
+            <bdi>{name}</bdi> <span className="muted">added no webhook</span>
+          </p>
+        ))}
+      </div>
+    </Section>
   );
 }

@@ -1,5 +1,7 @@
 import createPurifier, { type Config } from 'dompurify';
 import { useEffect, useState } from 'react';
+import type { Email } from '../api/types';
+import { contentIdOf, useInlineImages } from './inline-images';
 
 /**
  * Three things each keep mail inert: the sanitizer, the sandbox and the frame's own content security policy.
@@ -24,25 +26,32 @@ const ALLOWED: Config = {
   FORBID_ATTR: ['srcset', 'background', 'poster', 'action'],
 };
 
-function neutralizeElement(element: Element): void {
+type Images = ReturnType<typeof useInlineImages>;
+
+function neutralizeElement(element: Element, images: Images): void {
   const href = element.getAttribute('href');
   if (href !== null) element.setAttribute('title', href);
   element.removeAttribute('href');
-  if (!/^data:image\//i.test(element.getAttribute('src') ?? '')) element.removeAttribute('src');
+  const given = element.getAttribute('src') ?? '';
+  const source = String(/^cid:/i.test(given) ? images[contentIdOf(given)] : given);
+  if (/^data:image\//i.test(source)) element.setAttribute('src', source);
+  else element.removeAttribute('src');
 }
 
-function show(frame: HTMLIFrameElement, html: string): void {
+function show(frame: HTMLIFrameElement, html: string, images: Images): void {
   const inner = frame.contentWindow as (Window & typeof globalThis) | null;
   if (!inner) return;
   // Parsed in the frame's window, where the policy allows inline styles.
   const purifier = createPurifier(inner);
-  purifier.addHook('afterSanitizeAttributes', neutralizeElement);
+  purifier.addHook('afterSanitizeAttributes', (element) => neutralizeElement(element, images));
   const mail = purifier.sanitize(html, { ...ALLOWED, RETURN_DOM: true }) as HTMLElement;
   const page = inner.document;
   const body = mail.querySelector('body') ?? page.createElement('body');
-  body.dir ||= mail.dir || 'auto';
   body.prepend(...mail.querySelectorAll('head style'));
   page.body.replaceWith(body);
+  for (const { name, value } of mail.attributes) page.documentElement.setAttribute(name, value);
+  // Mail that sets no direction, by an attribute or in CSS, takes that of its text.
+  if (!mail.dir && inner.getComputedStyle(body).direction === 'ltr') body.dir ||= 'auto';
 }
 
 function fit(frame: HTMLIFrameElement): void {
@@ -51,16 +60,18 @@ function fit(frame: HTMLIFrameElement): void {
   frame.style.height = `${frame.offsetHeight + scrollHeight - clientHeight}px`;
 }
 
-export function MailFrame({ html }: { html: string }) {
+export function MailFrame({ email, html }: { email: Email; html: string }) {
+  const images = useInlineImages(email);
   const [frame, setFrame] = useState<HTMLIFrameElement>();
   useEffect(() => {
     if (!frame) return;
     const refit = () => fit(frame);
-    show(frame, html);
+    show(frame, html, images);
     refit();
+    for (const image of frame.contentDocument?.images ?? []) image.decode().then(refit, refit);
     addEventListener('resize', refit);
     return () => removeEventListener('resize', refit);
-  }, [frame, html]);
+  }, [frame, html, images]);
   return (
     <>
       {/* Same origin lets this page fill and measure the frame. Without allow-scripts, nothing in it can use that. */}
@@ -71,7 +82,7 @@ export function MailFrame({ html }: { html: string }) {
         sandbox="allow-same-origin"
         onLoad={({ currentTarget }) => setFrame(currentTarget)}
       />
-      <small>Images are not fetched and links are off. Point at a link to see where it leads.</small>
+      <small>Remote images are not fetched, and links are off. Point at a link to see where it leads.</small>
     </>
   );
 }

@@ -14,7 +14,8 @@ const MailFrame = lazy(async () => ({ default: (await import('./mail-frame')).Ma
 /** More than this of one part would stall the page. */
 const MAX_SHOWN = 500_000;
 
-export function Message({ email: { id, body } }: { email: Email }) {
+export function Message({ email }: { email: Email }) {
+  const { id, body } = email;
   const { html, text, stripped_reply } = body;
   const hasReply = stripped_reply && stripped_reply.trim() !== text?.trim();
   const parts: Record<string, string | undefined> = { HTML: html, Text: text, Reply: hasReply ? stripped_reply : '' };
@@ -28,7 +29,7 @@ export function Message({ email: { id, body } }: { email: Email }) {
         <Headers id={id} />
       ) : view === 'HTML' ? (
         <Suspense fallback={<Loading />}>
-          <MailFrame html={shown} />
+          <MailFrame email={email} html={shown} />
         </Suspense>
       ) : (
         <div className="card padded mail-text">{shown}</div>

@@ -33,20 +33,25 @@ const COLUMNS: Column<ApiKey>[] = [
   { head: 'Key', cell: ({ hint }) => <code>…{hint}</code> },
   { head: 'Scopes', look: 'wide', cell: ({ scopes }) => scopes.join(', ') },
   { head: 'Created', look: 'muted wide', cell: ({ created_at }) => <Time at={created_at} /> },
-  {
-    head: '',
-    look: 'end',
-    cell: (key) => (
-      <div className="row">
-        <DialogButton label="Edit">{(close) => <EditKey id={key.id} close={close} />}</DialogButton>
-        <DeleteButton label="Revoke" deletion="DELETE /v1/api-keys/{id}" id={key.id} name={key.name}>
-          Whatever uses the key that ends in {key.hint} stops working at once, this console included. So do the keys
-          that it made.
-        </DeleteButton>
-      </div>
-    ),
-  },
+  { head: '', look: 'end', cell: (key) => <Actions apiKey={key} /> },
 ];
+
+function Actions({ apiKey: { id, name, hint, scopes } }: { apiKey: ApiKey }) {
+  const own = useMe().scopes;
+  const lacking = scopes.filter((scope) => !own.includes(scope));
+  if (own.includes('manage') && lacking.length > 0) {
+    return <small>Only a key that can also {lacking.join(' and ')} may change it</small>;
+  }
+  return (
+    <div className="row">
+      <DialogButton label="Edit">{(close) => <EditKey id={id} close={close} />}</DialogButton>
+      <DeleteButton label="Revoke" deletion="DELETE /v1/api-keys/{id}" id={id} name={name}>
+        Whatever uses the key that ends in {hint} stops working at once, this console included. So do the keys that it
+        made.
+      </DeleteButton>
+    </div>
+  );
+}
 
 export function KeysPage() {
   return (

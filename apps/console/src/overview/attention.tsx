@@ -1,9 +1,11 @@
+import { keepPreviousData } from '@tanstack/react-query';
 import type { Stats, Webhook } from '../api/types';
-import { count, counted, percent } from '../ui/format';
+import { countedDeliveries, countReplayed, useDeliveryCount } from '../deliveries/counts';
+import { count, percent } from '../ui/format';
 import { Section } from '../ui/page';
 import { Table } from '../ui/table';
 import { Badge, Line, type Tone } from '../ui/values';
-import { useHeld } from '../webhooks/backlog-notice';
+import { useGuardedCounts } from '../webhooks/backlog-notice';
 import { nameOf } from '../webhooks/names';
 import { type Range, useStats } from './stats';
 
@@ -14,28 +16,50 @@ const ORDER: Tone[] = ['bad', 'warn', 'info'];
 
 type Concern = [tone: Tone, word: string, why: string];
 
-function concernOf(webhook: Webhook, awaitsApproval: boolean, measures?: Stats['totals']): Concern | undefined {
-  const { failed = 0, failure_rate = 0, attempts = 0 } = measures ?? {};
+function concernOf(
+  webhook: Webhook,
+  guarded: number,
+  replayed: number,
+  measures?: Stats['totals'],
+): Concern | undefined {
+  const { deliveries = 0, delivered = 0, failed = 0, failure_rate = 0, attempts = 0 } = measures ?? {};
   if (webhook.paused) return ['info', 'Paused', 'Deliveries wait until it is resumed'];
   if (webhook.unhealthy_since) return ['bad', 'Unhealthy', 'The endpoint is down, and deliveries wait'];
-  if (awaitsApproval) return ['warn', 'Loop guard', 'Deliveries wait for you to release or cancel them'];
-  if (failed > 0) return ['bad', 'Failures', `${counted(failed, 'delivery', 'deliveries')} failed`];
-  if (failure_rate < WORRYING_RATE) return undefined;
+  if (guarded > 0)
+    return ['warn', 'Loop guard', `Deliveries wait for you to release or cancel them: ${count(guarded)}`];
+  if (failed > replayed) return ['bad', 'Failures', `${countedDeliveries(failed - replayed)} failed`];
+  if (failure_rate < WORRYING_RATE || deliveries === delivered + failed) return undefined;
   return ['warn', 'Retries', `${percent(failure_rate)} of ${count(attempts)} attempts failed`];
 }
 
 export function Attention({ webhooks, range }: { webhooks: Webhook[]; range: Range }) {
   const stats = useStats(range);
-  const guarded = new Set(useHeld().flatMap(({ reason, webhook_id }) => (reason === 'loop_guard' ? webhook_id : [])));
+  const guarded = useGuardedCounts();
+  const hasFailures = Boolean(stats.data?.totals.failed);
+  const failures = useDeliveryCount(
+    { status: 'failed', since: stats.data?.since },
+    { enabled: hasFailures, placeholderData: keepPreviousData },
+  );
+  const replayedOf = ({ id }: Webhook) =>
+    countReplayed(
+      failures.data?.groups.filter(({ webhook_id }) => webhook_id === id),
+      'delivered',
+    );
+  // Without the figures, neither failures nor that all is well can be reported.
+  const isCounted = stats.data !== undefined && guarded !== undefined && !(hasFailures && failures.isPending);
   const measures = new Map(stats.data?.webhooks.map((entry) => [entry.webhook_id, entry]));
   const rows = webhooks
     .flatMap((webhook) => {
-      const concern = concernOf(webhook, guarded.has(webhook.id), measures.get(webhook.id));
+      const concern = concernOf(
+        webhook,
+        guarded?.get(webhook.id) ?? 0,
+        replayedOf(webhook),
+        isCounted ? measures.get(webhook.id) : undefined,
+      );
       return concern ? { ...webhook, concern } : [];
     })
     .sort((a, b) => ORDER.indexOf(a.concern[0]) - ORDER.indexOf(b.concern[0]));
-  // Without the figures, it cannot be said that all is well.
-  if (rows.length === 0 && !stats.data) return null;
+  if (rows.length === 0 && !isCounted) return null;
   return (
     <Section title="Needs attention">
       {rows.length === 0 ? (

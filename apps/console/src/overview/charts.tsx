@@ -46,6 +46,7 @@ function Chart({ title, stats, series, isTime }: { title: string; stats: Stats; 
     <figure className="card padded">
       <figcaption>
         <strong>{title}</strong>
+        {day && <span className="muted">Days in UTC</span>}
         {series.map(({ name, tone }) => (
           <small key={name} className={tone}>
             {name}
@@ -91,7 +92,7 @@ function Chart({ title, stats, series, isTime }: { title: string; stats: Stats; 
           const shared = { name, dataKey: valueOf, className: tone, fill: 'var(--tone)', isAnimationActive: false };
           // A point with no neighbour has no line, so each has a dot.
           return isTime ? (
-            <Line key={name} {...shared} stroke={shared.fill} strokeWidth={1.5} dot={{ r: 1 }} />
+            <Line key={name} {...shared} stroke={shared.fill} strokeWidth={1.5} dot={{ r: 2, className: tone }} />
           ) : (
             <Bar key={name} {...shared} />
           );

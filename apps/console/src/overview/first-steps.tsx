@@ -22,7 +22,8 @@ export function FirstSteps({ hasWebhook }: { hasWebhook: boolean }) {
         </Step>
         <Step title="Publish an event, or send mail">
           <p className="muted">
-            Set <code>KEY</code> to one of this tenant's <Link to="/keys">API keys</Link>.
+            Set <code>KEY</code> to one of this tenant's <Link to="/keys">API keys</Link>. An event is delivered only to
+            webhooks that want its type.
           </p>
           <PublishExample />
           <MailExample />

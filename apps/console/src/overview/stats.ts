@@ -1,8 +1,10 @@
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { call } from '../api/client';
 import { REFRESH_MS } from '../api/queries';
 import { isPortal } from '../portal/is-portal';
 import { SECONDS_IN } from '../ui/format';
+
+const MINUTE_MS = SECONDS_IN.minute * 1000;
 
 export const RANGES = {
   '1h': { name: 'Hour', interval: 'minute', steps: 60 },
@@ -18,14 +20,13 @@ export function useStats(range: Range, webhookId?: string) {
     queryKey: ['/v1/stats', range, webhookId],
     queryFn: ({ signal }) => {
       const { interval, steps } = RANGES[range];
-      const step = SECONDS_IN[interval] * 1000;
-      // The first bar is then a whole one, which is also less for Postern to add up.
-      const since = new Date((Math.floor(Date.now() / step) - steps) * step).toISOString();
+      // Postern counts by the minute, and the present one is part of the period.
+      const end = Math.ceil(Date.now() / MINUTE_MS) * MINUTE_MS;
+      const since = new Date(end - steps * SECONDS_IN[interval] * 1000).toISOString();
       return call('GET /v1/stats', { query: { since, interval, webhook_id: webhookId }, signal });
     },
     // The statistics count mail too.
     enabled: !isPortal,
-    placeholderData: keepPreviousData,
     refetchInterval: 2 * REFRESH_MS,
   });
 }

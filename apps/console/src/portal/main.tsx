@@ -19,7 +19,7 @@ const root = document.getElementById('root');
 if (root) {
   createRoot(root).render(
     <StrictMode>
-      <HashRouter basename={`/${token}`}>
+      <HashRouter basename={`/${token}`} useTransitions={false}>
         <Portal />
       </HashRouter>
     </StrictMode>,

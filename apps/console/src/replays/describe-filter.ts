@@ -1,7 +1,5 @@
 import type { Filter } from '../deliveries/filters';
-import { shortTime } from '../ui/format';
-
-const timeOf = (text: string) => (Number.isNaN(Date.parse(text)) ? text : shortTime(text));
+import { writeTime } from '../ui/typed-time';
 
 /** The deliveries that a filter takes, in words. */
 export function describeFilter(
@@ -17,8 +15,8 @@ export function describeFilter(
     email_id && `of email ${email_id}`,
     // Unicode isolation marks keep a right-to-left name from reordering the words around it.
     webhook_id && `to \u2068${webhookName(webhook_id)}\u2069`,
-    since && `since ${timeOf(since)}`,
-    until && `until ${timeOf(until)}`,
+    since && `since ${writeTime(since)}`,
+    until && `until ${writeTime(until)}`,
   ]
     .filter(Boolean)
     .join(' ');

@@ -10,6 +10,7 @@ import { type Column, Table } from '../ui/table';
 import { Badge, Time, type Tone } from '../ui/values';
 import { useWebhookName } from '../webhooks/names';
 import { describeFilter } from './describe-filter';
+import { ReplayOutcome } from './replay-outcome';
 
 const TONES: Record<Replay['status'], Tone> = { running: 'info', done: 'good', cancelled: 'plain' };
 
@@ -28,6 +29,13 @@ export function ReplaysPage() {
     },
     { head: 'Queued', look: 'end', cell: ({ total, queued }) => `${count(queued)} of ${count(total)}` },
     { head: 'Skipped', look: 'end wide', cell: ({ skipped }) => count(skipped) },
+    {
+      head: 'Outcome',
+      look: 'wrap wide',
+      cell: (replay) =>
+        replay.kind === 'replay' &&
+        replay.queued > 0 && <ReplayOutcome replay={replay} isNewest={replay === replays.data?.[0]} />,
+    },
     { head: 'Started', look: 'end muted wide', cell: ({ created_at }) => <Time at={created_at} /> },
     {
       head: '',

@@ -1,11 +1,12 @@
-import { useMutation } from '@tanstack/react-query';
-import type { SyntheticEvent } from 'react';
+import { useQuery } from '@tanstack/react-query';
+import { type SyntheticEvent, useState } from 'react';
 import { call } from '../api/client';
+import { useAll } from '../api/queries';
 import type { Answer } from '../api/types';
 import { Check, Field, TextArea } from '../ui/fields';
-import { listOf, optionalOf } from '../ui/form-values';
+import { optionalOf, textOf } from '../ui/form-values';
 import { words } from '../ui/format';
-import { Alert } from '../ui/loaded';
+import { Loaded } from '../ui/loaded';
 import { Section } from '../ui/page';
 import { Badge, type Tone } from '../ui/values';
 import { useWebhookName } from '../webhooks/names';
@@ -19,28 +20,34 @@ const TONES: Record<Result['routes'][number]['result'], Tone> = {
   not_matched: 'plain',
 };
 
-const run = (form: FormData) =>
-  call(CALL, {
-    body: {
-      to: listOf(form, 'to'),
-      from: optionalOf(form, 'from'),
-      subject: optionalOf(form, 'subject'),
-      raw: optionalOf(form, 'raw'),
-      has_attachments: form.has('has_attachments') || undefined,
-      is_spam: form.has('is_spam') || undefined,
-    },
-  });
+const sampleOf = (form: FormData) => ({
+  to: textOf(form, 'to'),
+  from: optionalOf(form, 'from'),
+  subject: optionalOf(form, 'subject'),
+  raw: optionalOf(form, 'raw'),
+  has_attachments: form.has('has_attachments') || undefined,
+  is_spam: form.has('is_spam') || undefined,
+});
 
 export function DryRun() {
-  const dryRun = useMutation({ mutationFn: run });
+  const [sample, setSample] = useState<ReturnType<typeof sampleOf>>();
+  const routes = useAll('GET /v1/transactional/inbound/routes').data;
+  const webhooks = useAll('GET /v1/webhooks').data;
+  const dryRun = useQuery({
+    // It runs again when a route or a webhook has changed.
+    queryKey: [CALL, sample, routes, webhooks],
+    queryFn: ({ signal }) => call(CALL, { body: sample, signal }),
+    enabled: sample !== undefined,
+    refetchInterval: false,
+  });
   const onSubmit = (event: SyntheticEvent<HTMLFormElement>) => {
     event.preventDefault();
-    dryRun.mutate(new FormData(event.currentTarget));
+    setSample(sampleOf(new FormData(event.currentTarget)));
   };
   return (
     <Section title="Dry run">
       <div className="stack">
-        <form className="card padded stack" onSubmit={onSubmit}>
+        <form className="card padded stack" onSubmit={onSubmit} onChange={() => setSample(undefined)}>
           <p className="muted">See what would happen to a message. Nothing is stored or sent.</p>
           <div className="fields">
             <Field label="To" name="to" required />
@@ -56,11 +63,10 @@ export function DryRun() {
             </div>
           </details>
           <div>
-            <button disabled={dryRun.isPending}>Try it</button>
+            <button>Try it</button>
           </div>
         </form>
-        {dryRun.error && <Alert>{dryRun.error.message}</Alert>}
-        {dryRun.data && <RouteResults result={dryRun.data} />}
+        {sample && <Loaded query={dryRun}>{(result) => <RouteResults result={result} />}</Loaded>}
       </div>
     </Section>
   );

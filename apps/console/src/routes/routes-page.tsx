@@ -32,7 +32,7 @@ export function RoutesPage() {
         </>
       ),
     },
-    { head: 'Then', look: 'grow wide', cell: (route) => <Line>{actionsOf(route)}</Line> },
+    { head: 'Then', look: 'grow wide wrap', cell: (route) => <bdi>{actionsOf(route)}</bdi> },
     {
       head: '',
       look: 'end',

@@ -28,7 +28,7 @@ export function SearchBox() {
         spellCheck={false}
         enterKeyHint="search"
         aria-label="Search"
-        placeholder="Find by event, delivery or email id, address or subject"
+        placeholder="Find by id, idempotency key, address or subject"
         value={draft.text}
         onChange={({ target }) => setDraft({ asked, text: target.value })}
         onFocus={({ target }) => target.select()}

@@ -1,15 +1,15 @@
 import { Link, Navigate } from 'react-router';
-import { isMissing, type Query } from '../api/client';
-import { REFRESH_MS, useGet, usePages } from '../api/queries';
+import { isMissing, isRefusal, type Query } from '../api/client';
+import { READ_ONCE, REFRESH_MS, useGet, usePages } from '../api/queries';
 import type { EmailSummary } from '../api/types';
 import { DeliveryResult } from '../deliveries/delivery-results';
 import { EmailDeliveries } from '../emails/email-deliveries';
 import { senderOf, subjectOf } from '../emails/wording';
-import { Loaded, Loading, Paged } from '../ui/loaded';
+import { Alert, Loaded, Loading, Paged } from '../ui/loaded';
 import { Empty, Page } from '../ui/page';
 import { useUrlState } from '../ui/url-state';
 import { Line, Time } from '../ui/values';
-import { type SearchTerm, parseSearchTerm } from './search-term';
+import { asIdempotencyKey, type SearchTerm, parseSearchTerm } from './search-term';
 
 /** Each email that is found costs one more call, for its deliveries. */
 const EMAILS_AT_A_TIME = 10;
@@ -26,12 +26,29 @@ export function SearchPage() {
         </>
       }
     >
-      <Results term={term} />
+      <Results term={term} asKey={asIdempotencyKey(q)} />
     </Page>
   );
 }
 
-function Results({ term: { kind, value } }: { term: SearchTerm }) {
+function Results({ term, asKey }: { term: SearchTerm; asKey: string }) {
+  const mayBeKey = asKey !== '' && term.kind !== 'delivery';
+  const keyed = useGet('GET /v1/events', { query: { idempotency_key: asKey } }, { enabled: mayBeKey });
+  const event = keyed.data?.data.find(({ conflict_of }) => !conflict_of);
+  if (keyed.isLoading && !keyed.isFetched) return <Loading />;
+  return (
+    <>
+      {event && <ByEvent id={event.event_id} />}
+      {keyed.error && !isRefusal(keyed.error) && (
+        <Alert>Idempotency keys were not searched. {keyed.error.message}</Alert>
+      )}
+      {event ? term.kind === 'text' && <ByMail query={{ q: term.value }} isSecond /> : <ByTerm term={term} />}
+    </>
+  );
+}
+
+function ByTerm({ term: { kind, value } }: { term: SearchTerm }) {
+  if (kind === 'digits') return <ByDigits digits={value} />;
   if (kind === 'delivery') return <Navigate replace to={`/deliveries/${value}`} />;
   if (kind === 'event') return <ByEvent id={value} />;
   if (kind === 'id') return <ById id={value} />;
@@ -61,6 +78,12 @@ function ByEvent({ id }: { id: string }) {
   );
 }
 
+function ByDigits({ digits }: { digits: string }) {
+  const delivery = useGet('GET /v1/deliveries/{id}', { id: `dlv_${digits}` }, READ_ONCE);
+  if (isMissing(delivery.error)) return <ByEvent id={`evt_${digits}`} />;
+  return <Loaded query={delivery}>{({ id }) => <Navigate replace to={`/deliveries/${id}`} />}</Loaded>;
+}
+
 function ById({ id }: { id: string }) {
   const email = useGet('GET /v1/transactional/inbound/emails/{id}', { id });
   const webhook = useGet('GET /v1/webhooks/{id}', { id }, { enabled: isMissing(email.error) });
@@ -69,16 +92,18 @@ function ById({ id }: { id: string }) {
   return webhook.error ? <ByMail query={{ q: id }} /> : <Loading />;
 }
 
-function ByMail({ query }: { query: Query }) {
+/** Below other results, it does not say that nothing matches. */
+function ByMail({ query, isSecond }: { query: Query; isSecond?: boolean }) {
   const emails = usePages('GET /v1/transactional/inbound/emails', { ...query, limit: EMAILS_AT_A_TIME });
   const empty = (
     <Empty title="No email matches">
       Mail for an address that no route covers is refused, and leaves no trace here. The{' '}
-      <Link to="/routes">dry run</Link> says whether an address is taken. To find a published event, search for its id.
+      <Link to="/routes">dry run</Link> says whether an address is taken. To find a published event, search for its id
+      or its idempotency key.
     </Empty>
   );
   return (
-    <Paged query={emails} empty={empty}>
+    <Paged query={emails} empty={!isSecond && empty}>
       {(found) => found.map((email) => <EmailResult key={email.id} email={email} />)}
     </Paged>
   );

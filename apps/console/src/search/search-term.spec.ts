@@ -7,6 +7,7 @@ test.each([
   [`X-MLND-Event-Id: EVT_${HEX.toUpperCase()}`, 'event', `evt_${HEX}`],
   [`"event_id": "evt_${HEX}",`, 'event', `evt_${HEX}`],
   [`dlv_${HEX}.1.500`, 'delivery', `dlv_${HEX}`],
+  [HEX.toUpperCase(), 'digits', HEX],
   ['"m4t8c1v6z0b3hq",', 'id', 'm4t8c1v6z0b3hq'],
   ['m4t8c1v6z0b3hq_p2d7x5n9w1k4fs', 'id', 'm4t8c1v6z0b3hq'],
   ['X-MLND-Inbound-Email-Id: m4t8c1v6z0b3hq', 'id', 'm4t8c1v6z0b3hq'],

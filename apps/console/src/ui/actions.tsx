@@ -49,15 +49,17 @@ export function DialogButton({ label, look, scope = 'manage', children }: Dialog
   );
 }
 
-type ConfirmProps<Result> = ActionProps<Result> & Pick<FormDialogProps<Result>, 'title' | 'reveal' | 'children'>;
+type ConfirmProps<Result> = ActionProps<Result> &
+  Pick<FormDialogProps<Result>, 'title' | 'reveal' | 'children'> & { warnings?: ReactNode };
 
 /** A button for what cannot be undone. It asks first, and its children say what follows. */
-export function Confirm<Result>({ label, look, run, children, ...dialog }: ConfirmProps<Result>) {
+export function Confirm<Result>({ label, look, run, warnings, children, ...dialog }: ConfirmProps<Result>) {
   return (
     <DialogButton label={label} look={look}>
       {(close) => (
         <FormDialog {...dialog} verb={label} danger submit={run} close={close}>
           <p>{children}</p>
+          {warnings}
         </FormDialog>
       )}
     </DialogButton>

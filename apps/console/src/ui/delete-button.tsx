@@ -11,15 +11,17 @@ interface DeleteProps {
   label?: string;
   /** Where to go, or what to do, once it is gone. */
   then?: string | (() => void);
+  warnings?: ReactNode;
   children: ReactNode;
 }
 
-export function DeleteButton({ deletion, id, name, label = 'Delete', then, children }: DeleteProps) {
+export function DeleteButton({ deletion, id, name, label = 'Delete', then, warnings, children }: DeleteProps) {
   const navigate = useNavigate();
   return (
     <Confirm
       label={label}
       title={`${label} \u2068${name}\u2069?`}
+      warnings={warnings}
       run={() => call(deletion, { id })}
       done={typeof then === 'string' ? () => void navigate(then, { replace: true }) : then}
     >

@@ -73,7 +73,7 @@ export function Paged<T>({ query, empty, children }: PagedProps<T>) {
   return (
     <>
       {query.isStopped && (
-        <div className="notice info stopped" role="status">
+        <div className="notice info floating" role="status">
           <p>This list does not update while it shows older rows.</p>
           <Button onClick={query.restart}>Show the newest</Button>
         </div>

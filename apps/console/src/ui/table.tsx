@@ -5,7 +5,7 @@ import { Empty } from './page';
 export interface Column<Row> {
   head: string;
   cell: (row: Row) => ReactNode;
-  /** Classes: `grow` shares the spare width, `name` has a limit, `wide` hides on a narrow screen, `end` aligns right. */
+  /** Classes: `grow` shares the spare width, `name` has a limit, `wide` moves below the others on a narrow screen, `end` aligns right. */
   look?: string;
 }
 
@@ -22,7 +22,8 @@ const idOf = (row: unknown) => (row as { id: string }).id;
 export function Table<Row>({ rows, columns, keyOf = idOf, linkOf }: TableProps<Row>) {
   const navigate = useNavigate();
   const follow = (row: Row, { target }: MouseEvent) => {
-    const isOtherIntent = (target as Element).closest('a, button, dialog') !== null || getSelection()?.type === 'Range';
+    const isOtherIntent =
+      (target as Element).closest('a, button, input, dialog') !== null || getSelection()?.type === 'Range';
     if (linkOf && !isOtherIntent) void navigate(linkOf(row));
   };
   return (
@@ -41,7 +42,7 @@ export function Table<Row>({ rows, columns, keyOf = idOf, linkOf }: TableProps<R
           {rows.map((row) => (
             <tr key={keyOf(row)} onClick={(event) => follow(row, event)}>
               {columns.map(({ head, cell, look }, index) => (
-                <td key={head} className={look}>
+                <td key={head} className={look} data-head={head}>
                   {linkOf && index === 0 ? (
                     <Link to={linkOf(row)} data-row>
                       {cell(row)}

@@ -1,26 +1,25 @@
 import { Link } from 'react-router';
-import { call } from '../api/client';
 import { useGet } from '../api/queries';
 import type { Webhook } from '../api/types';
-import { Action, Confirm } from '../ui/actions';
-import { counted } from '../ui/format';
-import { toast } from '../ui/toasts';
+import { ApprovalActions } from '../deliveries/approval-actions';
+import { countedDeliveries, describeCount, useDeliveryCount } from '../deliveries/counts';
 import { RelativeTime } from '../ui/values';
 
-/** The newest deliveries that wait, of one webhook or of all. */
-export function useHeld(webhookId?: string) {
-  const query = { status: 'held', webhook_id: webhookId, limit: 250 };
-  return useGet('GET /v1/deliveries', { query }).data?.data ?? [];
+/** How many deliveries the loop guard holds, by webhook. */
+export function useGuardedCounts(): Map<string, number> | undefined {
+  const { data } = useGet('GET /v1/held');
+  return data && new Map(data.webhooks.map(({ webhook_id, count }) => [webhook_id, count]));
 }
 
 /** Says why a webhook's deliveries wait, and offers what can be done about it. */
-export function BacklogNotice({ webhook: { id, paused, unhealthy_since, loop_guard } }: { webhook: Webhook }) {
-  const held = useHeld(id);
-  const link = held.length > 0 && <Link to={`/deliveries?status=held&webhook_id=${id}`}>See what is held.</Link>;
-  const tell = (verb: string) => (result: { count: number }) =>
-    toast(`${verb} ${counted(result.count, 'delivery', 'deliveries')}.`);
-  // In a long backlog, what the loop guard holds may be older than all that was read.
-  const mayAwaitApproval = held.some(({ reason }) => reason === 'loop_guard') || (loop_guard && held.length === 250);
+export function BacklogNotice({ webhook: { id, paused, unhealthy_since } }: { webhook: Webhook }) {
+  const guarded = useGuardedCounts()?.get(id);
+  const held = useDeliveryCount(
+    { status: 'held', webhook_id: id },
+    { enabled: paused || unhealthy_since !== null },
+  ).data;
+  const list = `/deliveries?status=held&webhook_id=${id}`;
+  const link = held && held.count > 0 && <Link to={list}>{describeCount(held)} held.</Link>;
   return (
     <>
       {paused && (
@@ -36,22 +35,13 @@ export function BacklogNotice({ webhook: { id, paused, unhealthy_since, loop_gua
           </p>
         </div>
       )}
-      {mayAwaitApproval && (
+      {guarded !== undefined && (
         <div className="notice warn">
-          <p>What the loop guard holds waits for you to decide. {link}</p>
-          <Confirm
-            label="Cancel all"
-            title="Cancel all that the loop guard holds?"
-            run={() => call('POST /v1/webhooks/{id}/held/cancel', { id })}
-            done={tell('Cancelled')}
-          >
-            They will not be sent. You can still replay them later.
-          </Confirm>
-          <Action
-            label="Release all"
-            run={() => call('POST /v1/webhooks/{id}/held/release', { id })}
-            done={tell('Released')}
-          />
+          <p>
+            The loop guard holds {countedDeliveries(guarded)} for you to decide on.{' '}
+            <Link to={list}>See what is held.</Link>
+          </p>
+          <ApprovalActions which="all" targets={[{ id }]} />
         </div>
       )}
     </>

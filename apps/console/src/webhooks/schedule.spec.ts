@@ -19,6 +19,14 @@ test.each(['0, 30s, 5m, 1.5h', '0 30 300 5400', '[0,30,300,5400]', '0; 30 sec; 5
   (text) => expect(readSchedule(text)).toEqual([0, 30, 300, 5400]),
 );
 
-test.each(['soon', '500ms', '-1', '1h30m'])('%j is refused rather than guessed at', (text) => {
+test.each([
+  ['1,800s', [1800]],
+  ['30s,1,800 sec, 2h', [30, 1800, 7200]],
+  ['60,300,900', [60, 300, 900]],
+  ['[60,300]', [60, 300]],
+  ['0,30', [0, 30]],
+])('the commas in %j are read as people mean them', (text, waits) => expect(readSchedule(text)).toEqual(waits));
+
+test.each(['soon', '500ms', '-1', '1h30m', '1,800', '1,5h'])('%j is refused rather than guessed at', (text) => {
   expect(() => readSchedule(text)).toThrow(/^retry_schedule: /);
 });

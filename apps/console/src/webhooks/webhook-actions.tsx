@@ -2,20 +2,14 @@ import { call } from '../api/client';
 import type { Webhook } from '../api/types';
 import { useOpenNewDelivery } from '../deliveries/delivery-page';
 import { SendSample } from '../event-types/send-sample';
+import { isPortal } from '../portal/is-portal';
+import { useRoutesTo } from '../routes/routes-to';
 import { Action, DialogButton } from '../ui/actions';
 import { DeleteButton } from '../ui/delete-button';
-import { type Close, FormDialog } from '../ui/dialog';
-import { type Options, Select } from '../ui/fields';
-import { numberOf } from '../ui/form-values';
+import { Loaded } from '../ui/loaded';
 import { nameOf } from './names';
+import { RotateSecret } from './rotate-secret';
 import { EditWebhook } from './webhook-form';
-
-const OVERLAPS: Options = [
-  ['86400', 'For a day'],
-  ['604800', 'For a week'],
-  ['3600', 'For an hour'],
-  ['0', 'No longer: it has leaked'],
-];
 
 export function WebhookActions({ webhook }: { webhook: Webhook }) {
   const { id, paused } = webhook;
@@ -30,32 +24,36 @@ export function WebhookActions({ webhook }: { webhook: Webhook }) {
         run={() => call(paused ? 'POST /v1/webhooks/{id}/resume' : 'POST /v1/webhooks/{id}/pause', { id })}
       />
       <DialogButton label="Edit">{(close) => <EditWebhook id={id} close={close} />}</DialogButton>
-      <DialogButton label="Rotate secret">{(close) => <Rotate id={id} close={close} />}</DialogButton>
-      <DeleteButton deletion="DELETE /v1/webhooks/{id}" id={id} name={nameOf(webhook)} then="/webhooks">
+      <DialogButton label="Rotate secret">{(close) => <RotateSecret webhook={webhook} close={close} />}</DialogButton>
+      <DeleteButton
+        deletion="DELETE /v1/webhooks/{id}"
+        id={id}
+        name={nameOf(webhook)}
+        then="/webhooks"
+        warnings={!isPortal && <RouteWarning id={id} />}
+      >
         Deliveries that wait for it are cancelled. To keep them, pause it instead.
       </DeleteButton>
     </>
   );
 }
 
-function Rotate({ id, close }: { id: string; close: Close }) {
-  const submit = (form: FormData) =>
-    call('POST /v1/webhooks/{id}/rotate-secret', { id, body: { overlap_seconds: numberOf(form, 'overlap_seconds') } });
+function RouteWarning({ id }: { id: string }) {
   return (
-    <FormDialog
-      title="Rotate the secret"
-      verb="Rotate"
-      submit={submit}
-      reveal={({ secret }) => [
-        {
-          title: 'The new signing secret',
-          secret,
-          advice: 'Give it to your endpoint before the old one stops signing.',
-        },
-      ]}
-      close={close}
-    >
-      <Select label="The old secret still signs" name="overlap_seconds" options={OVERLAPS} />
-    </FormDialog>
+    <Loaded query={useRoutesTo(id)}>
+      {(routes) =>
+        routes.map(({ id: key, name }) => (
+          <p key={key} className="notice warn">
+            <span>
+              The route{' '}
+              <strong>
+                <bdi>{name}</bdi>
+              </strong>{' '}
+              sends mail to it. That route will still take mail, and this webhook will not get it.
+            </span>
+          </p>
+        ))
+      }
+    </Loaded>
   );
 }

@@ -1,5 +1,5 @@
 import { Link, useParams } from 'react-router';
-import { useAll, useGet } from '../api/queries';
+import { useGet } from '../api/queries';
 import type { Webhook } from '../api/types';
 import { DeliveryTable } from '../deliveries/delivery-table';
 import { destinationFacts } from '../destinations/destination-facts';
@@ -8,12 +8,14 @@ import { Backfill } from '../events/backfill';
 import { Activity, RangePicker, useRange } from '../overview/activity';
 import { isPortal } from '../portal/is-portal';
 import { ReplayMatching } from '../replays/replay-matching';
+import { useRoutesTo } from '../routes/routes-to';
 import { counted } from '../ui/format';
 import { Found, Loaded } from '../ui/loaded';
 import { Empty, Facts, Page, Section } from '../ui/page';
 import { Copyable, Time } from '../ui/values';
 import { BacklogNotice } from './backlog-notice';
 import { nameOf } from './names';
+import { Overlap } from './rotate-secret';
 import { writeSchedule } from './schedule';
 import { accessFacts, contentFacts, expressionFacts } from './setting-facts';
 import { StateBadge } from './state';
@@ -38,6 +40,13 @@ function WebhookView({ webhook }: { webhook: Webhook }) {
       actions={<WebhookActions webhook={webhook} />}
     >
       <BacklogNotice webhook={webhook} />
+      {webhook.old_secret_expires_at && (
+        <div className="notice info">
+          <p>
+            The secret was rotated. <Overlap webhook={webhook} until={webhook.old_secret_expires_at} />
+          </p>
+        </div>
+      )}
       <div className="columns">
         <Section
           title="Latest deliveries"
@@ -88,9 +97,7 @@ function WebhookView({ webhook }: { webhook: Webhook }) {
 
 function Settings({ webhook }: { webhook: Webhook }) {
   const { id, event_types, rate_limit, loop_guard } = webhook;
-  const routes = useAll('GET /v1/transactional/inbound/routes', { enabled: !isPortal }).data?.filter(({ actions }) =>
-    actions.some((action) => action.type === 'webhook' && action.webhook_id === id),
-  );
+  const routes = useRoutesTo(id).data;
   return (
     <Section title="Settings">
       <Facts

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '@postern/catalog';
-import { DEFAULT_TENANT, parseAddress, Refusal } from '@postern/domain';
+import { Refusal } from '@postern/domain';
 import { Quotas } from '../quotas';
 
 /** Decides whose mail is taken. Postern relays nothing: every recipient belongs to a tenant. */
@@ -33,9 +33,7 @@ export class Recipients {
   }
 
   private ownerOf(address: string, only?: string): string | undefined {
-    // RFC 5321 demands that the bare name is taken. It means the operator.
-    if (address.toLowerCase() === 'postmaster') return only ?? DEFAULT_TENANT;
-    const owner = this.catalog.ownerOf(parseAddress(address).domain ?? '');
+    const owner = this.catalog.ownerOfAddress(address, only);
     return owner === (only ?? owner) ? owner : undefined;
   }
 }

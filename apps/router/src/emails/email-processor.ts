@@ -15,6 +15,7 @@ import pLimit from 'p-limit';
 
 /** A message with a thousand parts must not take a thousand connections. */
 const PUTS_AT_ONCE = 4;
+const MAX_KEPT_ROUTES = 100;
 
 /** Reads a message, stores its parts, and decides where it goes. */
 @Injectable()
@@ -50,9 +51,10 @@ export class EmailProcessor {
     await Promise.all([...objects].map(([key, body]) => limit(() => this.store.put(key, body))));
 
     await this.catalog.confirm([tenant_id]);
-    const { matches, lifecycle, unblocked } = await this.catalog
+    const { results, matches, lifecycle, unblocked } = await this.catalog
       .routing(tenant_id)
       .decide(to, factsOf(from, reading), signal);
+    const ran = results.filter(({ result }) => result === 'matched');
     const blocked = unblocked.length === 0;
     // A receiver files mail under its envelope's recipients, so it must not see those for whom it is blocked.
     const shown = blocked ? to : unblocked;
@@ -79,6 +81,7 @@ export class EmailProcessor {
       email,
       arc: reading.arc.result,
       matches,
+      routes: ran.slice(0, MAX_KEPT_ROUTES).map(({ route }) => ({ id: route.id, name: route.name })),
       blocked,
       reports: lifecycle ? reading.reports : [],
     };

@@ -21,3 +21,4 @@ export * from './1798848000111-platform-access';
 export * from './1798848000112-portal-addresses';
 export * from './1798848000200-compact-history';
 export * from './1798848000210-portal-sessions';
+export * from './1798848000220-matched-routes';

@@ -153,22 +153,42 @@ export class BacklogStore extends Store {
     tenantId: string,
     webhookId: string,
     approval: 'released' | 'cancelled',
-    { correspondent, deliveryId }: { correspondent?: string; deliveryId?: string },
+    { correspondent, deliveryIds }: { correspondent?: string; deliveryIds?: string[] },
   ): Promise<number> {
     const sql = `
       WITH answered AS (
         UPDATE backlog SET approval = $3
         WHERE tenant_id = $1 AND webhook_id = $2 AND approval = 'awaited'
-          AND ($4::text IS NULL OR correspondent = $4) AND ($5::text IS NULL OR delivery_id = $5)
+          AND ($4::text IS NULL OR correspondent = $4) AND ($5::text[] IS NULL OR delivery_id = ANY($5))
         RETURNING delivery_id
       )
       SELECT count(DISTINCT delivery_id)::int FROM answered`;
     return this.database.transaction(async (session: Session) => {
-      const values = [tenantId, webhookId, approval, correspondent, deliveryId];
+      const values = [tenantId, webhookId, approval, correspondent, deliveryIds];
       const [row] = await session.query<{ count: number }>(sql, values);
       await this.requestReview([webhookId], session);
       return row?.count ?? 0;
     });
+  }
+
+  /** How many deliveries the loop guard holds for each of these webhooks, where it holds any. */
+  countAwaited(webhookIds: string[], withoutMail: boolean): Promise<{ webhook_id: string; count: number }[]> {
+    const sql = `
+      SELECT webhook_id, count(DISTINCT delivery_id)::int FROM backlog
+      WHERE webhook_id = ANY($1) AND approval = 'awaited' AND NOT ($2 AND delivery->>'email_id' IS NOT NULL)
+      GROUP BY webhook_id ORDER BY webhook_id`;
+    return this.database.query(sql, [webhookIds, withoutMail]);
+  }
+
+  /** Those of these deliveries that the loop guard still holds. */
+  findAwaited(
+    deliveries: { id: string; webhook_id: string }[],
+  ): Promise<{ delivery_id: string; correspondent: string | null }[]> {
+    const sql = `
+      SELECT delivery_id, correspondent FROM backlog
+      WHERE webhook_id = ANY($1) AND approval = 'awaited' AND delivery_id = ANY($2)`;
+    const webhookIds = new Set(deliveries.map(({ webhook_id }) => webhook_id));
+    return this.database.query(sql, [[...webhookIds], deliveries.map(({ id }) => id)]);
   }
 
   /** Empties the held deliveries of erased emails, and has their dispatchers cancel them. */

@@ -32,6 +32,8 @@ export interface StoredEmail {
   email: Email;
   arc: string;
   matches: Match[];
+  /** The routes that ran, with a webhook or not. Null in rows from before they were kept. */
+  routes?: { id: string; name: string }[] | null;
   reports: Report[];
   /** True where routes blocked it for all its recipients. Null in rows from before blocking existed. */
   blocked?: boolean | null;

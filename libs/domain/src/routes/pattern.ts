@@ -13,11 +13,12 @@ const CACHE_SIZE = 100_000;
 
 /** Compiling a regex can take half a second, so this checks only its shape. `inspect` does the rest. */
 export const patternSchema = z.union([z.string().trim().pipe(line(500)), z.strictObject({ regex: line(500) })], {
+  // For text and for an object, the fault is in the glob or in the regex, and the usual wording names it.
   error: ({ input }) =>
-    input === undefined ? 'is required' : 'must be a glob such as *@example.com, or {"regex": "..."}',
+    ['undefined', 'string'].includes(typeof input) || Object.hasOwn(input ?? {}, 'regex')
+      ? undefined
+      : 'must be a glob such as *@example.com, or {"regex": "..."}',
 });
-
-nameSchemas({ RegexPattern: patternSchema.options[1] });
 
 export type Pattern = z.output<typeof patternSchema>;
 

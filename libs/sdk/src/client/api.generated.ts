@@ -305,6 +305,11 @@ export interface Calls {
     params: { id: string; attachment_id: string };
     answer: unknown;
   };
+  /** An attachment's bytes */
+  'GET /v1/transactional/inbound/emails/{id}/attachments/{attachment_id}/content': {
+    params: { id: string; attachment_id: string };
+    answer: unknown;
+  };
   /** Read one event, with its data and deliveries */
   'GET /v1/events/{id}': { params: { id: string }; answer: EventDetail };
   /** List deliveries */
@@ -325,10 +330,27 @@ export interface Calls {
     };
     answer: DeliverySummaryPage;
   };
+  /** Count deliveries */
+  'GET /v1/deliveries/count': {
+    query?: {
+      webhook_id?: string;
+      event_id?: string;
+      event_type?: string;
+      email_id?: string;
+      status?: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
+      /** Created at or after this time. */
+      since?: string;
+      /** Created before this time. */
+      until?: string;
+    };
+    answer: DeliveryCount;
+  };
   /** Read one delivery, with its attempts */
   'GET /v1/deliveries/{id}': { params: { id: string }; answer: Delivery };
   /** Read what it carries */
   'GET /v1/deliveries/{id}/payload': { params: { id: string }; answer: DeliveryPayload };
+  /** Count what the loop guard holds */
+  'GET /v1/held': { answer: HeldCounts };
   /** Send a delivery that the loop guard holds */
   'POST /v1/deliveries/{id}/release': {
     params: { id: string };
@@ -430,6 +452,8 @@ export interface Calls {
     };
     answer: DeadLetterPage;
   };
+  /** Read all of one dead letter */
+  'GET /v1/dead-letters/{id}': { params: { id: string }; answer: WholeDeadLetter };
   /** Send dead letters back to be handled again */
   'POST /v1/dead-letters/redrive': { headers?: { 'Idempotency-Key'?: string }; body?: DeadLetterChoice; answer: Count };
   /** Give dead letters up for good */
@@ -594,6 +618,8 @@ export type ChangedWebhook = {
   all_tenants: boolean;
   header_names: string[];
   paused: boolean;
+  /** Set while a secret from before a rotation still signs. */
+  old_secret_expires_at: string | null;
   /** Set while the circuit breaker is open. */
   unhealthy_since: string | null;
   created_at: string;
@@ -655,6 +681,8 @@ export type CreatedWebhook = {
   all_tenants: boolean;
   header_names: string[];
   paused: boolean;
+  /** Set while a secret from before a rotation still signs. */
+  old_secret_expires_at: string | null;
   /** Set while the circuit breaker is open. */
   unhealthy_since: string | null;
   created_at: string;
@@ -679,6 +707,8 @@ export type DeadLetter = {
 export type DeadLetterChoice = {
   /** Without it, all that wait. One that no longer waits is passed over. */
   ids?: string[];
+  /** Only those whose `at` is this time or earlier, so that later ones stay. */
+  until?: string;
 };
 
 export type DeadLetterPage = { data: DeadLetter[]; next_cursor: string | null };
@@ -693,6 +723,8 @@ export type Delivery = {
   status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
   /** Why it is held, failed or cancelled. A pending one has `fair_share` while its tenant is held back. */
   reason: string | null;
+  /** Only while the loop guard holds it. */
+  correspondent?: string;
   /** The status of its latest replay. */
   replay_status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled' | null;
   attempt_count: number;
@@ -702,6 +734,18 @@ export type Delivery = {
   /** The newest 100 that have sent its event to its webhook since. */
   replays: ReplaySummary[];
   attempts: Attempt[];
+};
+
+export type DeliveryCount = {
+  count: number;
+  /** Counting stops at 100,000, so there may be more. */
+  is_partial: boolean;
+  groups: {
+    webhook_id: string;
+    /** The status of its latest replay. */
+    replay_status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled' | null;
+    count: number;
+  }[];
 };
 
 export type DeliveryFilter = {
@@ -733,6 +777,8 @@ export type DeliverySummary = {
   status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled';
   /** Why it is held, failed or cancelled. A pending one has `fair_share` while its tenant is held back. */
   reason: string | null;
+  /** Only while the loop guard holds it. */
+  correspondent?: string;
   /** The status of its latest replay. */
   replay_status: 'pending' | 'retrying' | 'held' | 'delivered' | 'failed' | 'cancelled' | null;
   attempt_count: number;
@@ -825,6 +871,8 @@ export type EmailDetail = {
   matches: EmailMatch[];
   /** Routes blocked it for all its recipients. */
   blocked?: true;
+  /** The first 100 routes that ran, with a webhook or not. Mail from before 0.3.0 has none. */
+  routes?: { id: string; name: string }[];
   /** The same for every email of a conversation. */
   thread_id: string;
 };
@@ -961,9 +1009,16 @@ export type EventTypePage = { data: EventType[]; next_cursor: string | null };
 
 export type Health = { status: 'ok' };
 
+export type HeldCounts = {
+  /** Those for which it holds any. */
+  webhooks: { webhook_id: string; count: number }[];
+};
+
 export type HeldSelection = {
   /** Only the deliveries for this correspondent. */
   correspondent?: string;
+  /** Only these deliveries. */
+  delivery_ids?: string[];
 };
 
 export type KafkaDestination = {
@@ -1117,8 +1172,6 @@ export type Rebuild = {
   total: number;
 };
 
-export type RegexPattern = { regex: string };
-
 export type ReplayJob = {
   id: string;
   kind: 'replay' | 'backfill';
@@ -1186,11 +1239,11 @@ export type RouteDryRun = {
 };
 
 export type RouteDryRunInput = {
-  /** The envelope's recipients. */
+  /** The recipients, with or without names. */
   to: string[] | string;
-  /** The envelope's sender. */
+  /** The sender, with or without a name. Leave it out for the null sender. */
   from?: string;
-  /** A whole message, to be read as the router would. The fields below take precedence. */
+  /** A whole message, or some of its header. The fields below take precedence. */
   raw?: string;
   subject?: string;
   headers?: Record<string, string>;
@@ -1210,32 +1263,32 @@ export type RouteInput = {
 
 export type RouteMatch = {
   /** On the envelope. support@ covers support+tag@ too. */
-  recipient: string | RegexPattern;
+  recipient: string | { regex: string };
   /** The envelope's sender or the From header. */
-  sender?: string | RegexPattern;
-  subject?: string | RegexPattern;
-  headers?: Record<string, string | RegexPattern>;
+  sender?: string | { regex: string };
+  subject?: string | { regex: string };
+  headers?: Record<string, string | { regex: string }>;
   has_attachments?: boolean;
   is_spam?: boolean;
   /** The result of DMARC. Only pass shows that the From header is true. */
   dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
   /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
-  automatic?: boolean | string | RegexPattern;
+  automatic?: boolean | string | { regex: string };
 };
 
 export type RouteMatchInput = {
   /** On the envelope. support@ covers support+tag@ too. */
-  recipient: string | RegexPattern;
+  recipient: string | { regex: string };
   /** The envelope's sender or the From header. */
-  sender?: string | RegexPattern;
-  subject?: string | RegexPattern;
-  headers?: Record<string, string | RegexPattern>;
+  sender?: string | { regex: string };
+  subject?: string | { regex: string };
+  headers?: Record<string, string | { regex: string }>;
   has_attachments?: boolean;
   is_spam?: boolean;
   /** The result of DMARC. Only pass shows that the From header is true. */
   dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
   /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
-  automatic?: boolean | string | RegexPattern;
+  automatic?: boolean | string | { regex: string };
 };
 
 export type RoutePage = { data: Route[]; next_cursor: string | null };
@@ -1474,6 +1527,8 @@ export type Webhook = {
   all_tenants: boolean;
   header_names: string[];
   paused: boolean;
+  /** Set while a secret from before a rotation still signs. */
+  old_secret_expires_at: string | null;
   /** Set while the circuit breaker is open. */
   unhealthy_since: string | null;
   created_at: string;
@@ -1577,6 +1632,19 @@ export type WebhookPage = { data: Webhook[]; next_cursor: string | null };
 export type WebhookSecret = {
   /** Shown this once. */
   secret: string;
+};
+
+export type WholeDeadLetter = {
+  id: string;
+  /** Where it came from. */
+  topic: string;
+  cause: string;
+  at: string;
+  size_bytes: number;
+  /** The start of the record. */
+  preview: string;
+  /** The whole record, read as UTF-8. */
+  text: string;
 };
 
 export type StoredEmail = {

@@ -112,6 +112,17 @@ export class DeliveryStore extends Store {
     return this.database.query(REPLAYS, [tenantId, id, limit]);
   }
 
+  /** Counts at most `limit` deliveries, by their webhook and the status of their latest replay. */
+  count(tenantId: string, filter: DeliveryFilter, limit: number) {
+    const parameters = new Parameters();
+    const rows = withReplayStatus(`${matching(tenantId, filter, parameters)} LIMIT ${parameters.add(limit)}`);
+    const sql = `SELECT webhook_id, replay_status, count(*)::int FROM (${rows}) AS counted GROUP BY 1, 2 ORDER BY 1, 2`;
+    return this.database.query<{ webhook_id: string; replay_status: Status | null; count: number }>(
+      sql,
+      parameters.values,
+    );
+  }
+
   /** Gives one batch, as does `retryingOfEmails`. */
   retryingOfWebhooks(webhooks: { tenant_id: string; webhook_id: string | null }[]): Promise<Named[]> {
     return this.database.query(OF_WEBHOOKS, [JSON.stringify(webhooks)]);

@@ -33,7 +33,7 @@ const TOUCH = `
   UPDATE emails SET touched_at = now() WHERE tenant_id = $1 AND id = ANY($2) AND touched_at < now() - interval '1 hour'`;
 
 const BLANK = `
-  UPDATE emails SET erasure = 'begun', email = $3, arc = '', matches = '[]', reports = '[]',
+  UPDATE emails SET erasure = 'begun', email = $3, arc = '', matches = '[]', routes = NULL, reports = '[]',
     search_from = '', search_to = '', search_subject = '', search_message_id = '', thread_id = NULL
   WHERE tenant_id = $1 AND id = $2`;
 
