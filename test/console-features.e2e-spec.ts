@@ -62,15 +62,18 @@ test('an event that nobody wanted is found, is used to write a filter and a tran
   });
   expect(await tab.takeSecret('The signing secret')).toBe(secret);
   await tab.press('Backfill');
-  await tab.submit('Start the backfill');
+  await tab.choose('Period', 'Between');
+  await tab.submit('Start the backfill', { Since: '2020-01-02' });
   await tab.row('Backfill').filter({ hasText: 'Done' }).waitFor();
 
   const [{ text, headers }] = await receiver.received();
   const signed = ['id', 'timestamp', 'signature'].map((name) => [`webhook-${name}`, headers[`svix-${name}`]]);
   new Webhook(secret).verify(text, Object.fromEntries(signed));
   expect(text).toBe(`{"order":${BIG}}`);
-  await tab.open(`/events/${eventId}`);
-  await tab.row('Delivered').waitFor();
+  await tab.search(eventId);
+  await tab.page.getByRole('link', { name: 'Open the event' }).click();
+  await tab.row('Delivered').click();
+  await tab.sees('Its data and all its deliveries');
   expect(receiver.requests).toHaveLength(1);
 });
 
@@ -87,6 +90,11 @@ test('a conflict and the event whose key it has lead to each other', async () =>
   await tab.page.getByRole('link', { name: 'an earlier event' }).click();
   await tab.sees('"n": 1');
   await tab.row('Conflict').waitFor();
+  await tab.go('Events');
+  await tab.page.getByLabel('Until').fill('2020-01-02');
+  await tab.press('Filter');
+  await tab.sees('No event matches');
+  expect(new URL(tab.page.url()).searchParams.get('until')).toBe('2020-01-01T18:30:00.000Z');
 });
 
 test('a webhook is polled with the token that was shown, and is then moved from broker to broker', async () => {
@@ -255,11 +263,32 @@ test('a route from the form blocks mail by its DMARC result, and the list of ema
   await tab.choose('DMARC', 'none');
   await tab.submit('Create', { Name: 'Unproved', Recipient: `*@${tenant.domain}`, Block: true });
   await tab.sees('DMARC none', tab.row('Unproved'));
+  await tab.page.getByLabel('To', { exact: true }).fill(`support@${tenant.domain}`);
+  await tab.page.getByText('More about the message').click();
+  for (const [result, outcome] of [
+    ['pass', 'It would go to \u2068'],
+    ['none', 'It would be blocked for support@'],
+  ]) {
+    await tab.page.getByLabel('Its DMARC result').selectOption(result);
+    await tab.press('Try it');
+    await tab.sees(outcome);
+  }
   await postern.sendMail(`support@${tenant.domain}`, message({ subject: 'Free money' }));
   await postern.settled();
   await tab.go('Emails');
   await tab.sees('Blocked', tab.row('Free money'));
   expect(receiver.requests).toEqual([]);
+});
+
+test('a key that rotates itself stays signed in, and the audit trail names it', async () => {
+  const tenant = await postern.tenant();
+  const tab = await newTab(tenant.key, '/keys');
+  await tab.press('Rotate');
+  await tab.submit('Rotate');
+  const key = await tab.takeSecret('The new key');
+  expect([await statusWith(tenant.key), await statusWith(key)]).toEqual([401, 200]);
+  await tab.go('Audit trail');
+  await tab.sees('Test', tab.row('rotate'));
 });
 
 test('the operator makes a tenant under its own id with a quota, and a key and a webhook for all tenants', async () => {
@@ -333,6 +362,10 @@ test('the catalogue keeps big integers, and a portal link offers only what its t
   await portal.go('Events');
   await shows('No events yet');
   expect(await portal.button('Publish an event').count()).toBe(0);
+  await portal.press('Unrouted');
+  await portal.page.getByLabel('Type').fill('order.paid');
+  await portal.press('Filter');
+  expect(portal.page.url()).toMatch(/\?status=unrouted&event_type=order.paid$/);
   await portal.go('Webhooks');
   await portal.row('Active').click();
   await portal.press('Edit');

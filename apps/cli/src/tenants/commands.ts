@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { id, quota, whole } from '../arguments';
-import { define, listOf } from '../command';
+import { define, EXAMPLE_ID as ID, listOf } from '../command';
 import { defineDelete } from '../resources/commands';
 
 const load = () => import('./tenants.js');
@@ -36,9 +36,11 @@ export function defineTenantCommands(program: Command): void {
       .command('portal')
       .description("Print an expiring link to the tenant's portal")
       .option('--ttl <seconds>', 'how long it works; an hour by default', whole)
-      .option('--read-only', 'it can change nothing'),
-    async () => (await load()).createPortalSession,
+      .option('--read-only', 'it can change nothing')
+      .option('--end <id>', 'end the link with this id instead', id),
+    async () => (await load()).portal,
     'portal --ttl 600',
+    `portal --end ${ID}`,
   );
   define(
     listOf(program.command('audit').description('List who changed or replayed what')),

@@ -1,7 +1,7 @@
 import { connect, type GlobalOptions } from '../connection';
 import { Failure } from '../failure';
 import { type ListOptions, printList } from '../terminal/listing';
-import { report } from '../terminal/output';
+import { note, report } from '../terminal/output';
 
 interface TenantOptions extends GlobalOptions {
   quota?: number | 'none';
@@ -34,10 +34,16 @@ export async function updateTenant(id: string, options: TenantOptions & { name?:
   report(options, tenant, `Changed tenant ${id}`);
 }
 
-export async function createPortalSession(
-  options: GlobalOptions & { ttl?: number; readOnly?: boolean },
+export async function portal(
+  options: GlobalOptions & { ttl?: number; readOnly?: boolean; end?: string },
 ): Promise<void> {
+  if (options.end) {
+    await api(options).request('DELETE /v1/portal-sessions/{id}', { params: { id: options.end } });
+    report(options, { id: options.end, deleted: true }, `Ended ${options.end}`);
+    return;
+  }
   const body = { ttl_seconds: options.ttl, read_only: options.readOnly };
   const session = await api(options).request('POST /v1/portal-sessions', { body });
   report(options, session, session.url);
+  if (!options.json) note(`To end it early: postern portal --end ${session.id}`);
 }

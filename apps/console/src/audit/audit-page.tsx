@@ -19,7 +19,7 @@ export function AuditPage() {
     { head: 'Action', look: 'grow wrap', cell: (entry) => <Action entry={entry} name={nameOf(entry.target_id)} /> },
     {
       head: 'By',
-      look: 'grow',
+      look: 'grow wide',
       cell: (entry) => (
         <>
           <Line>{actorOf(entry)}</Line>

@@ -2,6 +2,7 @@ import { Link, useNavigate, useParams, useSearchParams } from 'react-router';
 import { call, isMissing } from '../api/client';
 import { REFRESH_MS, useGet, WATCH_MS } from '../api/queries';
 import type { Delivery } from '../api/types';
+import { useEventLink } from '../events/event-link';
 import { isPortal } from '../portal/is-portal';
 import { Action, Confirm } from '../ui/actions';
 import { Json } from '../ui/json';
@@ -10,7 +11,7 @@ import { Facts, Page, Section } from '../ui/page';
 import { Table } from '../ui/table';
 import { toast } from '../ui/toasts';
 import { Copyable, Time } from '../ui/values';
-import { nameOf } from '../webhooks/names';
+import { addressTextOf, nameOf } from '../webhooks/names';
 import { usePayload } from './payload';
 import { StatusBadge, TONES, StatusText } from './status';
 import { Timeline } from './timeline';
@@ -56,6 +57,7 @@ function DeliveryView({ delivery }: { delivery: Delivery }) {
   const { data: webhook, error } = useGet('GET /v1/webhooks/{id}', { id: webhook_id });
   const payload = usePayload(id);
   const isErased = email_id !== null && isMissing(payload.error);
+  const eventLink = useEventLink(event_id, 'Its data and all its deliveries');
   const lastError = attempts.at(-1)?.error;
   return (
     <Page
@@ -94,10 +96,11 @@ function DeliveryView({ delivery }: { delivery: Delivery }) {
               ) : (
                 isMissing(error) && `${webhook_id} (deleted)`
               ),
-              'Current URL': webhook?.name && <code>{webhook.url}</code>,
+              'Current URL': webhook?.name && <code>{addressTextOf(webhook)}</code>,
               Email:
                 email_id && (isErased ? `${email_id} (deleted)` : <Link to={`/emails/${email_id}`}>{email_id}</Link>),
               Correspondent: delivery.correspondent,
+              Event: eventLink,
               'Event id': <Copyable>{event_id}</Copyable>,
               'Delivery id': <Copyable>{id}</Copyable>,
               'Replay of': replay_of && (

@@ -14,18 +14,21 @@ export function SubscriptionFields({ chosen = [] }: { chosen?: string[] }) {
       {(types) => (
         <>
           {types.length > 0 && (
-            <div className="stack choices" role="group" aria-label="Listed types">
-              {types.map(({ name, description }) => (
-                <Check
-                  key={name}
-                  label={name}
-                  hint={description}
-                  name="event_types"
-                  value={name}
-                  defaultChecked={chosen.includes(name)}
-                />
-              ))}
-            </div>
+            <fieldset>
+              <legend>Event types</legend>
+              <div className="choices">
+                {types.map(({ name, description }) => (
+                  <Check
+                    key={name}
+                    label={name}
+                    hint={description}
+                    name="event_types"
+                    value={name}
+                    defaultChecked={chosen.includes(name)}
+                  />
+                ))}
+              </div>
+            </fieldset>
           )}
           <Field
             label={types.length > 0 ? 'Other event types' : 'Event types'}

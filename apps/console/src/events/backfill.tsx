@@ -6,8 +6,9 @@ import { isPortal } from '../portal/is-portal';
 import { DialogButton } from '../ui/actions';
 import { type Close, FormDialog } from '../ui/dialog';
 import { Field, type Options, Select } from '../ui/fields';
-import { optionalOf, textOf } from '../ui/form-values';
+import { textOf } from '../ui/form-values';
 import { SECONDS_IN } from '../ui/format';
+import { readTime, TIME_FORMAT } from '../ui/typed-time';
 
 const PERIODS: Options = [
   [String(SECONDS_IN.hour), 'The last hour'],
@@ -27,9 +28,9 @@ function BackfillDialog({ id, close }: { id: string; close: Close }) {
   const [now] = useState(Date.now);
   const [period, setPeriod] = useState(String(SECONDS_IN.day));
   const submit = (form: FormData) => {
-    const since = new Date(period ? now - Number(period) * 1000 : textOf(form, 'since')).toISOString();
-    const until = optionalOf(form, 'until');
-    const body = { since, until: until && new Date(until).toISOString() };
+    const body = period
+      ? { since: new Date(now - Number(period) * 1000).toISOString() }
+      : { since: readTime(textOf(form, 'since')), until: readTime(textOf(form, 'until')) || undefined };
     return call('POST /v1/webhooks/{id}/backfill', { id, body });
   };
   return (
@@ -47,8 +48,8 @@ function BackfillDialog({ id, close }: { id: string; close: Close }) {
       <Select label="Period" options={PERIODS} value={period} onChange={({ target }) => setPeriod(target.value)} />
       {!period && (
         <div className="fields">
-          <Field label="Since" name="since" type="datetime-local" max="9999-12-31T23:59" required />
-          <Field label="Until" name="until" type="datetime-local" max="9999-12-31T23:59" hint="Now, if left empty." />
+          <Field label="Since" name="since" placeholder={TIME_FORMAT} required />
+          <Field label="Until" name="until" placeholder={TIME_FORMAT} hint="Now, if left empty." />
         </div>
       )}
     </FormDialog>

@@ -6,7 +6,11 @@ import { EventBadge, type StoredEvent } from './event-status';
 const COLUMNS: Column<StoredEvent>[] = [
   { head: 'Status', cell: ({ status }) => <EventBadge status={status} /> },
   { head: 'Type', look: 'grow', cell: ({ event_type }) => <code>{event_type}</code> },
-  { head: 'Idempotency key', look: 'grow wide', cell: ({ idempotency_key }) => <Line>{idempotency_key ?? ''}</Line> },
+  {
+    head: 'Idempotency key',
+    look: 'grow wide',
+    cell: ({ idempotency_key }) => idempotency_key && <Line>{idempotency_key}</Line>,
+  },
   { head: 'Size', look: 'end muted wide', cell: ({ size_bytes }) => size(size_bytes) },
   { head: 'Accepted', look: 'end muted', cell: ({ created_at }) => <Time at={created_at} /> },
 ];

@@ -11,7 +11,7 @@ import { EVENT_TONES } from './event-status';
 import { EventTable } from './event-table';
 import { PublishEvent } from './publish-event';
 
-const TEXTS = { event_type: 'Type', idempotency_key: 'Idempotency key' };
+const TEXTS = { event_type: 'Type', idempotency_key: 'Idempotency key', since: 'Since', until: 'Until' };
 const STATUSES: Options = ['', ...Object.keys(EVENT_TONES)].map((status) => [status, sentence(status || 'all')]);
 
 const MEANINGS: Record<string, string | undefined> = {

@@ -10,6 +10,9 @@ import { type Sample, useSample, useSampleChoices } from './samples';
 /** These choices have a space, which no id and no event type has. */
 const [BY_ID, WRITTEN] = ['by id', 'by hand'];
 
+/** Takes an input out of the form around it, so that Enter does not save the webhook. */
+const DETACHED = { form: 'none' };
+
 /** A webhook's filter and transform, which are tried on an event as they are typed. */
 export function ExpressionFields({ webhook }: { webhook?: Webhook }) {
   const [filter, setFilter] = useState(webhook?.filter ?? '');
@@ -83,7 +86,13 @@ function OnId(expressions: Expressions) {
   const digits = /[\da-f]{32}/.exec(typed)?.[0];
   return (
     <>
-      <Field label="Event id" placeholder="evt_…" value={typed} onChange={({ target }) => setTyped(target.value)} />
+      <Field
+        {...DETACHED}
+        label="Event id"
+        placeholder="evt_…"
+        value={typed}
+        onChange={({ target }) => setTyped(target.value)}
+      />
       {digits && <OnStored key={digits} id={`evt_${digits}`} {...expressions} />}
     </>
   );
@@ -97,7 +106,7 @@ function OnWritten(expressions: Expressions) {
   });
   return (
     <>
-      <Field label="Its type" {...bound('event_type')} />
+      <Field {...DETACHED} label="Its type" {...bound('event_type')} />
       <TextArea label="Its data" {...bound('data')} />
       <DryRunResult {...expressions} {...sample} />
     </>

@@ -12,6 +12,7 @@ import { Loaded } from '../ui/loaded';
 import { Empty, Page } from '../ui/page';
 import { type Column, FilteredTable } from '../ui/table';
 import { Badge, Line, Time } from '../ui/values';
+import { RotateKey } from './rotate-key';
 
 const SCOPES: Record<Scope, string> = {
   publish: 'Send in events and mail.',
@@ -36,7 +37,8 @@ const COLUMNS: Column<ApiKey>[] = [
   { head: '', look: 'end', cell: (key) => <Actions apiKey={key} /> },
 ];
 
-function Actions({ apiKey: { id, name, hint, scopes } }: { apiKey: ApiKey }) {
+function Actions({ apiKey }: { apiKey: ApiKey }) {
+  const { id, name, hint, scopes } = apiKey;
   const own = useMe().scopes;
   const lacking = scopes.filter((scope) => !own.includes(scope));
   if (own.includes('manage') && lacking.length > 0) {
@@ -45,6 +47,7 @@ function Actions({ apiKey: { id, name, hint, scopes } }: { apiKey: ApiKey }) {
   return (
     <div className="row">
       <DialogButton label="Edit">{(close) => <EditKey id={id} close={close} />}</DialogButton>
+      <RotateKey apiKey={apiKey} />
       <DeleteButton label="Revoke" deletion="DELETE /v1/api-keys/{id}" id={id} name={name}>
         Whatever uses the key that ends in {hint} stops working at once, this console included. So do the keys that it
         made.

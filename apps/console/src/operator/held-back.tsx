@@ -24,7 +24,7 @@ export function HeldBack({ tenants }: { tenants: System['held_back'] }) {
             columns={[
               { head: 'Tenant', look: 'grow', cell: ({ tenant_id }) => <Line>{nameOf(tenant_id)}</Line> },
               { head: 'Topic', cell: ({ topic }) => <code>{topic}</code> },
-              { head: 'Behind by', look: 'end', cell: ({ lag }) => count(lag) },
+              { head: 'Behind by', look: 'end wide', cell: ({ lag }) => count(lag) },
             ]}
           />
         </div>

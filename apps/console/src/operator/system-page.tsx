@@ -44,7 +44,7 @@ function Health({ system: { consumers, held_back, tiers, backlog, dead_letters }
               columns={[
                 { head: 'Group', look: 'wide', cell: ({ group }) => <code>{group}</code> },
                 { head: 'Topic', cell: ({ topic }) => <code>{topic}</code> },
-                { head: 'Lag', look: 'end', cell: ({ lag }) => figure(lag) },
+                { head: 'Lag', look: 'end wide', cell: ({ lag }) => figure(lag) },
               ]}
             />
           </Section>
@@ -56,7 +56,7 @@ function Health({ system: { consumers, held_back, tiers, backlog, dead_letters }
             keyOf={({ tier }) => tier}
             columns={[
               { head: 'Delay', cell: ({ tier }) => <code>{tier}</code> },
-              { head: 'Waiting', look: 'end', cell: ({ waiting }) => figure(waiting) },
+              { head: 'Waiting', look: 'end wide', cell: ({ waiting }) => figure(waiting) },
             ]}
           />
         </Section>

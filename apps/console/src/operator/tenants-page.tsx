@@ -16,7 +16,7 @@ export function TenantsPage() {
   const columns: Column<Tenant>[] = [
     {
       head: 'Name',
-      look: 'grow',
+      look: 'grow wrap',
       cell: ({ id, name, rate_quota }) => (
         <>
           <Line>{name}</Line>

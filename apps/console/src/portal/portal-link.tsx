@@ -24,11 +24,11 @@ export function PortalLink() {
           title="New portal link"
           verb="Create"
           submit={submit}
-          reveal={({ url, expires_at }) => [
+          reveal={({ id, url, expires_at }) => [
             {
               title: 'The portal link',
               secret: url,
-              advice: `Anyone who has it can use it until ${shortTime(expires_at)}.`,
+              advice: `Anyone who has it can use it until ${shortTime(expires_at)}. To end it sooner, you need its id, ${id}.`,
             },
           ]}
           close={close}
@@ -37,7 +37,7 @@ export function PortalLink() {
             With it, a customer manages this tenant's webhooks, reads its events and deliveries, and replays them. It
             shows no mail and no keys.
           </p>
-          <Select label="It works for" name="ttl_seconds" options={LIFETIMES} hint="One link cannot be ended sooner." />
+          <Select label="It works for" name="ttl_seconds" options={LIFETIMES} />
           <Check label="Read only" name="read_only" hint="It can change nothing." />
         </FormDialog>
       )}

@@ -27,7 +27,7 @@ export function ReplaysPage() {
         <progress aria-label="Progress" max={total || 1} value={status === 'done' ? total || 1 : queued + skipped} />
       ),
     },
-    { head: 'Queued', look: 'end', cell: ({ total, queued }) => `${count(queued)} of ${count(total)}` },
+    { head: 'Queued', look: 'end wide', cell: ({ total, queued }) => `${count(queued)} of ${count(total)}` },
     { head: 'Skipped', look: 'end wide', cell: ({ skipped }) => count(skipped) },
     {
       head: 'Outcome',

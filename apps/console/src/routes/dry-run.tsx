@@ -2,14 +2,15 @@ import { useQuery } from '@tanstack/react-query';
 import { type SyntheticEvent, useState } from 'react';
 import { call } from '../api/client';
 import { useAll } from '../api/queries';
-import type { Answer } from '../api/types';
-import { Check, Field, TextArea } from '../ui/fields';
+import type { Answer, Route } from '../api/types';
+import { Check, Field, type Options, Select, TextArea } from '../ui/fields';
 import { optionalOf, textOf } from '../ui/form-values';
 import { words } from '../ui/format';
 import { Loaded } from '../ui/loaded';
 import { Section } from '../ui/page';
 import { Badge, type Tone } from '../ui/values';
 import { useWebhookName } from '../webhooks/names';
+import { DMARC_RESULTS } from './route-values';
 
 const CALL = 'POST /v1/transactional/inbound/routes/dry-run';
 type Result = Answer<typeof CALL>;
@@ -20,6 +21,8 @@ const TONES: Record<Result['routes'][number]['result'], Tone> = {
   not_matched: 'plain',
 };
 
+const DMARC: Options = [['', 'Not given'], ...DMARC_RESULTS.map((result): Options[0] => [result, result])];
+
 const sampleOf = (form: FormData) => ({
   to: textOf(form, 'to'),
   from: optionalOf(form, 'from'),
@@ -27,6 +30,7 @@ const sampleOf = (form: FormData) => ({
   raw: optionalOf(form, 'raw'),
   has_attachments: form.has('has_attachments') || undefined,
   is_spam: form.has('is_spam') || undefined,
+  dmarc: optionalOf(form, 'dmarc') as Route['match']['dmarc'],
 });
 
 export function DryRun() {
@@ -59,6 +63,7 @@ export function DryRun() {
             <div className="stack">
               <Check label="It has attachments" name="has_attachments" />
               <Check label="It is spam" name="is_spam" />
+              <Select label="Its DMARC result" name="dmarc" options={DMARC} />
               <TextArea label="Its headers, or all of it" name="raw" rows={6} />
             </div>
           </details>
@@ -72,7 +77,7 @@ export function DryRun() {
   );
 }
 
-function RouteResults({ result: { recipients, routes, webhooks, lifecycle } }: { result: Result }) {
+function RouteResults({ result: { recipients, routes, webhooks, lifecycle, blocked } }: { result: Result }) {
   const nameOf = useWebhookName();
   const targets = webhooks.map(({ webhook_id }) => `\u2068${nameOf(webhook_id)}\u2069`).join(', ');
   const line = (key: string, tone: Tone, word: string, name: string, detail: string) => (
@@ -90,6 +95,7 @@ function RouteResults({ result: { recipients, routes, webhooks, lifecycle } }: {
     <div className="card result" role="status">
       <header>
         <strong>{targets ? `It would go to ${targets}.` : 'It would go to no webhook.'}</strong>
+        {blocked.length > 0 && ` It would be blocked for ${blocked.join(', ')}.`}
         {lifecycle && ' A bounce or a complaint would raise lifecycle events.'}
       </header>
       {recipients.map(({ address, accepted, detail }, index) =>

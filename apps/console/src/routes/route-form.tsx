@@ -7,7 +7,15 @@ import { EditDialog } from '../ui/edit-dialog';
 import { Check, Field, type Options, Select } from '../ui/fields';
 import { Loaded } from '../ui/loaded';
 import { nameOf } from '../webhooks/names';
-import { conditionsOf, DEFAULT_PRIORITY, type Pattern, patternText, routeOf, showPattern } from './route-values';
+import {
+  DMARC_RESULTS,
+  conditionsOf,
+  DEFAULT_PRIORITY,
+  type Pattern,
+  patternText,
+  routeOf,
+  showPattern,
+} from './route-values';
 
 const FLAG: Options = [
   ['', 'Either'],
@@ -17,10 +25,7 @@ const FLAG: Options = [
 
 const DMARC: Options = [
   ['', 'Any'],
-  ...['pass', 'fail', 'none', 'temperror', 'permerror'].map((result): [string, string] => [
-    JSON.stringify(result),
-    result,
-  ]),
+  ...DMARC_RESULTS.map((result): [string, string] => [JSON.stringify(result), result]),
 ];
 
 const OTHER_ACTIONS = [

@@ -5,6 +5,8 @@ export type Pattern = Route['match']['recipient'];
 
 export const DEFAULT_PRIORITY = 100;
 
+export const DMARC_RESULTS = ['pass', 'fail', 'none', 'temperror', 'permerror'];
+
 export const patternText = (pattern?: Pattern): string =>
   typeof pattern === 'object' ? pattern.regex : (pattern ?? '');
 

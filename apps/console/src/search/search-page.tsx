@@ -5,6 +5,7 @@ import type { EmailSummary } from '../api/types';
 import { DeliveryResult } from '../deliveries/delivery-results';
 import { EmailDeliveries } from '../emails/email-deliveries';
 import { senderOf, subjectOf } from '../emails/wording';
+import { useEventLink } from '../events/event-link';
 import { Alert, Loaded, Loading, Paged } from '../ui/loaded';
 import { Empty, Page } from '../ui/page';
 import { useUrlState } from '../ui/url-state';
@@ -56,7 +57,10 @@ function ByTerm({ term: { kind, value } }: { term: SearchTerm }) {
 }
 
 function ByEvent({ id }: { id: string }) {
-  const empty = (
+  const link = useEventLink(id, 'Open the event');
+  const empty = link ? (
+    <Empty title="This event has no delivery">It is stored, and its page says why. {link}</Empty>
+  ) : (
     <Empty title="This event has no delivery">
       Either no <Link to="/webhooks">webhook</Link> subscribed to its type when it was published, or it belongs to
       another tenant, or its history has been deleted with age. One that is only seconds old will show here by itself.
@@ -67,7 +71,7 @@ function ByEvent({ id }: { id: string }) {
       {(deliveries) => (
         <div className="card result">
           <header>
-            Event <code>{deliveries[0]?.event_type}</code>
+            Event <code>{deliveries[0]?.event_type}</code> {link}
           </header>
           {deliveries.map((delivery) => (
             <DeliveryResult key={delivery.id} delivery={delivery} />

@@ -2,11 +2,14 @@ import { type SyntheticEvent, useEffect, useRef } from 'react';
 import { useLocation } from 'react-router';
 import { Field } from './fields';
 import { textOf } from './form-values';
+import { readTime, TIME_FORMAT, writeTime } from './typed-time';
 
 type Filter = Partial<Record<string, string>>;
 
+const isTime = (name: string) => name === 'since' || name === 'until';
+
 interface TextFiltersProps {
-  /** The label of each filter, by its name in the page's URL. */
+  /** The label of each filter, by its name in the page's URL. `since` and `until` are typed as local times. */
   labels: Record<string, string>;
   filter: Filter;
   set: (change: Filter) => void;
@@ -18,7 +21,8 @@ export function TextFilters({ labels, filter, set }: TextFiltersProps) {
   const { search } = useLocation();
   // The fields are updated when the page's URL changes, and keep the focus.
   useEffect(() => fields.current?.reset(), [search]);
-  const apply = (form: FormData) => set(Object.fromEntries(names.map((name) => [name, textOf(form, name)])));
+  const valueOf = (form: FormData, name: string) => (isTime(name) ? readTime(textOf(form, name)) : textOf(form, name));
+  const apply = (form: FormData) => set(Object.fromEntries(names.map((name) => [name, valueOf(form, name)])));
   const onSubmit = (event: SyntheticEvent<HTMLFormElement>) => {
     event.preventDefault();
     apply(new FormData(event.currentTarget));
@@ -26,7 +30,14 @@ export function TextFilters({ labels, filter, set }: TextFiltersProps) {
   return (
     <form ref={fields} className="filters" onSubmit={onSubmit}>
       {Object.entries(labels).map(([name, label]) => (
-        <Field key={name} label={label} name={name} defaultValue={filter[name] ?? ''} />
+        <Field
+          key={name}
+          label={label}
+          name={name}
+          {...(isTime(name)
+            ? { placeholder: TIME_FORMAT, defaultValue: writeTime(filter[name] ?? '') }
+            : { defaultValue: filter[name] ?? '' })}
+        />
       ))}
       <button>Filter</button>
       {names.some((name) => filter[name]) && (

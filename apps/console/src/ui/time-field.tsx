@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { Field } from './fields';
-import { readTime, writeTime } from './typed-time';
+import { readTime, TIME_FORMAT, writeTime } from './typed-time';
 
 interface TimeFieldProps {
   label: string;
@@ -19,7 +19,7 @@ export function TimeField({ label, value = '', set }: TimeFieldProps) {
   return (
     <Field
       label={label}
-      placeholder="YYYY-MM-DD hh:mm"
+      placeholder={TIME_FORMAT}
       title="Local time. A date alone means the start of that day."
       value={draft ?? writeTime(value)}
       onChange={({ target }) => setDraft(target.value)}

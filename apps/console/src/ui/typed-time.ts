@@ -1,3 +1,5 @@
+export const TIME_FORMAT = 'YYYY-MM-DD hh:mm';
+
 const TYPED = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T,]+(\d\d?):(\d\d)(?::(\d\d))?)?$/i;
 
 const pad = (part = '0') => part.padStart(2, '0');

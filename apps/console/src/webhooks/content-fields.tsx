@@ -3,7 +3,7 @@ import { isPortal } from '../portal/is-portal';
 import { Field, Select } from '../ui/fields';
 import { optionalOf, textOf } from '../ui/form-values';
 import { More } from '../ui/more';
-import { SecretField } from '../ui/secret-field';
+import { OwnSecretField } from './own-secret-field';
 import { BODIES, contentFacts, DEFAULT_PREFIX, MAIL_CONTENTS } from './setting-facts';
 
 export const contentOf = (form: FormData) => ({
@@ -41,15 +41,5 @@ export function ContentFields({ profile, webhook }: { profile: Webhook['profile'
       )}
       {!webhook && <OwnSecretField />}
     </More>
-  );
-}
-
-export function OwnSecretField() {
-  return (
-    <SecretField
-      label="Your own secret"
-      name="secret"
-      hint="For an endpoint that has one already. Otherwise a new one is made."
-    />
   );
 }

@@ -2,8 +2,9 @@ import { call } from '../api/client';
 import type { Webhook } from '../api/types';
 import { type Close, FormDialog } from '../ui/dialog';
 import { type Options, Select } from '../ui/fields';
-import { numberOf } from '../ui/form-values';
+import { numberOf, optionalOf } from '../ui/form-values';
 import { Time } from '../ui/values';
+import { OwnSecretField } from './own-secret-field';
 
 const OVERLAPS: Options = [
   ['86400', 'For a day'],
@@ -35,7 +36,7 @@ export function RotateSecret({ webhook, close }: { webhook: Webhook; close: Clos
     const until = new Date(Date.now() + overlap_seconds * 1000).toISOString();
     const { secret } = await call('POST /v1/webhooks/{id}/rotate-secret', {
       id: webhook.id,
-      body: { overlap_seconds },
+      body: { overlap_seconds, secret: optionalOf(form, 'secret') },
     });
     const advice =
       overlap_seconds > 0 ? (
@@ -51,6 +52,7 @@ export function RotateSecret({ webhook, close }: { webhook: Webhook; close: Clos
   return (
     <FormDialog title="Rotate the secret" verb="Rotate" submit={submit} reveal={(secret) => [secret]} close={close}>
       <Select label="The old secret still signs" name="overlap_seconds" options={OVERLAPS} hint={hint} />
+      <OwnSecretField />
     </FormDialog>
   );
 }

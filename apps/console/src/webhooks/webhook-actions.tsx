@@ -9,7 +9,7 @@ import { DeleteButton } from '../ui/delete-button';
 import { Loaded } from '../ui/loaded';
 import { nameOf } from './names';
 import { RotateSecret } from './rotate-secret';
-import { EditWebhook } from './webhook-form';
+import { EditWebhook } from './webhook-dialogs';
 
 export function WebhookActions({ webhook }: { webhook: Webhook }) {
   const { id, paused } = webhook;

@@ -11,7 +11,7 @@ import { type Column, FilteredTable } from '../ui/table';
 import { Line } from '../ui/values';
 import { addressTextOf, nameOf } from './names';
 import { StateBadge } from './state';
-import { CreateWebhook } from './webhook-form';
+import { CreateWebhook } from './webhook-dialogs';
 
 export function WebhooksPage() {
   const webhooks = useAll('GET /v1/webhooks');
@@ -74,7 +74,12 @@ function WebhookTable({ webhooks }: { webhooks: Webhook[] }) {
     },
   ];
   const measures: Column<Webhook>[] = [
-    { head: 'Deliveries, 24 h', look: 'end wide', cell: ({ id }) => stats && count(measuresOf(id)?.deliveries ?? 0) },
+    {
+      head: 'Deliveries, 24 h',
+      look: 'end wide',
+      // The statistics are this tenant's, and a webhook for all tenants belongs to none.
+      cell: ({ id, all_tenants }) => (all_tenants ? '–' : stats && count(measuresOf(id)?.deliveries ?? 0)),
+    },
     {
       head: 'Failure rate',
       look: 'end wide',
