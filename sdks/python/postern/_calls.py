@@ -70,6 +70,10 @@ class Emails(Group):
         """Redirect to a fresh download URL: GET /v1/transactional/inbound/emails/{id}/attachments/{attachment_id}"""
         return self._transport.send(Call("GET /v1/transactional/inbound/emails/{id}/attachments/{attachment_id}", params={"id": id, "attachment_id": attachment_id}), stream=True)
 
+    def content(self, id: str, attachment_id: str) -> httpx.Response:
+        """An attachment's bytes: GET /v1/transactional/inbound/emails/{id}/attachments/{attachment_id}/content"""
+        return self._transport.send(Call("GET /v1/transactional/inbound/emails/{id}/attachments/{attachment_id}/content", params={"id": id, "attachment_id": attachment_id}), stream=True)
+
     def replay(self, id: str, body: models.EmailReplayInput | None = None, *, idempotency_key: str | None = None) -> models.EmailReplay:
         """Deliver an email again: POST /v1/transactional/inbound/emails/{id}/replay-webhook"""
         return cast(models.EmailReplay, self._transport.json(Call("POST /v1/transactional/inbound/emails/{id}/replay-webhook", params={"id": id}, headers={"Idempotency-Key": idempotency_key}, body=body)))
@@ -326,6 +330,10 @@ class Deliveries(Group):
         """List deliveries: GET /v1/deliveries"""
         return self._transport.items(Call("GET /v1/deliveries", query={"cursor": cursor, "limit": limit, "webhook_id": webhook_id, "event_id": event_id, "event_type": event_type, "email_id": email_id, "status": status, "since": since, "until": until}))
 
+    def count(self, *, webhook_id: str | None = None, event_id: str | None = None, event_type: str | None = None, email_id: str | None = None, status: Literal["pending", "retrying", "held", "delivered", "failed", "cancelled"] | None = None, since: str | None = None, until: str | None = None) -> models.DeliveryCount:
+        """Count deliveries: GET /v1/deliveries/count"""
+        return cast(models.DeliveryCount, self._transport.json(Call("GET /v1/deliveries/count", query={"webhook_id": webhook_id, "event_id": event_id, "event_type": event_type, "email_id": email_id, "status": status, "since": since, "until": until})))
+
     def get(self, id: str) -> models.Delivery:
         """Read one delivery, with its attempts: GET /v1/deliveries/{id}"""
         return cast(models.Delivery, self._transport.json(Call("GET /v1/deliveries/{id}", params={"id": id})))
@@ -340,6 +348,10 @@ class Deliveries(Group):
 
 
 class Approvals(Group):
+    def count(self) -> models.HeldCounts:
+        """Count what the loop guard holds: GET /v1/held"""
+        return cast(models.HeldCounts, self._transport.json(Call("GET /v1/held")))
+
     def release(self, id: str, *, idempotency_key: str | None = None) -> models.Count:
         """Send a delivery that the loop guard holds: POST /v1/deliveries/{id}/release"""
         return cast(models.Count, self._transport.json(Call("POST /v1/deliveries/{id}/release", params={"id": id}, headers={"Idempotency-Key": idempotency_key})))
@@ -395,6 +407,10 @@ class System(Group):
     def list_dead_letters(self, *, cursor: str | None = None, limit: int | None = None) -> Iterator[models.DeadLetter]:
         """List dead letters: GET /v1/dead-letters"""
         return self._transport.items(Call("GET /v1/dead-letters", query={"cursor": cursor, "limit": limit}))
+
+    def get_dead_letter(self, id: str) -> models.WholeDeadLetter:
+        """Read all of one dead letter: GET /v1/dead-letters/{id}"""
+        return cast(models.WholeDeadLetter, self._transport.json(Call("GET /v1/dead-letters/{id}", params={"id": id})))
 
     def redrive(self, body: models.DeadLetterChoice | None = None, *, idempotency_key: str | None = None) -> models.Count:
         """Send dead letters back to be handled again: POST /v1/dead-letters/redrive"""

@@ -240,6 +240,8 @@ class ChangedWebhook(TypedDict):
     """It gets every tenant's notices. Only the operator makes these."""
     header_names: list[str]
     paused: bool
+    old_secret_expires_at: str | None
+    """Set while a secret from before a rotation still signs."""
     unhealthy_since: str | None
     """Set while the circuit breaker is open."""
     created_at: str
@@ -303,6 +305,8 @@ class CreatedWebhook(TypedDict):
     """It gets every tenant's notices. Only the operator makes these."""
     header_names: list[str]
     paused: bool
+    old_secret_expires_at: str | None
+    """Set while a secret from before a rotation still signs."""
     unhealthy_since: str | None
     """Set while the circuit breaker is open."""
     created_at: str
@@ -327,6 +331,8 @@ class DeadLetter(TypedDict):
 class DeadLetterChoice(TypedDict):
     ids: NotRequired[list[str]]
     """Without it, all that wait. One that no longer waits is passed over."""
+    until: NotRequired[str]
+    """Only those whose `at` is this time or earlier, so that later ones stay."""
 
 
 class DeadLetterPage(TypedDict):
@@ -353,6 +359,8 @@ class Delivery(TypedDict):
     status: Literal["pending", "retrying", "held", "delivered", "failed", "cancelled"]
     reason: str | None
     """Why it is held, failed or cancelled. A pending one has `fair_share` while its tenant is held back."""
+    correspondent: NotRequired[str]
+    """Only while the loop guard holds it."""
     replay_status: Literal["pending", "retrying", "held", "delivered", "failed", "cancelled"] | None
     """The status of its latest replay."""
     attempt_count: int
@@ -362,6 +370,20 @@ class Delivery(TypedDict):
     replays: list[ReplaySummary]
     """The newest 100 that have sent its event to its webhook since."""
     attempts: list[Attempt]
+
+
+class DeliveryCountGroupsItem(TypedDict):
+    webhook_id: str
+    replay_status: Literal["pending", "retrying", "held", "delivered", "failed", "cancelled"] | None
+    """The status of its latest replay."""
+    count: int
+
+
+class DeliveryCount(TypedDict):
+    count: int
+    is_partial: bool
+    """Counting stops at 100,000, so there may be more."""
+    groups: list[DeliveryCountGroupsItem]
 
 
 class DeliveryFilter(TypedDict):
@@ -393,6 +415,8 @@ class DeliverySummary(TypedDict):
     status: Literal["pending", "retrying", "held", "delivered", "failed", "cancelled"]
     reason: str | None
     """Why it is held, failed or cancelled. A pending one has `fair_share` while its tenant is held back."""
+    correspondent: NotRequired[str]
+    """Only while the loop guard holds it."""
     replay_status: Literal["pending", "retrying", "held", "delivered", "failed", "cancelled"] | None
     """The status of its latest replay."""
     attempt_count: int
@@ -561,6 +585,11 @@ class EmailMatch(TypedDict):
     route: NotRequired[EmailMatchRoute]
 
 
+class EmailDetailRoutesItem(TypedDict):
+    id: str
+    name: str
+
+
 class EmailDetail(TypedDict):
     id: str
     received_at: str
@@ -579,6 +608,8 @@ class EmailDetail(TypedDict):
     """The webhooks that it went to, each with the first route that led there."""
     blocked: NotRequired[Literal[True]]
     """Routes blocked it for all its recipients."""
+    routes: NotRequired[list[EmailDetailRoutesItem]]
+    """The first 100 routes that ran, with a webhook or not. Mail from before 0.3.0 has none."""
     thread_id: str
     """The same for every email of a conversation."""
 
@@ -727,9 +758,21 @@ class Health(TypedDict):
     status: Literal["ok"]
 
 
+class HeldCountsWebhooksItem(TypedDict):
+    webhook_id: str
+    count: int
+
+
+class HeldCounts(TypedDict):
+    webhooks: list[HeldCountsWebhooksItem]
+    """Those for which it holds any."""
+
+
 class HeldSelection(TypedDict):
     correspondent: NotRequired[str]
     """Only the deliveries for this correspondent."""
+    delivery_ids: NotRequired[list[str]]
+    """Only these deliveries."""
 
 
 class Latency(TypedDict):
@@ -855,10 +898,6 @@ class Rebuild(TypedDict):
     """0 until a projector has taken the rebuild up."""
 
 
-class RegexPattern(TypedDict):
-    regex: str
-
-
 class ReplayJob(TypedDict):
     id: str
     kind: Literal["replay", "backfill"]
@@ -878,18 +917,38 @@ class ReplayJobPage(TypedDict):
     next_cursor: str | None
 
 
+class RouteMatchRecipient1(TypedDict):
+    regex: str
+
+
+class RouteMatchSender1(TypedDict):
+    regex: str
+
+
+class RouteMatchSubject1(TypedDict):
+    regex: str
+
+
+class RouteMatchHeadersValue1(TypedDict):
+    regex: str
+
+
+class RouteMatchAutomatic11(TypedDict):
+    regex: str
+
+
 class RouteMatch(TypedDict):
-    recipient: str | RegexPattern
+    recipient: str | RouteMatchRecipient1
     """On the envelope. support@ covers support+tag@ too."""
-    sender: NotRequired[str | RegexPattern]
+    sender: NotRequired[str | RouteMatchSender1]
     """The envelope's sender or the From header."""
-    subject: NotRequired[str | RegexPattern]
-    headers: NotRequired[dict[str, str | RegexPattern]]
+    subject: NotRequired[str | RouteMatchSubject1]
+    headers: NotRequired[dict[str, str | RouteMatchHeadersValue1]]
     has_attachments: NotRequired[bool]
     is_spam: NotRequired[bool]
     dmarc: NotRequired[Literal["pass", "fail", "none", "temperror", "permerror"]]
     """The result of DMARC. Only pass shows that the From header is true."""
-    automatic: NotRequired[bool | str | RegexPattern]
+    automatic: NotRequired[bool | str | RouteMatchAutomatic11]
     """true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated."""
 
 
@@ -927,18 +986,38 @@ class Route(TypedDict):
     created_at: str
 
 
+class RouteMatchInputRecipient1(TypedDict):
+    regex: str
+
+
+class RouteMatchInputSender1(TypedDict):
+    regex: str
+
+
+class RouteMatchInputSubject1(TypedDict):
+    regex: str
+
+
+class RouteMatchInputHeadersValue1(TypedDict):
+    regex: str
+
+
+class RouteMatchInputAutomatic11(TypedDict):
+    regex: str
+
+
 class RouteMatchInput(TypedDict):
-    recipient: str | RegexPattern
+    recipient: str | RouteMatchInputRecipient1
     """On the envelope. support@ covers support+tag@ too."""
-    sender: NotRequired[str | RegexPattern]
+    sender: NotRequired[str | RouteMatchInputSender1]
     """The envelope's sender or the From header."""
-    subject: NotRequired[str | RegexPattern]
-    headers: NotRequired[dict[str, str | RegexPattern]]
+    subject: NotRequired[str | RouteMatchInputSubject1]
+    headers: NotRequired[dict[str, str | RouteMatchInputHeadersValue1]]
     has_attachments: NotRequired[bool]
     is_spam: NotRequired[bool]
     dmarc: NotRequired[Literal["pass", "fail", "none", "temperror", "permerror"]]
     """The result of DMARC. Only pass shows that the From header is true."""
-    automatic: NotRequired[bool | str | RegexPattern]
+    automatic: NotRequired[bool | str | RouteMatchInputAutomatic11]
     """true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated."""
 
 
@@ -1232,6 +1311,8 @@ class Webhook(TypedDict):
     """It gets every tenant's notices. Only the operator makes these."""
     header_names: list[str]
     paused: bool
+    old_secret_expires_at: str | None
+    """Set while a secret from before a rotation still signs."""
     unhealthy_since: str | None
     """Set while the circuit breaker is open."""
     created_at: str
@@ -1338,6 +1419,19 @@ class WebhookPage(TypedDict):
 class WebhookSecret(TypedDict):
     secret: str
     """Shown this once."""
+
+
+class WholeDeadLetter(TypedDict):
+    id: str
+    topic: str
+    """Where it came from."""
+    cause: str
+    at: str
+    size_bytes: int
+    preview: str
+    """The start of the record."""
+    text: str
+    """The whole record, read as UTF-8."""
 
 
 class StoredEmailAttachmentsItem(TypedDict):
