@@ -6,8 +6,8 @@ const [MAX_ROWS, MAX_BYTES] = [1000, 2 * 1024 * 1024];
 /** About what a loaded row takes beside its body. */
 export const ROW_BYTES = 1024;
 
-/** A row that is postponed has a new attempt number, and so a new name. */
-const nameOf = ({ position, item }: BacklogEntry) => `${position}/${item.id}/${item.attempt}`;
+/** A row that is postponed, or is added again after a crash, has a new name. */
+const nameOf = ({ position, item, heldAt }: BacklogEntry) => `${position}/${item.id}/${item.attempt}/${heldAt}`;
 const bytesOf = ({ item }: BacklogEntry) => item.body.length + ROW_BYTES;
 
 /**

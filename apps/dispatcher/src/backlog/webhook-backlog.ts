@@ -113,10 +113,13 @@ export class WebhookBacklog {
   }
 
   async remove(entry: BacklogDelivery): Promise<void> {
-    await this.end({ kind: 'remove', entry }, entry);
+    // After a success the successor is gone already. After any other end, it waits until the row is deleted.
+    const next = this.successors.takeAfter(entry);
+    await this.end({ kind: 'remove', entry }, entry, next);
     this.lastUsedAt = Date.now();
+    if (next) this.wake();
     // The next of its key is ready now, or there may be no rows left.
-    if (entry.holdsBackKey || this.uncompleted === 0) this.readBy('now');
+    else if (entry.holdsBackKey || this.uncompleted === 0) this.readBy('now');
   }
 
   /** An ordered delivery waits for its retry here, where it holds back the rest of its key. Any other leaves. */
@@ -124,6 +127,7 @@ export class WebhookBacklog {
     const { item, position, key, heldAt } = delivery;
     if (key === undefined) return this.recorder.moveToRetryTier(delivery, dueAt, failedAt);
     const entry = { item: { ...item, attempt: item.attempt + 1 }, position, key, heldAt };
+    this.successors.dropAfter(delivery);
     await this.end({ kind: 'postpone', entry, until: dueAt }, delivery);
     this.readBy(dueAt);
   }
@@ -168,11 +172,11 @@ export class WebhookBacklog {
     this.uncompleted++;
   }
 
-  private async end(write: BacklogWrite, delivery: BacklogDelivery): Promise<void> {
-    this.successors.dropAfter(delivery);
+  private async end(write: BacklogWrite, delivery: BacklogDelivery, next?: BacklogEntry): Promise<void> {
     await this.write(write);
     this.successors.noteEnded(delivery);
     this.uncompleted--;
+    if (next) this.load(next);
   }
 
   private count({ item: { body } }: BacklogDelivery, sign: 1 | -1): void {

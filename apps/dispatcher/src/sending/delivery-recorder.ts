@@ -82,8 +82,12 @@ export class DeliveryRecorder {
 
   /** Ends a delivery that will not be sent. */
   async drop(queued: QueuedDelivery, reason: DropReason | 'filtered'): Promise<void> {
-    if (reason === 'expired') await this.failed(queued.item, reason, Date.now());
-    else await writeToLog(this.producer, cancelledRecord(queued.item, reason, Date.now()), queued.item);
+    const logged =
+      reason === 'expired'
+        ? this.failed(queued.item, reason, Date.now())
+        : writeToLog(this.producer, cancelledRecord(queued.item, reason, Date.now()), queued.item);
+    if (queued.holdsBackKey) this.producer.flush();
+    await logged;
     await queued.complete();
   }
 
