@@ -7,6 +7,7 @@ import {
 import { pack } from '@postern/messages';
 import { readdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { UnmarkedObjects1798848000240 } from '../libs/database/src/migrations';
 import { addBeside } from './system/beside';
 import { EMAILS } from './system/client';
 import { ageHistory } from './system/history';
@@ -346,6 +347,15 @@ describe('in a bucket that two installations share', () => {
     expect(await (await fetch(`${other.url}${EMAILS}/${theirs.id}/raw`, { headers })).text()).toBe(raw);
     s3.destroy();
     await other.stop('SIGKILL');
+  });
+
+  test("in a home that 0.2.0 has used, that release's objects under the default tenant expire if no email owns them", async () => {
+    const marked = objectsOf(shared).filter((key) => key.includes('_'));
+    expect([marked.length, objectsOf(shared).length]).toEqual([2, 3]);
+    // This database has been used, so the migration now finds what it finds at an upgrade.
+    await new UnmarkedObjects1798848000240().up({ query: (sql) => postern.sql(sql) });
+    await runRetention();
+    expect(objectsOf(shared)).toEqual(marked);
   });
 
   test('an operator who says that the bucket is no longer shared gets rid of what is left', async () => {

@@ -28,7 +28,9 @@ export class Ownership implements OnModuleInit {
     if (this.settings.values.s3_bucket_exclusive) return (key) => ownerOfKey(key) !== undefined;
     // A key from release 0.2.0 has no mark, but a tenant's id is random. Only the default one is in every installation.
     const tenants = new Set(await this.installation.unmarkedTenants());
-    tenants.delete(DEFAULT_TENANT);
+    // Under that release, a home's own S3 server held that home's objects alone.
+    const isOwnServer = this.settings.values.s3_local_dir && (await this.installation.wroteUnmarkedObjects());
+    if (!isOwnServer) tenants.delete(DEFAULT_TENANT);
     return (key) => {
       const owner = ownerOfKey(key);
       if (!owner) return false;

@@ -22,3 +22,4 @@ export * from './1798848000112-portal-addresses';
 export * from './1798848000200-compact-history';
 export * from './1798848000210-portal-sessions';
 export * from './1798848000220-matched-routes';
+export * from './1798848000240-unmarked-objects';

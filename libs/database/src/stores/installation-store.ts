@@ -22,6 +22,11 @@ export class InstallationStore extends Store {
     return value;
   }
 
+  /** Whether release 0.2.0, whose keys lack the installation's id, has used this database. */
+  async wroteUnmarkedObjects(): Promise<boolean> {
+    return (await this.database.query(`SELECT FROM installation WHERE name = 'wrote_unmarked_objects'`)).length > 0;
+  }
+
   /** The tenants that may have objects whose keys lack the installation's id. */
   async unmarkedTenants(): Promise<string[]> {
     return (await this.database.query<{ id: string }>(UNMARKED)).map(({ id }) => id);
