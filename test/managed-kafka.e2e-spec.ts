@@ -73,14 +73,19 @@ test('topics are created with the best settings that the policy allows', async (
   });
 });
 
-test('a start names each topic and setting that can lose or refuse records, with the fix', async () => {
+test('a start names each topic and setting that can lose or refuse records, and a running service takes no input', async () => {
   const restore = [
     await kafka.change('postern.deliveries', { 'max.message.bytes': 1048588, 'retention.ms': 604800000 }),
     await kafka.change('postern.delivery-events', { 'cleanup.policy': 'compact' }),
     await kafka.change('postern.retry.1s', { 'max.message.bytes': 8 * MIB }),
   ];
   const output = await refusalOfStart();
+  const causes = await until(async () => (await failing()).includes('delivery-events') && failing());
+  const { status } = await tenant.call('POST', '/v1/events', { event_type: 'order.paid', data: {} });
   for (const undo of restore) await undo();
+  await until(() => service.isReady());
+  expect(causes).toContain('Kafka can lose records of postern.deliveries (retention.ms is 604800000: set it to -1)');
+  expect(status).toBe(503);
   for (const sentence of [
     'postern.deliveries can lose or refuse records. retention.ms is 604800000: set it to -1; max.message.bytes is 1048588: set it to 2097152 or more.',
     'postern.delivery-events can lose or refuse records. cleanup.policy is compact: set it to delete.',
@@ -122,8 +127,12 @@ test.each([
   ['INVALID_RECORD', 'deliveries', (topic) => kafka.change(topic, { 'cleanup.policy': 'compact' })],
 ])('a write that cannot pass makes the service unready (%s), and is made after the fix', async (cause, name, harm) => {
   const fix = await harm(`postern.${name}`);
-  await publishOf(2000, 3);
-  expect(await until(failing)).toMatch(new RegExp(`Kafka refuses a write to postern.${name} .*${cause}`));
+  // Ingest would refuse these as soon as it has noticed a compacted topic.
+  for (const n of [0, 1, 2]) {
+    const event = { tenant_id: tenant.id, event_type: 'order.paid', data: { n, text: 'x'.repeat(2000) } };
+    await produce('postern.publish', JSON.stringify(event));
+  }
+  await until(async () => new RegExp(`Kafka refuses a write to postern.${name} .*${cause}`).test(await failing()));
   await fix();
   await until(() => arrived().size === 3);
   await until(() => service.isReady());

@@ -8,6 +8,7 @@ import { Names } from './names';
 import { SizeLimits } from './producing/size-limits';
 import { explainRefusal, securityOf } from './setup/security';
 import { setUpTopics } from './setup/topic-setup';
+import { TopicWatch } from './setup/topic-watch';
 
 patchKafkajs();
 
@@ -19,6 +20,7 @@ export class Cluster implements OnModuleInit, OnApplicationShutdown {
   readonly partitions: number;
   readonly names: Names;
   readonly limits: SizeLimits;
+  readonly topics: TopicWatch;
   private readonly stopping = new AbortController();
   reachable = true;
 
@@ -40,6 +42,7 @@ export class Cluster implements OnModuleInit, OnApplicationShutdown {
     });
     this.admin = this.client.admin();
     this.limits = new SizeLimits(this.admin, this.names);
+    this.topics = new TopicWatch(this.admin, this.names);
     health.watch('kafka', () => this.reachable);
   }
 
@@ -51,6 +54,7 @@ export class Cluster implements OnModuleInit, OnApplicationShutdown {
     };
     await retryWhileUnavailable(() => setUp().catch(explainRefusal).catch(asUnavailable));
     void repeatEvery(MINUTE, this.stopping.signal, () => this.limits.refresh());
+    void repeatEvery(10 * SECOND, this.stopping.signal, () => this.topics.check());
     void repeatEvery(2 * SECOND, this.stopping.signal, async () => {
       const answer = withTimeout(5 * SECOND, 'Kafka', this.admin.describeCluster());
       this.reachable = await answer.then(Boolean, () => false);

@@ -59,8 +59,14 @@ export class RetryingProducer extends BatchingProducer {
 /** For callers who wait for an answer. It rejects with Unavailable in good time. */
 @Injectable()
 export class DeadlineProducer extends BatchingProducer {
-  constructor(cluster: Cluster) {
+  constructor(private readonly cluster: Cluster) {
     const writer = new Writer(cluster, { lingerMs: 'while items keep coming', deadlineMs: ANSWER_DEADLINE_MS });
     super(cluster.partitions, writer, writer);
+  }
+
+  /** No new work is acknowledged while a topic can lose it. The consumers go on, and so finish what is there. */
+  override send<T>(topic: Topic<T>, item: T): Promise<void> {
+    const { fault } = this.cluster.topics;
+    return fault && topic.holds === 'work' ? Promise.reject(fault) : super.send(topic, item);
   }
 }

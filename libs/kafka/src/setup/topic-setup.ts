@@ -8,6 +8,11 @@ import { entriesOf, replicasFor, type TopicConfig } from './topic-config';
 import { createTopics } from './topic-creation';
 import { risksOf, type TopicState } from './topic-risks';
 
+interface DescribedTopic extends TopicState {
+  entries: ConfigEntries[];
+  partitions: number;
+}
+
 const valuesOf = (entries: ConfigEntries[]): TopicConfig =>
   Object.fromEntries(entries.map(({ configName, configValue }) => [configName, configValue]));
 
@@ -17,21 +22,12 @@ export async function setUpTopics(admin: Admin, settings: Settings, names: Names
   const brokers = (await admin.describeCluster()).brokers.length;
   await createTopics(admin, settings, names, replicasFor(brokers));
 
-  const { topics } = await admin.fetchTopicMetadata({ topics: TOPICS.map((topic) => names.topic(topic)) });
-  const other = topics.find((topic) => topic.partitions.length !== partitions);
-  if (other) {
+  const states = await describeTopics(admin, names);
+  for (const [topic, state] of states) {
+    if (state.partitions === partitions) continue;
     throw new SetupError(
-      `${other.name} has ${other.partitions.length} partitions, but POSTERN_KAFKA_PARTITIONS is ${partitions}. docs/deploying.md says how to change the count.`,
+      `${names.topic(topic)} has ${state.partitions} partitions, but POSTERN_KAFKA_PARTITIONS is ${partitions}. docs/deploying.md says how to change the count.`,
     );
-  }
-  const configs = await describeConfigs(admin, names);
-  const states = new Map<Topic<unknown>, TopicState>();
-  for (const [topic, entries] of configs) {
-    const placed = topics.find(({ name }) => name === names.topic(topic))?.partitions ?? [];
-    states.set(topic, {
-      config: valuesOf(entries),
-      replicas: Math.min(...placed.map(({ replicas }) => replicas.length)),
-    });
   }
   const unsafe = TOPICS.flatMap((topic) => {
     const risks = risksOf(topic, states, brokers);
@@ -40,9 +36,20 @@ export async function setUpTopics(admin: Admin, settings: Settings, names: Names
   if (unsafe.length > 0)
     throw new SetupError(`${unsafe.join(' ')} docs/deploying.md lists the settings of the topics.`);
 
-  for (const [topic, entries] of configs) {
+  for (const [topic, { entries }] of states) {
     if (topic.holds === 'history') await applyRetention(admin, settings, names.topic(topic), entries);
   }
+}
+
+export async function describeTopics(admin: Admin, names: Names): Promise<Map<Topic<unknown>, DescribedTopic>> {
+  const { topics } = await admin.fetchTopicMetadata({ topics: TOPICS.map((topic) => names.topic(topic)) });
+  const states = new Map<Topic<unknown>, DescribedTopic>();
+  for (const [topic, entries] of await describeConfigs(admin, names)) {
+    const placed = topics.find(({ name }) => name === names.topic(topic))?.partitions ?? [];
+    const replicas = Math.min(...placed.map(({ replicas }) => replicas.length));
+    states.set(topic, { config: valuesOf(entries), entries, replicas, partitions: placed.length });
+  }
+  return states;
 }
 
 /** Gives every setting of each topic, or only those that are named. */
