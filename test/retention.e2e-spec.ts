@@ -7,9 +7,10 @@ import {
 import { pack } from '@postern/messages';
 import { readdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { brotliDecompressSync } from 'node:zlib';
 import { UnmarkedObjects1798848000240 } from '../libs/database/src/migrations';
 import { addBeside } from './system/beside';
-import { EMAILS } from './system/client';
+import { EMAILS, ROUTES } from './system/client';
 import { ageHistory } from './system/history';
 import { message } from './system/message';
 import { usePostern } from './system/postern';
@@ -260,6 +261,79 @@ test('erasing an email removes its content, cancels what waits, and holds agains
   await projected();
   expect([await holders(), objectsOf(tenant), (await tenant.get(EMAILS)).data]).toEqual([[], [], []]);
   expect([sent.receiver.requests.length, held.receiver.requests.length]).toEqual([1, 0]);
+});
+
+test('erasing a report erases its lifecycle events, also from a shared block and after a rebuild', async () => {
+  const tenant = await postern.tenant();
+  const bounces = { event_types: ['bounced'] };
+  const sent = await tenant.webhook(bounces, answering(200));
+  const held = await tenant.webhook(bounces);
+  await tenant.webhook({ ...bounces, retry_schedule: [3600] }, answering(500));
+  await tenant.post(`/v1/webhooks/${held.id}/pause`);
+  await tenant.post(ROUTES, {
+    name: 'Bounces',
+    match: { recipient: `*@${tenant.domain}` },
+    actions: [{ type: 'lifecycle' }],
+  });
+  // Each event is large enough to be stored in a block.
+  const failure = (address) => `<${address}>:\n550 ${'No such user. '.repeat(40)}\n\n`;
+  const report = (name) => {
+    const failed = [1, 2, 3].map((n) => `${name}${n}@far.test`);
+    return `From: MAILER-DAEMON@relay.test\nX-Failed-Recipients: ${failed.join(', ')}\n\n${failed.map(failure).join('')}`;
+  };
+  const [id] = await Promise.all(['erased', 'kept'].map((name) => send(tenant, 'bounces', report(name))));
+  await tenant.deliveries('status=retrying', 6);
+  await projected();
+  const eventOf = (name) => sent.receiver.requests.find(({ json }) => json.data.recipient === `${name}1@far.test`).json;
+  const [erased, kept] = [eventOf('erased'), eventOf('kept')];
+  const holders = async () => {
+    const blocks = await postern.sql('SELECT data FROM payload_blocks');
+    const rows = await postern.sql('SELECT body FROM event_rows UNION ALL SELECT body FROM backlog');
+    const { attempts } = await tenant.delivery(`event_id=${erased.event_id}&webhook_id=${sent.id}`);
+    return [
+      blocks.some(({ data }) => brotliDecompressSync(data).includes('erased1@')),
+      rows.some(({ body }) => body?.includes('erased1@')),
+      JSON.stringify(attempts).includes('secret'),
+    ];
+  };
+  expect(await holders()).toEqual([true, true, true]);
+
+  await tenant.ok('DELETE', `${EMAILS}/${id}`);
+
+  expect(await holders()).toEqual([false, false, false]);
+  expect(await tenant.deliveries('status=cancelled', 6)).toHaveLength(6);
+  await postern.sql('DELETE FROM deletions WHERE email_id = $1', [id]);
+  await postern.operator.post('/v1/projection/rebuild');
+  await until(async () => (await postern.operator.get('/v1/projection/rebuild')).status === 'done');
+  await until(async () => !(await holders()).includes(true));
+  expect((await tenant.call('GET', `/v1/events/${erased.event_id}`)).status).toBe(404);
+  expect((await tenant.get(`/v1/events/${kept.event_id}`)).data).toEqual(kept.data);
+});
+
+test("the retry of an erased report's event is not sent, but a published event that names the email is", async () => {
+  const tenant = await postern.tenant();
+  let erase;
+  const erasure = new Promise((resolve) => (erase = resolve));
+  const { receiver } = await tenant.webhook({ event_types: ['bounced'], retry_schedule: [0] }, () =>
+    erasure.then(() => 500),
+  );
+  await tenant.post(ROUTES, {
+    name: 'Bounces',
+    match: { recipient: `*@${tenant.domain}` },
+    actions: [{ type: 'lifecycle' }],
+  });
+  const id = await send(
+    tenant,
+    'bounces',
+    'From: MAILER-DAEMON@relay.test\nX-Failed-Recipients: gone@far.test\n\n550 No\n',
+  );
+  const [{ json }] = await receiver.received(1);
+  await tenant.ok('DELETE', `${EMAILS}/${id}`);
+  erase();
+  const published = await tenant.publish(json.data, { event_type: 'bounced' });
+  await tenant.deliveries(`event_id=${json.event_id}&status=cancelled`);
+  await tenant.deliveries(`event_id=${published}&status=failed`);
+  expect(receiver.requests.map(({ json }) => json.event_id)).toEqual([json.event_id, published, published]);
 });
 
 test('an erasure that was cut short is finished', async () => {

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { DeletionStore, DeliveryStore } from '@postern/database';
+import { DeletionStore, DeliveryStore, EmailStore } from '@postern/database';
 import { changeOf, earlyCancellation, type Named } from '@postern/domain';
 import { DeadlineProducer } from '@postern/kafka';
 import { writeToLog } from '@postern/messages';
@@ -11,17 +11,20 @@ export class Cancellations {
     private readonly deletions: DeletionStore,
     private readonly producer: DeadlineProducer,
     private readonly deliveries: DeliveryStore,
+    private readonly emails: EmailStore,
   ) {}
 
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       const due = await this.deletions.claimDue();
       if (due.length === 0) return;
-      const emailIds = due.flatMap(({ email_id }) => email_id ?? []);
+      const emails = due.flatMap(({ tenant_id, email_id }) => (email_id ? { tenant_id, id: email_id } : []));
       await this.cancel(() => this.deliveries.retryingOfWebhooks(due), 'webhook_deleted', signal);
-      if (emailIds.length === 0) continue;
-      await this.cancel(() => this.deliveries.retryingOfEmails(emailIds), 'cancelled', signal);
-      await this.deletions.eraseCopies(emailIds);
+      if (emails.length === 0) continue;
+      await this.cancel(() => this.deliveries.retryingOfEmails(emails.map(({ id }) => id)), 'cancelled', signal);
+      const events = await this.emails.erasedEventsOf(emails);
+      await this.cancel(() => this.deliveries.retryingOfEvents(events), 'cancelled', signal);
+      await this.deletions.eraseCopies(emails);
     }
   }
 

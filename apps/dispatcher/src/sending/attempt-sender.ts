@@ -5,6 +5,7 @@ import {
   type Delivery,
   isMailNotice,
   nextStep,
+  reportEmailIdOf,
   requestHeaders,
   SECOND,
   type SendResult,
@@ -39,7 +40,10 @@ export class AttemptSender {
     const { webhook } = throttle;
     let result: SendResult;
     try {
-      if (delivery.email_id) await this.erasures.check(delivery.tenant_id, delivery.email_id);
+      const emailId =
+        delivery.email_id ??
+        reportEmailIdOf(delivery.replay_of ?? delivery.event_id, delivery.event_type, delivery.body);
+      if (emailId) await this.erasures.check(delivery.tenant_id, emailId);
       if (webhook.url_by_portal && this.isMailNotice(delivery)) throw new FilteredOut();
       let now = Date.now();
       const rendered = this.bodies.render(delivery, webhook, now, queued.partition.signal);

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import {
   BacklogStore,
   Database,
+  DeletionStore,
   DeliveryStore,
   EmailStore,
   EventStore,
@@ -28,6 +29,7 @@ export class Rebuilder {
     private readonly deliveries: DeliveryStore,
     private readonly emails: EmailStore,
     private readonly stats: StatsStore,
+    private readonly deletions: DeletionStore,
   ) {}
 
   async runIfAsked(signal: AbortSignal): Promise<void> {
@@ -66,6 +68,7 @@ export class Rebuilder {
 
     await read(DETAILS, detailsAgain, (items) => this.restore(session, items));
     for await (const rows of this.backlogPages(session, signal)) await this.events.restoreFromBacklog(rows, session);
+    await this.deletions.repeatErasuresOfEvents(session);
     await this.stats.recount(session);
     await this.rebuild.finish(session);
     logger.info('Rebuilt the projection');

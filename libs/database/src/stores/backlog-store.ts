@@ -192,15 +192,27 @@ export class BacklogStore extends Store {
   }
 
   /** Empties the held deliveries of erased emails, and has their dispatchers cancel them. */
-  async eraseEmails(emailIds: string[], session: Session = this.database): Promise<void> {
+  eraseEmails(emailIds: string[], session: Session): Promise<void> {
+    return this.erase(`delivery->>'email_id' = ANY($1)`, [emailIds], session);
+  }
+
+  /** The same for events and their replays. No index leads to an event, so this reads the rows of its tenant's webhooks. */
+  eraseEvents(events: { tenant_id: string; id: string }[], session: Session): Promise<void> {
+    const condition = `
+      webhook_id = ANY(ARRAY(SELECT id FROM webhooks WHERE tenant_id = ANY($1)))
+      AND coalesce(delivery->>'replay_of', delivery->>'event_id') = ANY($2)`;
+    return this.erase(condition, [events.map(({ tenant_id }) => tenant_id), events.map(({ id }) => id)], session);
+  }
+
+  private async erase(condition: string, values: unknown[], session: Session): Promise<void> {
     const sql = `
       WITH cancelled AS (
         UPDATE backlog SET approval = 'cancelled', ready_at = NULL, body = '', correspondent = NULL,
           delivery = (delivery::jsonb - 'correspondent')::json
-        WHERE delivery->>'email_id' = ANY($1) AND body <> '' RETURNING webhook_id
+        WHERE ${condition} AND body <> '' RETURNING webhook_id
       )
       SELECT DISTINCT webhook_id AS id FROM cancelled`;
-    const webhookIds = (await session.query<{ id: string }>(sql, [emailIds])).map(({ id }) => id);
+    const webhookIds = (await session.query<{ id: string }>(sql, values)).map(({ id }) => id);
     if (webhookIds.length > 0) await this.requestReview(webhookIds, session);
   }
 

@@ -2,6 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { Database, type Session } from '../database';
 import { BacklogStore } from './backlog-store';
 import { DeliveryStore } from './deliveries/delivery-store';
+import { type EmailKey, EmailStore } from './emails/email-store';
+import { eraseEvents } from './events/event-erasure';
 import type { RetentionRun } from './retention/retention-run';
 import { Store } from './store';
 
@@ -26,20 +28,34 @@ export class DeletionStore extends Store {
     database: Database,
     private readonly deliveries: DeliveryStore,
     private readonly backlog: BacklogStore,
+    private readonly emails: EmailStore,
   ) {
     super(database);
   }
 
   async addEmail(tenantId: string, emailId: string, session: Session): Promise<void> {
     await session.query('INSERT INTO deletions (tenant_id, email_id) VALUES ($1, $2)', [tenantId, emailId]);
-    await this.eraseCopies([emailId], session);
+    await this.eraseCopies([{ tenant_id: tenantId, id: emailId }], session);
   }
 
-  /** Removes what deliveries hold of erased emails: their bodies in the backlog, and answers, which may quote them. */
-  async eraseCopies(emailIds: string[], session?: Session): Promise<void> {
-    if (!session) return this.database.transaction((session) => this.eraseCopies(emailIds, session));
+  /** A rebuild cannot tell that an answer was to an erased lifecycle event, so those erasures are done again after it. */
+  async repeatErasuresOfEvents(session: Session): Promise<void> {
+    await session.query(`
+      INSERT INTO deletions (tenant_id, email_id) SELECT tenant_id, id FROM emails
+      WHERE CASE WHEN erasure IS NOT NULL THEN json_array_length(email->'event_ids') > 0 END`);
+  }
+
+  /** Removes erased emails' lifecycle events, and of both the bodies in the backlog and the answers, which may quote them. */
+  async eraseCopies(emails: EmailKey[], session?: Session): Promise<void> {
+    if (!session) return this.database.transaction((session) => this.eraseCopies(emails, session));
+    const emailIds = emails.map(({ id }) => id);
     await this.deliveries.eraseAnswersOfEmails(emailIds, session);
     await this.backlog.eraseEmails(emailIds, session);
+    const events = await this.emails.erasedEventsOf(emails, session);
+    if (events.length === 0) return;
+    await eraseEvents(events, session);
+    await this.deliveries.eraseAnswersOfEvents(events, session);
+    await this.backlog.eraseEvents(events, session);
   }
 
   claimDue(): Promise<Deletion[]> {

@@ -10,6 +10,7 @@ import {
 } from '@postern/domain';
 import { Database, type Session } from '../../database';
 import { Parameters } from '../../rows';
+import { DELIVERIES_OF_EVENTS, type EventKey } from '../events/event-erasure';
 import { allOf, deliveriesOfEmails, DELIVERY_VIEWS, deliveryWithId } from '../history/finders';
 import { lockAllPeriods, writeHistory } from '../history/periods';
 import { newestFirst, type PageRequest } from '../paging';
@@ -42,9 +43,9 @@ const HISTORIES = `
   SELECT ${ROW}, attempts FROM unnest($1::text[], $2::text[]) AS given (tenant, wanted),
     LATERAL ${deliveryWithId('tenant', 'wanted')} AS found`;
 
-const ERASE_ANSWERS = `
+const eraseAnswers = (condition: string) => `
   UPDATE delivery_rows SET answer = NULL, attempts = (SELECT jsonb_object_agg(key, value - 'answer') FROM jsonb_each(attempts))
-  WHERE email_id = ANY($1) AND (answer IS NOT NULL OR attempts @? '$.*.answer')`;
+  WHERE ${condition} AND (answer IS NOT NULL OR attempts @? '$.*.answer')`;
 
 /** In SQL, the replays that came after the delivery `row`, newest first. */
 const LATER_REPLAYS = `
@@ -132,6 +133,11 @@ export class DeliveryStore extends Store {
     return this.database.query(OF_EMAILS, [emailIds]);
   }
 
+  retryingOfEvents(events: EventKey[]): Promise<Named[]> {
+    const sql = `SELECT ${COLUMNS} FROM ${DELIVERIES_OF_EVENTS} AS sent WHERE status = 'retrying' LIMIT ${BATCH}`;
+    return this.database.query(sql, keyArrays(events));
+  }
+
   /** For each of these deliveries that has been tried, the milliseconds from its queueing to that. */
   async timesUntilTried(tenantId: string, ids: string[], session: Session): Promise<number[]> {
     return (await session.query<{ ms: number }>(TRIED, [tenantId, ids])).map(({ ms }) => ms);
@@ -150,6 +156,16 @@ export class DeliveryStore extends Store {
   async eraseAnswersOfEmails(emailIds: string[], session: Session): Promise<void> {
     await lockAllPeriods(session);
     await session.query(OLD_ANSWERS.deleteOf(deliveriesOfEmails('$1')), [emailIds]);
-    await session.query(ERASE_ANSWERS, [emailIds]);
+    await session.query(eraseAnswers('email_id = ANY($1)'), [emailIds]);
+  }
+
+  /** The session must be a transaction. */
+  async eraseAnswersOfEvents(events: EventKey[], session: Session): Promise<void> {
+    await lockAllPeriods(session);
+    await session.query(OLD_ANSWERS.deleteOf(DELIVERIES_OF_EVENTS), keyArrays(events));
+    await session.query(
+      eraseAnswers(`id = ANY(ARRAY(SELECT key FROM ${DELIVERIES_OF_EVENTS} AS sent))`),
+      keyArrays(events),
+    );
   }
 }

@@ -1,4 +1,4 @@
-import { type Match, searchTextOf, type StoredEmail } from '@postern/domain';
+import { reportEventId, type Match, searchTextOf, type StoredEmail } from '@postern/domain';
 import type { Session } from '../../database';
 import { BATCH, type IndexPosition, type RetentionRun } from '../retention/retention-run';
 import { isEmailHeld } from '../backlog-store';
@@ -53,6 +53,11 @@ const DELETE = `
 
 const OWNERS = `SELECT tenant_id, nonce FROM emails WHERE nonce = ANY($1) AND erasure IS DISTINCT FROM 'done'`;
 
+export async function findErased(keys: EmailKey[], session: Session): Promise<Set<string>> {
+  const rows = await session.query<{ id: string }>(ERASED, [JSON.stringify(keys, ['tenant_id', 'id'])]);
+  return new Set(rows.map(({ id }) => id));
+}
+
 /** Emails are primary data. Inserting one is also the claim that drops repeats of its message. */
 export class EmailStore extends Store {
   /** Gives those that were new. */
@@ -73,9 +78,14 @@ export class EmailStore extends Store {
   }
 
   /** The ids of those among the given emails that have been erased. */
-  async findErased(keys: EmailKey[]): Promise<Set<string>> {
-    const rows = await this.database.query<{ id: string }>(ERASED, [JSON.stringify(keys, ['tenant_id', 'id'])]);
-    return new Set(rows.map(({ id }) => id));
+  findErased(keys: EmailKey[]): Promise<Set<string>> {
+    return findErased(keys, this.database);
+  }
+
+  /** The lifecycle events that were derived from these erased emails. */
+  erasedEventsOf(keys: EmailKey[], session: Session = this.database): Promise<EmailKey[]> {
+    const sql = `SELECT tenant_id, json_array_elements_text(email->'event_ids') AS id FROM (${FIND}) AS found`;
+    return session.query(sql, [JSON.stringify(keys, ['tenant_id', 'id'])]);
   }
 
   search(tenantId: string, query: EmailQuery): Promise<FoundEmail[]> {
@@ -103,9 +113,12 @@ export class EmailStore extends Store {
     return (await session.query<EmailRow>(sql, [tenantId, id]))[0];
   }
 
-  /** Removes all content but the attachments' ids, which name their objects. */
-  async beginErasure({ tenant_id, id, email }: EmailRow, session: Session): Promise<void> {
-    const names = { attachments: email.attachments.map((attachment) => ({ id: attachment.id })) };
+  /** Removes all content but the attachments' ids, which name their objects, and the ids of its lifecycle events. */
+  async beginErasure({ tenant_id, id, email, reports }: EmailRow, session: Session): Promise<void> {
+    const names = {
+      attachments: email.attachments.map((attachment) => ({ id: attachment.id })),
+      event_ids: reports.map((report) => reportEventId(id, report)),
+    };
     await session.query(BLANK, [tenant_id, id, JSON.stringify(names)]);
   }
 

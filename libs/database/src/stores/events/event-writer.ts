@@ -1,6 +1,7 @@
-import { type Event, hasFixedTime, wholeSeconds } from '@postern/domain';
+import { type Event, hasFixedTime, reportEmailIdOf, wholeSeconds } from '@postern/domain';
 import { type Column, column, idFrom, idsOf, insertOf, IS_GIVEN } from '../../columns';
 import type { Session } from '../../database';
+import { findErased } from '../emails/email-store';
 import { OpenPeriods, tableOf } from '../history/periods';
 import { type PlacedEvent, writeBlocks } from './payload-blocks';
 
@@ -27,10 +28,21 @@ const COLUMNS: Record<string, Column<PlacedEvent>> = {
 const fixedTimeOf = (event: Event) =>
   hasFixedTime(event, event.type, event.accepted_at) ? event.accepted_at : undefined;
 
-/** Inserts the events that are not stored yet. The session must be a transaction. */
+/** The ids of those events that were derived from an email that has been erased since. */
+async function erasedAmong(events: Event[], session: Session): Promise<string[]> {
+  const derived = events.flatMap((event) => {
+    const id = reportEmailIdOf(event.id, event.type, event.body);
+    return id ? { tenant_id: event.tenant_id, id, eventId: event.id } : [];
+  });
+  if (derived.length === 0) return [];
+  const erased = await findErased(derived, session);
+  return derived.filter(({ id }) => erased.has(id)).map(({ eventId }) => eventId);
+}
+
+/** Inserts the events that are neither stored yet nor erased. The session must be a transaction. */
 export async function insertEvents(events: Event[], session: Session): Promise<void> {
   const periods = new OpenPeriods(session);
-  const seen = new Set<string>();
+  const seen = new Set(await erasedAmong(events, session));
   for (const [period, own] of await periods.whereToFind(events, fixedTimeOf)) {
     const sql = `SELECT id FROM ${tableOf('event_rows', period)} WHERE ${IS_GIVEN}`;
     for (const { id } of await session.query<{ id: string }>(sql, [idsOf(own)])) seen.add(idFrom('evt', id));
