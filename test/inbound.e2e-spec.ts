@@ -2,7 +2,10 @@ import { Health, Settings } from '@postern/runtime';
 import { ObjectStore } from '@postern/storage';
 import fc from 'fast-check';
 import { createHmac, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import MailComposer from 'nodemailer/lib/mail-composer';
+import { addBeside } from './system/beside';
 import { EMAILS, ROUTES } from './system/client';
 import { message } from './system/message';
 import { SERVICES, usePostern } from './system/postern';
@@ -425,4 +428,18 @@ test('a put that S3 refuses is never taken for done, and names the cause', async
 test('each service stops cleanly on SIGTERM, having logged no error', async () => {
   expect(await Promise.all(postern.processes.map((process) => process.stop()))).toEqual(SERVICES.map(() => 0));
   expect(postern.processes.map(({ output }) => output).join('')).not.toMatch(/"level":"(error|fatal)"/);
+});
+
+test('POSTERN_SMTP_HOST moves SMTP alone, and HTTP and gRPC stay where POSTERN_HOST says', async () => {
+  const ingest = await addBeside(postern, 'ingest', { POSTERN_SMTP_HOST: '127.0.0.2' });
+  await ingest.start();
+  const isOpen = (name) => {
+    const socket = connect(Number(ingest.env[`POSTERN_${name}_PORT`]), '127.0.0.2');
+    return once(socket, 'connect').then(
+      () => Boolean(socket.destroy()),
+      () => false,
+    );
+  };
+  expect(await Promise.all(['SMTP', 'HTTP', 'GRPC'].map(isOpen))).toEqual([true, false, false]);
+  await ingest.stop();
 });

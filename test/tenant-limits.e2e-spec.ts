@@ -191,6 +191,27 @@ test("one tenant's slow patterns hold up nobody else, and its own mail is routed
   });
 });
 
+test('a guarded delivery waits until its count is saved, so a crash loses no count', async () => {
+  const tenant = await postern.tenant();
+  const guarded = await tenant.webhook({ loop_guard: { max_events: 2, window_seconds: 600 } });
+  const plain = await tenant.webhook();
+  const publish = () => tenant.publish({ recipient: 'bot@a.test' });
+  await publish();
+  await guarded.receiver.received(1);
+  await postern.settled();
+  await whileHolding('LOCK loop_counts IN SHARE MODE', async () => {
+    await publish();
+    await until(() => waitingFor('INSERT INTO loop_counts'));
+    await plain.receiver.received(2);
+    await tenant.deliveries(`webhook_id=${plain.id}&status=delivered`, 2);
+    expect(guarded.receiver.requests).toHaveLength(1);
+  });
+  await guarded.receiver.received(2);
+  await postern.restart('SIGKILL');
+  const third = await publish();
+  expect(await tenant.deliveries('status=held')).toMatchObject([{ event_id: third, reason: 'loop_guard' }]);
+});
+
 test("the loop guard's counts and open breakers outlast a restart, and only guarded webhooks wait for the counts", async () => {
   const tenant = await postern.tenant();
   const guarded = await tenant.webhook({ loop_guard: { max_events: 2, window_seconds: 600 } });
