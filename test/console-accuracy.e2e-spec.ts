@@ -128,7 +128,7 @@ describe('what it shows is true', () => {
     await tab.sees('Released 1 delivery.');
     await tab.row('Paused').getByRole('link').click();
     await tab.sees('The webhook is paused. This goes out when it is resumed.');
-    await tab.page.getByRole('region', { name: 'Details' }).getByRole('link').first().click();
+    await tab.page.getByRole('region', { name: 'Details' }).getByRole('link', { name: '/hook' }).click();
     await tab.sees('The loop guard holds 1 delivery');
     await tab.press('Release all');
     await tab.loses('The loop guard holds');

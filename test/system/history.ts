@@ -1,13 +1,14 @@
 import { changeOf } from '@postern/domain';
 import { pack } from '@postern/messages';
+import { randomBytes } from 'node:crypto';
 import type { Postern } from './postern';
 
 const DETAILS = 'postern.delivery-details';
 
 /** Gives a tenant one pending delivery for each of these times, as if it had been queued then. */
 export async function addDeliveriesAt(postern: Postern, tenantId: string, times: number[]) {
-  const changes = times.map((at, n) => {
-    const digits = String(n).padStart(32, '0');
+  const changes = times.map((at) => {
+    const digits = randomBytes(16).toString('hex');
     const change = changeOf({
       id: `dlv_${digits}.queued`,
       type: 'delivery.queued',
