@@ -44,7 +44,10 @@ export class OldHistoryStore extends Store {
   }
 
   private async move(step: keyof typeof NEXT, page: Key[], session: Session): Promise<void> {
-    if (step === 'keys') return void (await session.query(OLD_KEYS.move, keyArrays(page)));
+    if (step === 'keys') {
+      await session.query(OLD_KEYS.move, keyArrays(page));
+      return;
+    }
     await lockAllPeriods(session);
     if (step === 'events') {
       const rows = await session.query<EventRow & { body: Buffer }>(OLD_EVENTS.take, keyArrays(page));
