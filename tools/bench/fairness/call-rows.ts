@@ -1,4 +1,5 @@
 import { SECOND } from '@postern/domain';
+import { sleep } from '@postern/runtime';
 import { EMAILS } from '../../harness/client';
 import { range } from '../tenants';
 import { repeatFor, type Row, type Scene } from './scene';
@@ -14,7 +15,7 @@ const COPY_EMAIL = `
   )) AS copy WHERE emails.tenant_id = $1`;
 
 /** It is within every limit, and slow to compile. */
-const costlyFilter = (seq: number) => `data.text.matches("(?i)${'[\\\\x{100}-\\\\x{ffff}]'.repeat(19)}${seq}")`;
+const costlyFilter = (seq: number) => `data.text.matches("(?i)${'[\\\\x{10a}-\\\\x{ffff}]'.repeat(19)}${seq}")`;
 
 const forAWhile = ({ scaled }: Scene, callers: number, work: () => Promise<unknown>) =>
   repeatFor(Math.max(scaled(8), 4) * SECOND, callers, work);
@@ -45,7 +46,8 @@ function refusedBatches(scene: Scene, callers: number, data: object): Promise<vo
   const body = Buffer.from(JSON.stringify({ events }));
   return forAWhile(scene, callers, async () => {
     const { status } = await scene.busy.client.call('POST', '/v1/events/batch', body);
-    if (status !== 422) throw new Error(`A faulty batch got ${status}`);
+    if (status === 429) await sleep(SECOND);
+    else if (status !== 422) throw new Error(`A faulty batch got ${status}`);
   });
 }
 

@@ -1,6 +1,7 @@
 import { MINUTE, SECOND } from '@postern/domain';
 import { sleep } from '@postern/runtime';
 import { until } from '../../harness/until';
+import { range } from '../tenants';
 import { caughtUp, repeatFor, type Row, type Scene, withoutPostgres } from './scene';
 
 /** About the largest event. */
@@ -47,11 +48,14 @@ export const EVENT_ROWS: Row[] = [
     name: '5,000 webhooks are added, and their breakers open and close',
     async act(scene) {
       const { rig, busy, scaled } = scene;
-      await busy.addWebhooks(scaled(5000), 'recovering', { retry_schedule: [] });
-      await busy.send(FAILURES_TO_OPEN);
-      await openBreakers(scene, scaled(5000));
+      // A webhook's failures must come within a minute, so each tenth has events of its own.
+      for (const type of range(10).map((group) => `bench.group${group}`)) {
+        await busy.addWebhooks(scaled(500), 'recovering', { retry_schedule: [], event_types: ['bench.load', type] });
+        await busy.send(FAILURES_TO_OPEN, { type });
+      }
+      await openBreakers(scene, busy.webhookIds.length);
       rig.receiver.hasRecovered = true;
-      busy.answering = scaled(5000);
+      busy.answering = busy.webhookIds.length;
       await busy.send(1);
       await openBreakers(scene, 0);
     },

@@ -1,4 +1,4 @@
-import { SECOND } from '@postern/domain';
+import { messageOf, SECOND } from '@postern/domain';
 import { sleep } from '@postern/runtime';
 import { figure, tableHead, tableRow } from '../report';
 import { type Rig, withRigs } from '../rig';
@@ -20,7 +20,12 @@ export async function reportFairness(rows: Row[], scale: number, only: string): 
     await withRigs([{ topology }], async (rig) => {
       const table = new Table(rig, scale);
       await table.warmUp();
-      for (const row of rows) faults += await table.measure(row);
+      for (const row of rows) {
+        faults += await table.measure(row).catch((error: unknown) => {
+          console.log(tableRow(`${row.name} failed: ${messageOf(error)}`));
+          return 1;
+        });
+      }
     });
   }
   return faults;

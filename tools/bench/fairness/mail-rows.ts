@@ -39,9 +39,8 @@ export const MAIL_ROWS: Row[] = [
       const to = range(1000).map((index) => `${'ab'.repeat(110)}x0x1x2x3-${index}@${busy.domain}`);
       // Matching them all takes minutes, so the row watches the start, and the mail does not count as owed.
       const dryRun = busy.client.post(`${ROUTES}/dry-run`, { to: to.slice(0, 100) });
-      dryRun.catch(() => undefined);
-      await busy.sendMail({ to, isOwed: false });
-      await sleep(Math.max(scaled(15), 5) * SECOND);
+      const watching = sleep(Math.max(scaled(15), 5) * SECOND);
+      await Promise.race([watching, Promise.all([dryRun, busy.sendMail({ to, isOwed: false }), watching])]);
     },
   },
 ];

@@ -19,6 +19,7 @@ let created = 0;
 interface Sending {
   bytes?: number;
   hasKeys?: boolean;
+  type?: string;
 }
 
 /** A tenant of the fairness table, with the account of what it is owed and what has arrived. */
@@ -90,11 +91,11 @@ export class Tenant {
   }
 
   /** Sends one batch after the other, as fast as they are accepted. */
-  async send(count: number, { bytes = 200, hasKeys }: Sending = {}): Promise<void> {
+  async send(count: number, { bytes = 200, hasKeys, type = 'bench.load' }: Sending = {}): Promise<void> {
     const size = Math.max(Math.min(BATCH.events - 1, Math.floor(BATCH.bytes / bytes)), 1);
     for (let left = count; left > 0; left -= size) {
       const events: object[] = range(Math.min(left, size)).map(() => ({
-        event_type: 'bench.load',
+        event_type: type,
         idempotency_key: hasKeys ? randomUUID() : undefined,
         data: this.dataOf(this.answering, bytes),
       }));
