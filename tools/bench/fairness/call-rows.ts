@@ -1,5 +1,7 @@
 import { SECOND } from '@postern/domain';
 import { sleep } from '@postern/runtime';
+import { once, setMaxListeners } from 'node:events';
+import { type IncomingMessage, request } from 'node:http';
 import { EMAILS } from '../../harness/client';
 import { range } from '../tenants';
 import { repeatFor, type Row, type Scene } from './scene';
@@ -44,8 +46,12 @@ const searches = (name: string, others: number, emails: number): Row => ({
 function refusedBatches(scene: Scene, callers: number, data: object): Promise<void> {
   const events = [...range(999).map(() => ({ event_type: 'bench.none', data })), {}];
   const body = Buffer.from(JSON.stringify({ events }));
+  const url = scene.rig.urlOf('POST', '/v1/events/batch');
   return forAWhile(scene, callers, async () => {
-    const { status } = await scene.busy.client.call('POST', '/v1/events/batch', body);
+    // `fetch` would copy the body for each call, in the thread that also times the quiet tenant.
+    const sent = request(url, { method: 'POST', headers: scene.busy.client.headers }).on('error', () => undefined);
+    const [response] = (await once(sent.end(body), 'response')) as [IncomingMessage];
+    const { statusCode: status = 0 } = response.resume();
     if (status === 429) await sleep(SECOND);
     else if (status !== 422) throw new Error(`A faulty batch got ${status}`);
   });
@@ -76,6 +82,7 @@ export const CALL_ROWS: Row[] = [
     prepare: ({ busy }) => busy.addWebhooks(1),
     async act({ rig, busy, scaled }) {
       const stop = new AbortController();
+      setMaxListeners(0, stop.signal);
       for (const { body } of await Promise.all(range(100).map(() => busy.client.fetch('GET', '/v1/deliveries/stream'))))
         body?.pipeTo(new WritableStream(), { signal: stop.signal }).catch(() => undefined);
       await busy.send(scaled(20_000));

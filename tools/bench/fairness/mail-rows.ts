@@ -31,12 +31,12 @@ export const MAIL_ROWS: Row[] = [
       await Promise.all([quiet.takeMail(), busy.takeMail(), busy.addWebhooks(1)]);
       const actions = [{ type: 'webhook', webhook_id: busy.webhookIds[0] }];
       for (const index of range(34)) {
-        const recipient = { regex: `[ab]*a[ab]{20}(.?){140}x${index}$` };
+        const recipient = { regex: `[ab]*a[ab]{20}(.?){140}x${index % 10}` };
         await busy.client.post(ROUTES, { name: `Slow ${index}`, match: { recipient }, actions });
       }
     },
     async act({ busy, scaled }) {
-      const to = range(1000).map((index) => `${'ab'.repeat(110)}x0x1x2x3-${index}@${busy.domain}`);
+      const to = range(1000).map((index) => `${'ab'.repeat(110)}-${index}@${busy.domain}`);
       // Matching them all takes minutes, so the row watches the start, and the mail does not count as owed.
       const dryRun = busy.client.post(`${ROUTES}/dry-run`, { to: to.slice(0, 100) });
       const watching = sleep(Math.max(scaled(15), 5) * SECOND);
