@@ -2,11 +2,16 @@ import { Destinations } from '@postern/destinations';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { Webhook } from 'standardwebhooks';
 import { KafkaServer } from './destinations/kafka-server';
 import { HttpServer, PollServer } from './destinations/own-servers';
+import { PROXY_ADDRESS, startProxy } from './destinations/proxy-server';
 import { RabbitmqServer } from './destinations/rabbitmq-server';
+import { freePort } from './destinations/server';
 import { SqsServer } from './destinations/sqs-server';
+import { receiver } from './egress/receivers';
+import { startTokenServer } from './egress/token-server';
 import { issueCertificate } from './production/authority';
 import { Client, EMAILS } from './system/client';
 import { message } from './system/message';
@@ -18,7 +23,10 @@ const certificate = issueCertificate(folder, 'brokers');
 // The brokers start while Postern does.
 let started;
 beforeAll(() => void (started = Promise.allSettled(Object.values(SERVERS).map((server) => server.start()))));
-const postern = usePostern();
+// All HTTP, token and SQS requests go through the proxy.
+let proxy;
+beforeAll(async () => (proxy = await startProxy(folder)), 300_000);
+const postern = usePostern({ envOf: async () => ({ POSTERN_EGRESS_PROXY: `http://127.0.0.1:${proxy.port}` }) });
 const SERVERS = {
   http: new HttpServer(postern),
   kafka: new KafkaServer(folder, certificate),
@@ -29,7 +37,7 @@ const SERVERS = {
 const KINDS = Object.keys(SERVERS);
 beforeAll(async () => expect((await started).filter(({ reason }) => reason)).toEqual([]), 300_000);
 afterAll(async () => {
-  await Promise.all(Object.values(SERVERS).map((server) => server.stop()));
+  await Promise.all([proxy?.kill(), ...Object.values(SERVERS).map((server) => server.stop())]);
   rmSync(folder, { recursive: true, force: true });
 });
 
@@ -289,6 +297,44 @@ describe('polling', () => {
     await poller.post(`${path}/ack`, { delivery_ids: [...first, ...next] });
     expect(await tenant.deliveries('status=delivered', 2)).toMatchObject([{ attempt_count: 1 }, { attempt_count: 1 }]);
   });
+});
+
+test('nothing is lost when the token server and then the proxy are killed under traffic', async () => {
+  const tokens = await startTokenServer(await freePort());
+  postern.cleanups.push(tokens.stop);
+  const [taken, sources] = [new Set(), new Set()];
+  const { url } = await receiver(async (request, response) => {
+    const token = request.headers.authorization.replace('Bearer ', '');
+    const [event, { active }] = await Promise.all([json(request), tokens.introspect(token)]).catch(() => [{}, {}]);
+    if (active) taken.add(event.data.n);
+    sources.add(request.socket.remoteAddress);
+    response.writeHead(active ? 200 : 401).end();
+  });
+  const tenant = await postern.tenant();
+  const options = { retry_schedule: range(50).fill(1), circuit_breaker: false, max_concurrency: 8, rate_limit: 50 };
+  await tenant.operator.post('/v1/webhooks', { url, event_types: ['order.*'], auth: tokens.auth, ...options });
+
+  await tenant.publishMany(40);
+  await until(() => taken.size >= 5);
+  tokens.stop();
+  await tenant.publishMany(10, undefined, 40);
+  const failedFor = async ({ id }) => (await tenant.get(`/v1/deliveries/${id}`)).attempts.map(({ error }) => error);
+  await until(async () =>
+    /auth: token_url gave no answer/.test(String(await failedFor((await tenant.deliveries(''))[0]))),
+  );
+  await tokens.restart();
+
+  await tenant.publishMany(40, undefined, 50);
+  await until(() => [...taken].some((n) => n >= 50));
+  await proxy.kill();
+  await tenant.publishMany(10, undefined, 90);
+  await until(() => postern.process().output.includes('POSTERN_EGRESS_PROXY'));
+  expect(taken.size).toBeLessThanOrEqual(90);
+  await proxy.start();
+
+  await tenant.deliveries('status=delivered', 100);
+  expect(taken).toEqual(new Set(range(100)));
+  expect([...sources]).toEqual([PROXY_ADDRESS]);
 });
 
 test('nothing is lost when every server is killed under traffic', async () => {

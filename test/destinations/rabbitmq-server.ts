@@ -1,13 +1,12 @@
 import { type Channel, connect } from 'amqplib';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { acceptsConnections } from '../../libs/stack/src/ports';
+import type { Daemon } from '../../tools/harness/brokers/daemon';
+import { rabbitmqDaemons } from '../../tools/harness/brokers/rabbitmq';
 import type { Certificate } from '../production/authority';
-import { program } from '../system/programs';
-import { Daemon, freePort, lowerCased, PASSWORD, type Server } from './server';
+import { until } from '../system/until';
+import { freePort, lowerCased, PASSWORD, type Server } from './server';
 
-/** Debian's script on the PATH would switch to the system's user and folders. */
-const SCRIPT = '/usr/lib/rabbitmq/bin/rabbitmq-server';
 const LOGIN = `shop:${encodeURIComponent(PASSWORD)}`;
 
 /** Postern reaches it by TLS, and the test reads with amqplib. */
@@ -22,40 +21,18 @@ export class RabbitmqServer implements Server {
   ) {}
 
   async start() {
-    program('rabbitmq-server');
-    const { open, secure } = (this.ports = { open: await freePort(), secure: await freePort() });
-    const [names, distribution] = [await freePort(), await freePort()];
-    const settings = {
-      'listeners.tcp.1': `127.0.0.1:${open}`,
+    const secure = await freePort();
+    const { names, broker } = await rabbitmqDaemons(this.folder, freePort, {
       'listeners.ssl.1': `127.0.0.1:${secure}`,
       'ssl_options.certfile': this.certificate.cert,
       'ssl_options.keyfile': this.certificate.key,
-      'distribution.listener.interface': '127.0.0.1',
-      'disk_free_limit.absolute': '1MB',
       default_user: 'shop',
       default_pass: PASSWORD,
-    };
-    const config = join(this.folder, 'rabbitmq.conf');
-    writeFileSync(
-      config,
-      Object.entries(settings).reduce((text, pair) => `${text}${pair.join(' = ')}\n`, ''),
-    );
-    // Erlang would otherwise start a name server that outlives the test.
-    const epmd = [program('epmd', 'erlang-base'), '-address', '127.0.0.1', '-port', String(names)];
-    await (this.names = new Daemon(epmd, () => acceptsConnections(names))).start();
-    this.daemon = new Daemon([SCRIPT], () => acceptsConnections(secure), {
-      HOME: this.folder,
-      ERL_EPMD_PORT: names,
-      RABBITMQ_NODENAME: 'test@localhost',
-      RABBITMQ_DIST_PORT: distribution,
-      RABBITMQ_CONFIG_FILE: config,
-      RABBITMQ_MNESIA_BASE: join(this.folder, 'rabbitmq'),
-      RABBITMQ_LOG_BASE: this.folder,
-      RABBITMQ_ENABLED_PLUGINS_FILE: join(this.folder, 'plugins'),
-      // One scheduler that does not spin while it waits.
-      RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS: '+S 1:1 +sbwt none +sbwtdcpu none +sbwtdio none',
     });
-    await this.daemon.start();
+    [this.names, this.daemon, this.ports] = [names, broker, { open: broker.port, secure }];
+    await names.start();
+    await broker.start();
+    await until(() => acceptsConnections(secure));
   }
 
   inbox(name: string, queueArguments = {}) {

@@ -1,8 +1,4 @@
 import { reservePort } from '@postern/stack';
-import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { cleanEnv } from '../../tools/harness/service-process';
-import { until } from '../system/until';
 
 export const PASSWORD = 'marked-broker-p@ss/word';
 
@@ -43,31 +39,4 @@ export async function freePort() {
   const { port, release } = await reservePort();
   releases.push(release);
   return port;
-}
-
-/** A program in a process group of its own, so that killing it also kills what it started. */
-export class Daemon {
-  private child?: ChildProcess;
-  private output = '';
-
-  constructor(
-    private readonly argv: string[],
-    private readonly isReady: () => unknown,
-    private readonly env: object = {},
-  ) {}
-
-  async start() {
-    const [command, ...parameters] = this.argv;
-    this.child = spawn(command, parameters, { detached: true, env: { ...cleanEnv(), ...this.env } });
-    for (const stream of [this.child.stdout, this.child.stderr])
-      stream.on('data', (text) => (this.output = (this.output + text).slice(-4000)));
-    await until(() => this.child.exitCode !== null || this.isReady(), 180_000, 250);
-    if (this.child.exitCode !== null) throw new Error(`${command} ended:\n${this.output}`);
-  }
-
-  async kill() {
-    if (!this.child || this.child.exitCode !== null || this.child.signalCode) return;
-    process.kill(-this.child.pid, 'SIGKILL');
-    await once(this.child, 'exit');
-  }
 }

@@ -1,7 +1,7 @@
+import type { Daemon } from '../../tools/harness/brokers/daemon';
+import { callSqs, sqsDaemon } from '../../tools/harness/brokers/sqs';
 import { Link } from '../../tools/harness/link';
-import { acceptsConnections } from '../../libs/stack/src/ports';
-import { pythonProgram } from '../system/python';
-import { Daemon, freePort, lowerCased, PASSWORD, type Server } from './server';
+import { freePort, lowerCased, PASSWORD, type Server } from './server';
 
 /** moto, which keeps its queues in memory. So that a kill loses only what Postern loses, they are read out just before it. */
 export class SqsServer implements Server {
@@ -11,10 +11,9 @@ export class SqsServer implements Server {
   private readonly queues = new Map<string, object[]>();
 
   async start() {
-    const moto = pythonProgram('moto_server', 'moto[sqs]==5.2.1', 'flask', 'flask-cors');
     this.port = await freePort();
     this.link = await Link.to(this.port);
-    this.daemon = new Daemon([moto, '-H', '127.0.0.1', '-p', String(this.port)], () => acceptsConnections(this.port));
+    this.daemon = sqsDaemon(this.port);
     await this.daemon.start();
     // The first call loads the service, which takes seconds.
     await this.call('ListQueues', {});
@@ -67,19 +66,7 @@ export class SqsServer implements Server {
     }
   }
 
-  private async call(action: string, body: object) {
-    const response = await fetch(`http://127.0.0.1:${this.port}/`, {
-      method: 'POST',
-      headers: {
-        'content-type': 'application/x-amz-json-1.0',
-        'x-amz-target': `AmazonSQS.${action}`,
-        // moto finds the service and the region here.
-        authorization:
-          'AWS4-HMAC-SHA256 Credential=TESTKEY/20270101/us-east-1/sqs/aws4_request, SignedHeaders=host, Signature=0',
-      },
-      body: JSON.stringify(body),
-    });
-    if (!response.ok) throw new Error(await response.text());
-    return response.json();
+  private call(action: string, input: object) {
+    return callSqs(this.port, action, input);
   }
 }

@@ -21,6 +21,8 @@ export interface Load {
   rate?: number;
   /** Whether an input is meant to arrive. */
   counts?: (seq: number) => boolean;
+  /** Stops what was started for this load alone. */
+  end?: () => Promise<void>;
 }
 
 export interface Result {

@@ -5,6 +5,7 @@ import { checkoutOf, lastRelease } from './earlier-commit';
 import { reportFairness } from './fairness/fairness';
 import { ROWS } from './fairness/rows';
 import { reportGrowth, SUBJECTS } from './growth/growth';
+import { QUEUE_ROWS } from './queues/rows';
 import type { Rig } from './rig';
 import type { Target } from './senders';
 import { reportSizing } from './sizing/sizing';
@@ -45,7 +46,7 @@ async function main(): Promise<number> {
     rows
       .filter(({ name }) => only.test(table) || only.test(name))
       .filter(({ name }) => !values.quick || MAIN_ROWS.includes(name));
-  const workloads = chosen('throughput', WORKLOADS);
+  const workloads = chosen('throughput', [...WORKLOADS, ...QUEUE_ROWS]);
   const subjects = SUBJECTS.map((subject) => ({ ...subject, operations: chosen('growth', subject.operations) })).filter(
     ({ operations }) => operations.length > 0,
   );

@@ -5,6 +5,11 @@ import type { Rig } from './rig';
 export const BODY = `{"event_type":"${EVENT_TYPE}","data":$DATA}`;
 export const range = (count: number) => Array.from({ length: count }, (_, index) => index);
 
+interface Created {
+  id: string;
+  poll_token: string;
+}
+
 export interface Tenants {
   count?: number;
   webhooksEach?: number;
@@ -16,12 +21,13 @@ export interface Tenants {
   keyed?: boolean;
   /** More options for each webhook. */
   options?: object;
+  onWebhook?: (webhook: Created) => void;
 }
 
 /** Each webhook takes the benchmark's event type, and `bench.<its number>`. */
 export async function createTenants(
   rig: Rig,
-  { count = 100, webhooksEach = 1, behaviour = () => 'hook', secure, ordered, keyed, options }: Tenants = {},
+  { count = 100, webhooksEach = 1, behaviour = () => 'hook', secure, ordered, keyed, options, onWebhook }: Tenants = {},
 ) {
   const tenants = [];
   for (const index of range(count)) {
@@ -31,7 +37,9 @@ export async function createTenants(
     const url = `${rig.origins[secure ? 'https' : 'http']}/${behaviour(index)}`;
     await Promise.all(
       range(webhooksEach).map((n) =>
-        operator.post('/v1/webhooks', { url, event_types: [EVENT_TYPE, `bench.${n}`], ordered, ...options }),
+        operator
+          .post<Created>('/v1/webhooks', { url, event_types: [EVENT_TYPE, `bench.${n}`], ordered, ...options })
+          .then(onWebhook),
       ),
     );
     tenants.push({

@@ -44,6 +44,7 @@ async function measureInTurn(workload: Workload, rigs: Rig[], { runs, scale }: M
       results.push(await measure(rig, load, SERVERS));
   }
   await Promise.all(rigs.map(removeTenants));
+  for (const { load } of sides) await load.end?.();
   return sides.map(({ load, results }) => medianRun(load, results));
 }
 
@@ -69,7 +70,9 @@ export function reportThroughput(workloads: Workload[], method: Method): Promise
     for (const workload of workloads) {
       const { name, shareOf, isBaseline, isNew } = workload;
       const results = await measureInTurn(workload, isBaseline || isNew ? rigs.slice(0, 1) : rigs, method);
-      const base = rows.find((row) => row.name === shareOf);
+      const [base] = rows
+        .filter((row) => [shareOf].flat().includes(row.name))
+        .sort((a, b) => a.perSecond - b.perSecond);
       for (const [side, { perSecond, p50, p99, lagMs, cpu, missing }] of results.entries()) {
         const share = base && side === 0 ? `${(perSecond / base.perSecond).toFixed(2)} of ${base.name}` : '';
         const micros = Object.values(cpu).map(Math.round).join(', ');

@@ -8,8 +8,8 @@ import { onePercentSample } from './tracing';
 
 export interface Workload {
   name: string;
-  /** The workload whose rate this one's is a share of. */
-  shareOf?: string;
+  /** The workload whose rate this one's is a share of. Of several, the slowest counts. */
+  shareOf?: string | string[];
   /** It measures another program, so it runs once however many commits are compared. */
   isBaseline?: boolean;
   /** An earlier commit may lack what it measures, so it runs on this one alone. */
@@ -90,7 +90,7 @@ function mail(size: string, bytes: number, inputs: number, connections: number):
 }
 
 export const RELAY = 'Bare relay';
-const PRODUCTION = '1 KB events with idempotency keys and answer bodies';
+export const PRODUCTION = '1 KB events with idempotency keys and answer bodies';
 const EVENTS = '1 KB events, 100 endpoints';
 const [STEADY, BATCHES, ORDERED] = ['500 a second', 'Batches of 100, HTTP', 'One ordering key'];
 const OWN_BATCHES = 'Batches of 1,000, HTTP with keys';
