@@ -35,7 +35,13 @@ const SERVERS = {
   poll: new PollServer(postern),
 };
 const KINDS = Object.keys(SERVERS);
-beforeAll(async () => expect((await started).filter(({ reason }) => reason)).toEqual([]), 300_000);
+let second, tokens;
+beforeAll(async () => {
+  second = await postern.add('admin', await postern.freePorts());
+  [tokens] = await Promise.all([startTokenServer(await freePort()), second.start()]);
+  postern.cleanups.push(tokens.stop);
+  expect((await started).filter(({ reason }) => reason)).toEqual([]);
+}, 300_000);
 afterAll(async () => {
   await Promise.all([proxy?.kill(), ...Object.values(SERVERS).map((server) => server.stop())]);
   rmSync(folder, { recursive: true, force: true });
@@ -225,10 +231,8 @@ describe('polling', () => {
   const withoutPoller = (options) => setUp('poll', options, () => ({ target: { destination: { type: 'poll' } } }));
   const pollerAt = (process, token) =>
     new Client({ urlOf: (_, path) => process.url + path }, { authorization: `Bearer ${token}` });
-  let second;
-  beforeAll(async () => (second = await postern.add('admin', await postern.freePorts())).start());
 
-  test('holds what is not polled, and uses no attempt on it, also when the secret changes', async () => {
+  test.concurrent('holds what is not polled, and uses no attempt on it, also when the secret changes', async () => {
     const { tenant, path } = await withoutPoller({ timeout_seconds: 0.1, profile: 'standard' });
     const offered = () =>
       postern.sql('SELECT FROM poll_messages JOIN webhooks ON id = webhook_id WHERE tenant_id = $1', [tenant.id]);
@@ -244,7 +248,7 @@ describe('polling', () => {
     expect((await tenant.delivery('status=delivered')).attempts).toMatchObject([{ number: 1, error: null }]);
   });
 
-  test('gives out mail, but not once it is erased', async () => {
+  test.concurrent('gives out mail, but not once it is erased', async () => {
     const { tenant, webhook, path } = await withoutPoller({ event_types: ['inbound.received'] });
     const send = async () => (await tenant.post(`${EMAILS}?to=a@${tenant.domain}`, message())).id;
     const [erased, kept] = [await send(), await send()];
@@ -256,7 +260,7 @@ describe('polling', () => {
     expect(await tenant.delivery('status=cancelled')).toMatchObject({ email_id: erased, attempts: [] });
   });
 
-  test('takes a token that is good for its own webhook alone, until it is replaced', async () => {
+  test.concurrent('takes a token that is good for its own webhook alone, until it is replaced', async () => {
     const [{ tenant, webhook, path }, other] = [await withoutPoller(), await withoutPoller()];
     const statusOf = async (token, method, at) => (await pollerAt(second, token).call(method, at)).status;
     const reader = await tenant.post('/v1/api-keys', { name: 'Reader', scopes: ['read'] });
@@ -270,7 +274,7 @@ describe('polling', () => {
     expect(await statusOf(webhook.poll_token, 'POST', `${path}/poll`)).toBe(401);
   });
 
-  test('on two replicas gives each delivery to one poller', async () => {
+  test.concurrent('on two replicas gives each delivery to one poller', async () => {
     const { tenant, webhook, path } = await withoutPoller({ timeout_seconds: 120 });
     const taken = [];
     const polling = [postern.process(), second, postern.process(), second].map(async (process) => {
@@ -300,8 +304,6 @@ describe('polling', () => {
 });
 
 test('nothing is lost when the token server and then the proxy are killed under traffic', async () => {
-  const tokens = await startTokenServer(await freePort());
-  postern.cleanups.push(tokens.stop);
   const [taken, sources] = [new Set(), new Set()];
   const { url } = await receiver(async (request, response) => {
     const token = request.headers.authorization.replace('Bearer ', '');
