@@ -9,8 +9,12 @@ export function int(size: number, value: number): Buffer {
 
 /** The value, after its length in `size` bytes. */
 export function sized(size: number, value: string | Buffer): Buffer {
-  const bytes = typeof value === 'string' ? Buffer.from(value) : value;
-  return Buffer.concat([int(size, bytes.length), bytes]);
+  const length = Buffer.byteLength(value);
+  const bytes = Buffer.allocUnsafe(size + length);
+  bytes.writeUIntBE(length, 0, size);
+  if (typeof value === 'string') bytes.write(value, size);
+  else bytes.set(value, size);
+  return bytes;
 }
 
 /** Reads a broker's answer. It throws at the end of the bytes, so no length in them can make it loop or allocate. */

@@ -54,13 +54,15 @@ interface Table {
 }
 
 function table(entries: Table): Buffer {
-  const fields = Object.entries(entries).flatMap(([name, value]) => {
-    if (value === true) return [sized(1, name), Buffer.from('t\x01')];
-    return [sized(1, name), ...(typeof value === 'string' ? [TEXT, sized(4, value)] : [NESTED, table(value)])];
-  });
+  const fields = [];
+  for (const [name, value] of Object.entries(entries)) {
+    if (typeof value === 'string') fields.push(sized(1, name), TEXT, sized(4, value));
+    else if (value === true) fields.push(sized(1, name), TRUE);
+    else fields.push(sized(1, name), NESTED, table(value));
+  }
   return sized(4, Buffer.concat(fields));
 }
-const [TEXT, NESTED] = [Buffer.from('S'), Buffer.from('F')];
+const [TEXT, NESTED, TRUE] = [Buffer.from('S'), Buffer.from('F'), Buffer.from('t\x01')];
 
 export function startOk({ username, password }: DestinationLogin): Buffer {
   const capabilities: Table = { authentication_failure_close: true, 'connection.blocked': true, 'basic.nack': true };
