@@ -1,3 +1,4 @@
+import type { PublishedBatch } from '../client/api.generated';
 import { ApiError, Client } from '../client/client';
 import { type Pool, type Sql, transaction } from '../inbox/postgres';
 import { batchOf, halve, readRows, type Row } from './rows';
@@ -118,8 +119,10 @@ export class Relay {
     const large = rows.find(({ data }) => data === null);
     if (large) return new ApiError(413, `data: is ${large.bytes} bytes, over the limit of 1 MiB.`);
     try {
-      await this.client.request('POST /v1/events/batch', { json: batchOf(rows) });
-      return undefined;
+      const answer: unknown = await this.client.request('POST /v1/events/batch', { json: batchOf(rows) });
+      // A wrong URL can lead to a server that answers 200 to anything, and the rows must not be deleted then.
+      if ((answer as Partial<PublishedBatch> | undefined)?.event_ids?.length === rows.length) return undefined;
+      throw new Error("The answer to a batch has no event ids. Check that the URL is Postern's.");
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       if ([413, 429].includes(error.status) || error.message.startsWith('events[')) return error;
