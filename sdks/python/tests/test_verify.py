@@ -1,3 +1,4 @@
+import hmac
 import json
 import unittest
 from pathlib import Path
@@ -5,6 +6,7 @@ from pathlib import Path
 from postern import VerificationError, verify
 
 VECTORS = json.loads((Path(__file__).parents[3] / "examples/verifiers/vectors.json").read_bytes())
+STANDARD = next(vector for vector in VECTORS if vector["profile"] == "standard" and vector["valid"])
 CODES = {"rotated": "mismatch", "tampered": "mismatch", "stale": "stale", "malformed": "_header|bad_secret"}
 
 
@@ -28,6 +30,18 @@ class Verify(unittest.TestCase):
     def test_takes_any_of_several_secrets_and_a_pasted_line_break(self):
         secrets = ["whsec_" + "A" * 43 + "=", None, "", VECTORS[0]["secret"] + "\n"]
         self.assertEqual(code_of(VECTORS[0], secret=secrets), "accepted")
+
+    def test_takes_a_secret_of_the_webhooks_own(self):
+        secret = "our-own_secret!#2019"
+        headers = {"X-SendHQ-Signature": hmac.digest(secret.encode(), b"{}", "sha256").hex()}
+        self.assertEqual(verify(b"{}", headers, secret=secret, profile="sendhq"), {})
+        self.assertEqual(code_of(STANDARD, secret=STANDARD["secret"].removeprefix("whsec_")), "accepted")
+        self.assertEqual(code_of(STANDARD, secret=secret), "bad_secret")
+
+    def test_reads_the_headers_under_the_webhooks_prefix_alone(self):
+        headers = {name.replace("webhook", "svix"): value for name, value in STANDARD["headers"].items()}
+        self.assertEqual(code_of(STANDARD, headers=headers, header_prefix=" Svix-"), "accepted")
+        self.assertEqual(code_of(STANDARD, headers=headers), "missing_header")
 
     def test_names_the_cause_of_each_mistake(self):
         self.assertEqual(code_of(VECTORS[0], secret=None), "bad_secret")

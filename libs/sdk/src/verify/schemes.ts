@@ -15,6 +15,7 @@ export interface Scheme {
   header: string;
   encoding: 'hex' | 'base64';
   read: (value: string, header: (name: string) => string) => SignedFields;
+  secret: { pattern: RegExp; words: string };
   keyOf: (secret: string) => string | Uint8Array;
 }
 
@@ -26,10 +27,15 @@ function secondsOf(text: string, fault: string): number {
   return Number(text);
 }
 
-export const SCHEMES: Record<Profile, Scheme> = {
+const TEXT_SECRET = { pattern: /^[!-~]{16,200}$/, words: '16 to 200 printable ASCII characters, with no space' };
+const BASE64_SECRET = { pattern: /^(whsec_)?[A-Za-z0-9+/]{16,}={0,2}$/, words: 'base64, with or without whsec_' };
+
+/** Each profile's scheme, where the names of the standard profile's headers begin with `headerPrefix`. */
+export const schemesOf = (headerPrefix: string): Record<Profile, Scheme> => ({
   mailland: {
     header: 'X-MLND-Signature',
     encoding: 'hex',
+    secret: TEXT_SECRET,
     keyOf: (secret) => secret,
     read(value) {
       const time = tagged(value, ',', 't=').join();
@@ -40,17 +46,20 @@ export const SCHEMES: Record<Profile, Scheme> = {
   sendhq: {
     header: 'X-SendHQ-Signature',
     encoding: 'hex',
+    secret: TEXT_SECRET,
     keyOf: (secret) => secret,
     read: (value) => ({ prefix: '', signatures: [value] }),
   },
   standard: {
-    header: 'webhook-signature',
+    header: `${headerPrefix}-signature`,
     encoding: 'base64',
-    keyOf: (secret) => fromBase64(secret.slice('whsec_'.length)),
+    secret: BASE64_SECRET,
+    keyOf: (secret) => fromBase64(secret.replace(/^whsec_/, '')),
     read(value, header) {
-      const time = header('webhook-timestamp');
-      const seconds = secondsOf(time, 'webhook-timestamp must be unix seconds.');
-      return { prefix: `${header('webhook-id')}.${time}.`, seconds, signatures: tagged(value, ' ', 'v1,') };
+      const time = header(`${headerPrefix}-timestamp`);
+      const seconds = secondsOf(time, `${headerPrefix}-timestamp must be unix seconds.`);
+      const id = header(`${headerPrefix}-id`);
+      return { prefix: `${id}.${time}.`, seconds, signatures: tagged(value, ' ', 'v1,') };
     },
   },
-};
+});

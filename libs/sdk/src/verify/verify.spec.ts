@@ -48,7 +48,9 @@ test('names the cause of each mistake', () => {
   expect(() => verify(JSON.parse(body), headers, { secret, now })).toThrow(/already parsed.*before express\.json/);
   expect(() => verify(body, short, { secret, now })).toThrow('3 characters, where 64 lower-case hex digits');
   expect(() => verify(body, headers, { secret, now, profile: 'standard' })).toThrow('signed for the mailland profile');
-  expect(() => verify(body, headers, { secret: secret.slice(6), now })).toThrow('whole secret');
+  expect(() => verify(body, headers, { secret: secret.slice(6), now })).toThrow("this webhook's, whole");
+  expect(() => verify(body, headers, { secret: 'undefined', now })).toThrow('whole secret: 16 to 200');
+  expect(() => verify(body, headers, { secret: 'not-base64-at-all!', profile: 'standard' })).toThrow('secret: base64');
   expect(() => verify(body, headers, { secret, now, toleranceSeconds: NaN })).toThrow('NaN are allowed');
 });
 
@@ -56,6 +58,26 @@ test("accepts what Standard Webhooks' own library signs", () => {
   const signature = new Webhook(secret).sign('evt_1', now, body);
   const signed = { 'webhook-id': 'evt_1', 'webhook-timestamp': String(seconds), 'webhook-signature': signature };
   expect(codeOf(() => verify(body, signed, { secret, now, profile: 'standard' }))).toBe('accepted');
+});
+
+test.each([
+  ['mailland', 'our-own_secret!#2019'],
+  ['sendhq', 'whsec_not-base64-at-all'],
+  ['standard', secret.slice(6)],
+])("%s takes a secret of the webhook's own", (profile, secret) => {
+  const signed = PROFILES[profile].sign({ eventId: 'evt_1', seconds, body: Buffer.from(body), secrets: [secret] });
+  expect(codeOf(() => verify(body, signed, { secret, profile, now }))).toBe('accepted');
+  expect(codeOf(() => verify(body, signed, { secret: `A${secret.slice(2)}A`.replace('=', ''), profile, now }))).toBe(
+    'mismatch',
+  );
+});
+
+test("reads the headers under the webhook's prefix, however it is typed, and under no other", () => {
+  const signing = { eventId: 'evt_1', seconds, body: Buffer.from(body), secrets: [secret], headerPrefix: 'svix' };
+  const signed = PROFILES.standard.sign(signing);
+  const codeWith = (headerPrefix) =>
+    codeOf(() => verify(body, signed, { secret, profile: 'standard', headerPrefix, now }));
+  expect(['svix', ' Svix-', undefined].map(codeWith)).toEqual(['accepted', 'accepted', 'missing_header']);
 });
 
 test('accepts any JSON that Postern signs, and none with a bit changed', () => {

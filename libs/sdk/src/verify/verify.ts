@@ -3,7 +3,7 @@ import { ENCODINGS, textOf } from '../runtime/bytes';
 import { hmac, isEqual } from '../runtime/node';
 import type { Profile, WebhookEvent } from './events';
 import { bytesOf } from './raw-body';
-import { type SignedFields, type Scheme, SCHEMES } from './schemes';
+import { type SignedFields, type Scheme, schemesOf } from './schemes';
 import { senders, signedWebhookId } from './senders';
 import { VerificationError } from './verification-error';
 
@@ -17,6 +17,8 @@ export interface VerifyOptions<P extends Profile = 'mailland'> {
   secret: string | undefined | readonly (string | undefined)[];
   /** The webhook's profile, `mailland` by default. It is never guessed from the request, which is not yet trusted. */
   profile?: P;
+  /** The webhook's `header_prefix`, for the `standard` profile. `webhook` by default. */
+  headerPrefix?: string;
   /** How far the signed time may be from `now`. 300 by default. `sendhq` signs no time. */
   toleranceSeconds?: number;
   now?: Date;
@@ -31,13 +33,14 @@ const SHAPES = {
 export function verify<P extends Profile = 'mailland'>(
   body: RawBody,
   headers: RequestHeaders,
-  { secret, profile, toleranceSeconds = 300, now = new Date() }: VerifyOptions<P>,
+  { secret, profile, headerPrefix = 'webhook', toleranceSeconds = 300, now = new Date() }: VerifyOptions<P>,
 ): WebhookEvent<P> {
-  const scheme = schemeOf(profile ?? 'mailland');
-  const secrets = secretsOf(secret);
+  const schemes = schemesOf(headerPrefix.trim().replace(/-$/, ''));
+  const scheme = schemeOf(profile ?? 'mailland', schemes);
+  const secrets = secretsOf(secret, scheme);
   const bytes = bytesOf(body);
   const values = valuesOf(headers);
-  const { prefix, seconds, signatures } = signedFieldsOf(scheme, values);
+  const { prefix, seconds, signatures } = signedFieldsOf(scheme, schemes, values);
 
   const signer = secrets.find((candidate) => {
     const expected = ENCODINGS[scheme.encoding](hmac(scheme.keyOf(candidate), prefix, bytes));
@@ -46,7 +49,7 @@ export function verify<P extends Profile = 'mailland'>(
   if (!signer) {
     throw new VerificationError(
       'mismatch',
-      "The signature does not match. Check that the secret is this webhook's, and that the body is the bytes received.",
+      "The signature does not match. Check that the secret is this webhook's, whole, and that the body is the bytes received.",
     );
   }
 
@@ -72,16 +75,16 @@ function parse(bytes: Uint8Array): unknown {
   }
 }
 
-function schemeOf(profile: Profile): Scheme {
-  if (Object.hasOwn(SCHEMES, profile)) return SCHEMES[profile];
-  throw new TypeError(`profile must be one of ${Object.keys(SCHEMES).join(', ')}.`);
+function schemeOf(profile: Profile, schemes: Record<Profile, Scheme>): Scheme {
+  if (Object.hasOwn(schemes, profile)) return schemes[profile];
+  throw new TypeError(`profile must be one of ${Object.keys(schemes).join(', ')}.`);
 }
 
-function secretsOf(given: VerifyOptions['secret']): string[] {
+function secretsOf(given: VerifyOptions['secret'], { secret: { pattern, words } }: Scheme): string[] {
   const secrets = [given].flat().flatMap((secret) => (secret?.trim() ? [secret.trim()] : []));
-  if (secrets.length > 0 && secrets.every((secret) => /^whsec_[A-Za-z0-9+/]{16,}={0,2}$/.test(secret))) return secrets;
+  if (secrets.length > 0 && secrets.every((secret) => pattern.test(secret))) return secrets;
   const fault = secrets.length > 0 ? 'A secret is malformed' : 'No secret is set';
-  throw new VerificationError('bad_secret', `${fault}. Give the webhook's whole secret: whsec_ and base64.`);
+  throw new VerificationError('bad_secret', `${fault}. Give the webhook's whole secret: ${words}.`);
 }
 
 function valuesOf(headers: RequestHeaders): Map<string, string | undefined> {
@@ -89,11 +92,15 @@ function valuesOf(headers: RequestHeaders): Map<string, string | undefined> {
   return new Map(entries.map(([name, value]) => [name.toLowerCase(), value?.toString().trim()]));
 }
 
-function signedFieldsOf(scheme: Scheme, values: Map<string, string | undefined>): SignedFields {
+function signedFieldsOf(
+  scheme: Scheme,
+  schemes: Record<Profile, Scheme>,
+  values: Map<string, string | undefined>,
+): SignedFields {
   const header = (name: string) => {
     const value = values.get(name.toLowerCase());
     if (value) return value;
-    const other = Object.entries(SCHEMES).find(([, it]) => it !== scheme && values.get(it.header.toLowerCase()));
+    const other = Object.entries(schemes).find(([, it]) => it !== scheme && values.get(it.header.toLowerCase()));
     const hint = other ? ` The request is signed for the ${other[0]} profile: set the profile option.` : '';
     throw new VerificationError('missing_header', `The ${name} header is missing.${hint}`);
   };
