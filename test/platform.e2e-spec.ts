@@ -280,6 +280,18 @@ describe('the portal', () => {
     await until(() => watch.messages.some(({ type }) => type === 'delivery.failed'));
     watch.cancel();
     expect(JSON.stringify(watch.messages)).not.toContain(hidden.event_id);
+
+    const inBulk = async (client, webhook_id) => [
+      (await client.get(`/v1/deliveries/count?webhook_id=${webhook_id}`)).count,
+      (await client.post('/v1/replays', { webhook_id })).total,
+    ];
+    expect(await inBulk(portal, id)).toEqual([0, 0]);
+    expect(await inBulk(tenant, id)).toEqual([3, 3]);
+    const own = await portal.post('/v1/webhooks', { url: receiver.url, event_types: [event_type] });
+    await portal.post(`/v1/webhooks/${own.id}/pause`);
+    await tenant.publish();
+    await tenant.deliveries(`webhook_id=${own.id}`);
+    expect(await inBulk(portal, own.id)).toEqual([1, 1]);
   });
 
   test('works in the example platform on a listed origin alone, and says when its link has expired', async () => {

@@ -15,7 +15,7 @@ import {
 } from './delivery-schemas';
 import { GuardedDeliveries } from './guarded-deliveries';
 import { HeldBackTenants } from './held-back-tenants';
-import { MailNotices } from './mail-notices';
+import { bulkLimitsOf, MailNotices } from './mail-notices';
 
 const MAX_REPLAYS = 100;
 const MAX_COUNTED = 100_000;
@@ -38,8 +38,8 @@ export class Deliveries {
     return { ...page, data: await this.mailNotices.leaveOut(caller, page.data) };
   }
 
-  async count({ tenantId, portal }: Caller, filter: DeliveryFilter): Promise<DeliveryCount> {
-    const groups = await this.store.count(tenantId, { ...filter, withoutMail: portal }, MAX_COUNTED);
+  async count(caller: Caller, filter: DeliveryFilter): Promise<DeliveryCount> {
+    const groups = await this.store.count(caller.tenantId, { ...filter, ...bulkLimitsOf(caller) }, MAX_COUNTED);
     const count = groups.reduce((sum, group) => sum + group.count, 0);
     return { count, is_partial: count === MAX_COUNTED, groups };
   }

@@ -12,6 +12,9 @@ interface Row {
 
 const storedIdOf = ({ event_id, replay_of }: Row) => replay_of ?? event_id;
 
+/** What a count or a bulk replay leaves out for a portal token, since neither reads each notice. */
+export const bulkLimitsOf = ({ portal }: Caller) => portal && { withoutMail: portal, withoutOthersNotices: true };
+
 /** Keeps notices about mail from portal tokens. Only a notice's `data` says what it is about. */
 @Injectable()
 export class MailNotices {

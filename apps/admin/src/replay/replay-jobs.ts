@@ -5,6 +5,7 @@ import { ReplayJobStore } from '@postern/database';
 import { instantOrDate, nameSchemas, Refusal } from '@postern/domain';
 import { z } from 'zod';
 import { type DeliveryFilter, deliveryFilter } from '../deliveries/delivery-schemas';
+import { bulkLimitsOf } from '../deliveries/mail-notices';
 import { type Page, pageFrom, type PageQuery, timestamp } from '../resources/paging';
 import { notFound } from '../resources/resource';
 
@@ -55,7 +56,7 @@ export class ReplayJobs {
   async start(caller: Caller, filter: DeliveryFilter): Promise<ReplayJobView> {
     const { tenantId } = caller;
     const { id, at } = seedOf(caller);
-    await this.store.insert(tenantId, id, at, filter, caller.portal);
+    await this.store.insert(tenantId, id, at, filter, bulkLimitsOf(caller));
     return this.started(caller, id);
   }
 

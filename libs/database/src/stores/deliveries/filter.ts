@@ -1,4 +1,4 @@
-import { type Status, STATUSES } from '@postern/domain';
+import { NOTICES, type Status, STATUSES } from '@postern/domain';
 import type { Parameters } from '../../rows';
 import { deliveriesOfEmails, deliveriesOfEvent, DELIVERY_VIEWS } from '../history/finders';
 import { inRange, newestSeconds } from '../history/listing';
@@ -7,7 +7,15 @@ import { ROW } from './delivery-row';
 
 export type DeliveryFilter = Partial<
   Record<'webhook_id' | 'event_id' | 'event_type' | 'email_id', string> &
-    Record<'since' | 'until', Date> & { status: Status; withoutMail: { mailWebhooks: string[] } }
+    Record<'since' | 'until', Date> & {
+      status: Status;
+      withoutMail: { mailWebhooks: string[] };
+      /**
+       * A row does not say what its notice is about. This keeps notices only for the webhooks whose address was set with
+       * a portal token, which get none about mail.
+       */
+      withoutOthersNotices: boolean;
+    }
 >;
 
 /** SQL for the deliveries that fit a filter, in no order. With a limit, it may leave out those that are not on that page. */
@@ -16,7 +24,7 @@ export function matching(
   filter: DeliveryFilter & Partial<PageRequest>,
   parameters: Parameters,
 ): string {
-  const { webhook_id, event_id, event_type, email_id, status, withoutMail, limit } = filter;
+  const { webhook_id, event_id, event_type, email_id, status, withoutMail, withoutOthersNotices, limit } = filter;
   const tenant = parameters.add(tenantId);
   const email = email_id && `${parameters.add(email_id)}::text`;
   const statuses = `${parameters.add(status ? [status] : STATUSES)}::text[]`;
@@ -25,6 +33,9 @@ export function matching(
     webhook_id && `webhook_id = ${parameters.add(webhook_id)}`,
     email && `email_id = ${email}`,
     withoutMail && `email_id IS NULL AND webhook_id <> ALL(${parameters.add(withoutMail.mailWebhooks)}::text[])`,
+    withoutOthersNotices &&
+      `(event_type <> ALL(${parameters.add([...NOTICES])}::text[])
+        OR webhook_id IN (SELECT id FROM webhooks WHERE tenant_id = ${tenant} AND url_by_portal))`,
     event_type && `event_type = ${parameters.add(event_type)}`,
     inRange(filter, parameters),
   ];

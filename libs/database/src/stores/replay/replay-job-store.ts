@@ -27,11 +27,11 @@ export class ReplayJobStore extends Store {
     id: string,
     createdAt: Date,
     filter: DeliveryFilter,
-    withoutMail?: DeliveryFilter['withoutMail'],
+    limits?: Pick<DeliveryFilter, 'withoutMail' | 'withoutOthersNotices'>,
   ): Promise<void> {
     const parameters = new Parameters();
     parameters.values.push(id, tenantId, createdAt, JSON.stringify(filter));
-    const sql = storeSelection(matching(tenantId, { ...filter, withoutMail }, parameters));
+    const sql = storeSelection(matching(tenantId, { ...filter, ...limits }, parameters));
     await this.database.transaction(async (session) => {
       // Selecting millions of deliveries takes longer than other calls may.
       await session.query(`SET LOCAL statement_timeout = '5min'`);
