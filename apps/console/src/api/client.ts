@@ -35,7 +35,7 @@ export function queryString(query: Query): string {
   return given.length > 0 ? `?${new URLSearchParams(given).toString()}` : '';
 }
 
-export const clientOf = ({ key, tenantId }: Session) => new Client({ url: location.origin, key, tenantId });
+export const clientOf = ({ key, tenantId }: Session) => new Client({ url: location.origin, key, tenantId, retries: 0 });
 
 /** Uses the SDK's client as whoever is signed in. */
 async function asSession<T>(work: (client: Client) => Promise<T>): Promise<T> {
