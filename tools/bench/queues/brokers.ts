@@ -21,7 +21,10 @@ export const kafka: Queue = {
     await consumer.subscribe({ topic: NAME, fromBeginning: true });
     await consumer.run({
       autoCommit: false,
-      eachBatch: ({ batch }) => Promise.resolve(batch.messages.forEach(({ value }) => receive(String(value)))),
+      eachBatch: ({ batch }) => {
+        for (const { value } of batch.messages) receive(String(value));
+        return Promise.resolve();
+      },
     });
     return {
       destination: { type: 'kafka', brokers: [`127.0.0.1:${port}`], topic: NAME, tls: false },
