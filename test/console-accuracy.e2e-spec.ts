@@ -193,6 +193,7 @@ describe('it does only what was asked', () => {
     const tab = await newTab(tenant.key, '/webhooks');
     await tab.press('New webhook');
     await labelled(tab, 'URL').fill(receiver.url);
+    await labelled(tab, 'Event types').waitFor();
     await tab.button('Create').dblclick();
     await tab.sees(/^whsec_/, tab.dialog);
     await tab.press('Done');

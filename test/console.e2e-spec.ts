@@ -251,7 +251,7 @@ test("over plain HTTP beyond loopback, a tenant's key makes a webhook that is de
   expect(await tab.page.evaluate(() => isSecureContext)).toBe(false);
 
   await tab.press('New webhook');
-  await tab.submit('Create', { URL: `https://127.0.0.1:${server.address().port}/` });
+  await tab.submit('Create', { URL: `https://127.0.0.1:${server.address().port}/`, 'Event types': '*' });
   await tab.sees(/^whsec_/, tab.dialog);
   await tab.press('Done');
   const [{ id }] = (await tenant.get('/v1/webhooks')).data;
