@@ -898,6 +898,10 @@ class Rebuild(TypedDict):
     """0 until a projector has taken the rebuild up."""
 
 
+class RegexPattern(TypedDict):
+    regex: str
+
+
 class ReplayJob(TypedDict):
     id: str
     kind: Literal["replay", "backfill"]
@@ -917,38 +921,18 @@ class ReplayJobPage(TypedDict):
     next_cursor: str | None
 
 
-class RouteMatchRecipient1(TypedDict):
-    regex: str
-
-
-class RouteMatchSender1(TypedDict):
-    regex: str
-
-
-class RouteMatchSubject1(TypedDict):
-    regex: str
-
-
-class RouteMatchHeadersValue1(TypedDict):
-    regex: str
-
-
-class RouteMatchAutomatic11(TypedDict):
-    regex: str
-
-
 class RouteMatch(TypedDict):
-    recipient: str | RouteMatchRecipient1
+    recipient: str | RegexPattern
     """On the envelope. support@ covers support+tag@ too."""
-    sender: NotRequired[str | RouteMatchSender1]
+    sender: NotRequired[str | RegexPattern]
     """The envelope's sender or the From header."""
-    subject: NotRequired[str | RouteMatchSubject1]
-    headers: NotRequired[dict[str, str | RouteMatchHeadersValue1]]
+    subject: NotRequired[str | RegexPattern]
+    headers: NotRequired[dict[str, str | RegexPattern]]
     has_attachments: NotRequired[bool]
     is_spam: NotRequired[bool]
     dmarc: NotRequired[Literal["pass", "fail", "none", "temperror", "permerror"]]
     """The result of DMARC. Only pass shows that the From header is true."""
-    automatic: NotRequired[bool | str | RouteMatchAutomatic11]
+    automatic: NotRequired[bool | str | RegexPattern]
     """true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated."""
 
 
@@ -986,38 +970,18 @@ class Route(TypedDict):
     created_at: str
 
 
-class RouteMatchInputRecipient1(TypedDict):
-    regex: str
-
-
-class RouteMatchInputSender1(TypedDict):
-    regex: str
-
-
-class RouteMatchInputSubject1(TypedDict):
-    regex: str
-
-
-class RouteMatchInputHeadersValue1(TypedDict):
-    regex: str
-
-
-class RouteMatchInputAutomatic11(TypedDict):
-    regex: str
-
-
 class RouteMatchInput(TypedDict):
-    recipient: str | RouteMatchInputRecipient1
+    recipient: str | RegexPattern
     """On the envelope. support@ covers support+tag@ too."""
-    sender: NotRequired[str | RouteMatchInputSender1]
+    sender: NotRequired[str | RegexPattern]
     """The envelope's sender or the From header."""
-    subject: NotRequired[str | RouteMatchInputSubject1]
-    headers: NotRequired[dict[str, str | RouteMatchInputHeadersValue1]]
+    subject: NotRequired[str | RegexPattern]
+    headers: NotRequired[dict[str, str | RegexPattern]]
     has_attachments: NotRequired[bool]
     is_spam: NotRequired[bool]
     dmarc: NotRequired[Literal["pass", "fail", "none", "temperror", "permerror"]]
     """The result of DMARC. Only pass shows that the From header is true."""
-    automatic: NotRequired[bool | str | RouteMatchInputAutomatic11]
+    automatic: NotRequired[bool | str | RegexPattern]
     """true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated."""
 
 

@@ -7,7 +7,7 @@ const pad = (part = '0') => part.padStart(2, '0');
 /** A time in UTC as local time, such as `2027-01-04 11:30`. Anything else stays as it is. */
 export function writeTime(utc: string): string {
   const time = /^\d{4}-\d\d-\d\d(T.+Z)?$/.test(utc) ? new Date(utc) : undefined;
-  if (!time?.toJSON()?.startsWith(utc.slice(0, 10))) return utc;
+  if (time?.getUTCDate() !== Number(utc.slice(8, 10))) return utc;
   const local = new Date(time.getTime() - time.getTimezoneOffset() * 60_000);
   return local.toISOString().slice(0, 19).replace('T', ' ').replace(/:00$/, '');
 }

@@ -20,6 +20,8 @@ export const patternSchema = z.union([z.string().trim().pipe(line(500)), z.stric
       : 'must be a glob such as *@example.com, or {"regex": "..."}',
 });
 
+nameSchemas({ RegexPattern: patternSchema.options[1] });
+
 export type Pattern = z.output<typeof patternSchema>;
 
 export interface Inspection {

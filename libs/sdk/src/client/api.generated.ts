@@ -1172,6 +1172,8 @@ export type Rebuild = {
   total: number;
 };
 
+export type RegexPattern = { regex: string };
+
 export type ReplayJob = {
   id: string;
   kind: 'replay' | 'backfill';
@@ -1263,32 +1265,32 @@ export type RouteInput = {
 
 export type RouteMatch = {
   /** On the envelope. support@ covers support+tag@ too. */
-  recipient: string | { regex: string };
+  recipient: string | RegexPattern;
   /** The envelope's sender or the From header. */
-  sender?: string | { regex: string };
-  subject?: string | { regex: string };
-  headers?: Record<string, string | { regex: string }>;
+  sender?: string | RegexPattern;
+  subject?: string | RegexPattern;
+  headers?: Record<string, string | RegexPattern>;
   has_attachments?: boolean;
   is_spam?: boolean;
   /** The result of DMARC. Only pass shows that the From header is true. */
   dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
   /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
-  automatic?: boolean | string | { regex: string };
+  automatic?: boolean | string | RegexPattern;
 };
 
 export type RouteMatchInput = {
   /** On the envelope. support@ covers support+tag@ too. */
-  recipient: string | { regex: string };
+  recipient: string | RegexPattern;
   /** The envelope's sender or the From header. */
-  sender?: string | { regex: string };
-  subject?: string | { regex: string };
-  headers?: Record<string, string | { regex: string }>;
+  sender?: string | RegexPattern;
+  subject?: string | RegexPattern;
+  headers?: Record<string, string | RegexPattern>;
   has_attachments?: boolean;
   is_spam?: boolean;
   /** The result of DMARC. Only pass shows that the From header is true. */
   dmarc?: 'pass' | 'fail' | 'none' | 'temperror' | 'permerror';
   /** true or false, or a pattern on the kind: auto_reply, bounce, complaint, list or generated. */
-  automatic?: boolean | string | { regex: string };
+  automatic?: boolean | string | RegexPattern;
 };
 
 export type RoutePage = { data: Route[]; next_cursor: string | null };
