@@ -157,6 +157,11 @@ describe('expressions', () => {
     expect(await dryRun('"filter":"data.n > 1","transform":"[data.n]"')).toBe(
       '{"matches":true,"body":[12345678901234567890]}',
     );
+    expect(
+      await dryRun(
+        '"transform":"[event_id, occurred_at]","event_id":"evt_1","occurred_at":"2027-01-04T10:15:00+01:00"',
+      ),
+    ).toBe('{"matches":true,"body":["evt_1","2027-01-04T09:15:00Z"]}');
     expect(await dryRun('"filter":"data.m > 1"')).toBe('{"matches":false,"body":null}');
     expect(await dryRun('"transform":"data.m"')).toMatch(/422.*transform: the field m is missing/);
     await expect(tenant.webhook({ filter: 'data.n >' })).rejects.toThrow(/422 .*filter: at line 1/);

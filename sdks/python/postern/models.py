@@ -1330,6 +1330,10 @@ class WebhookDryRunInput(TypedDict):
     filter: NotRequired[str | None]
     transform: NotRequired[str | None]
     event_type: str
+    event_id: NotRequired[str]
+    """The default is an id of zeros."""
+    occurred_at: NotRequired[str | None]
+    """The default is now."""
     data: dict[str, Any]
     """Reaches the receiver exactly as published."""
 

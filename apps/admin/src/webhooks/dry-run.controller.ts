@@ -1,7 +1,16 @@
 import { Controller, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { DescribeBody, Endpoint, jsonOf } from '@postern/api';
-import { dataOf, eventSchema, isoTime, MAX_EVENT_BYTES, nameSchemas, Refusal, validate } from '@postern/domain';
+import {
+  dataOf,
+  eventSchema,
+  line,
+  MAX_EVENT_BYTES,
+  nameSchemas,
+  Refusal,
+  validate,
+  wholeSeconds,
+} from '@postern/domain';
 import { Evaluator, EventVariables, ExpressionError } from '@postern/expressions';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
@@ -14,6 +23,8 @@ const dryRun = z.strictObject({
   transform: z.string().trim().nullish(),
   // Any type, since mail and notices have types that nobody may publish.
   event_type: z.string().trim().min(1).max(200),
+  event_id: line(100).optional().describe('The default is an id of zeros.'),
+  occurred_at: eventSchema.shape.occurred_at.describe('The default is now.'),
   data: eventSchema.shape.data,
 });
 
@@ -41,7 +52,8 @@ export class DryRunController {
     const { text, value } = jsonOf(request);
     const input = validate(dryRun, value);
     const data = dataOf(text);
-    const variables = new EventVariables(input.event_type, SAMPLE_EVENT_ID, isoTime(Date.now()), data);
+    const { event_type, event_id = SAMPLE_EVENT_ID, occurred_at } = input;
+    const variables = new EventVariables(event_type, event_id, wholeSeconds(occurred_at ?? Date.now()), data);
     const { matches, body = data } = await this.evaluator
       .shape(request.caller.tenantId, input, variables)
       .catch((error: unknown) => {

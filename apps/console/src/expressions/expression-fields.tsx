@@ -100,7 +100,7 @@ function OnId(expressions: Expressions) {
 
 function OnWritten(expressions: Expressions) {
   const [sample, setSample] = useState<Sample>({ event_type: 'order.paid', data: '{"id": 1, "total": 250}' });
-  const bound = (name: keyof Sample) => ({
+  const bound = (name: 'event_type' | 'data') => ({
     value: sample[name],
     onChange: ({ target }: { target: { value: string } }) => setSample({ ...sample, [name]: target.value }),
   });

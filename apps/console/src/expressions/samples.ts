@@ -1,4 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
+import { call } from '../api/client';
 import { memberOf, readText } from '../api/json-text';
 import { READ_ONCE, useGet } from '../api/queries';
 import { useEventTypes } from '../event-types/event-types';
@@ -9,6 +10,8 @@ import { shortTime } from '../ui/format';
 /** What expressions are tried on. `data` is JSON text. */
 export interface Sample {
   event_type: string;
+  event_id?: string;
+  occurred_at?: string;
   data: string;
 }
 
@@ -49,8 +52,13 @@ async function readSample(id: string): Promise<Sample> {
   if (!/^(evt|dlv)_[\da-f]{32}$/.test(id)) {
     return { event_type: id, data: memberOf(await readText('GET /v1/event-types/{name}', { id }), 'example') };
   }
-  const text = await readText(id.startsWith('evt') ? 'GET /v1/events/{id}' : 'GET /v1/deliveries/{id}/payload', { id });
-  return { event_type: JSON.parse(memberOf(text, 'event_type')) as string, data: memberOf(text, 'data') };
+  const isEvent = id.startsWith('evt');
+  const [text, { event_id }] = await Promise.all([
+    readText(isEvent ? 'GET /v1/events/{id}' : 'GET /v1/deliveries/{id}/payload', { id }),
+    isEvent ? { event_id: id } : call('GET /v1/deliveries/{id}', { id }),
+  ]);
+  const { event_type, occurred_at } = JSON.parse(text) as Sample;
+  return { event_type, event_id, occurred_at, data: memberOf(text, 'data') };
 }
 
 export const useSample = (id: string) =>

@@ -1584,6 +1584,10 @@ export type WebhookDryRunInput = {
   filter?: string | null;
   transform?: string | null;
   event_type: string;
+  /** The default is an id of zeros. */
+  event_id?: string;
+  /** The default is now. */
+  occurred_at?: string | null;
   /** Reaches the receiver exactly as published. */
   data: Record<string, unknown>;
 };
