@@ -2,16 +2,10 @@ import { useQueries } from '@tanstack/react-query';
 import { open } from '../api/client';
 import { READ_ONCE } from '../api/queries';
 import type { Email } from '../api/types';
+import { contentIdOf, type Images } from './image-sources';
 
 const MAX_IMAGES = 30;
 const MAX_BYTES = 5_000_000;
-
-/** A content id has angle brackets in its header, and a scheme and escapes in a `cid:` URL. */
-export const contentIdOf = (text: string): string =>
-  text
-    .replace(/^\s*(cid:|<)|>\s*$/gi, '')
-    .replace(/%([0-7][\da-f])/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)))
-    .toLowerCase();
 
 /** The frame may fetch nothing, so it gets each image as a `data:` URL. */
 async function readImage(id: string, { id: attachment_id, content_type }: Email['attachments'][number]) {
@@ -24,7 +18,7 @@ async function readImage(id: string, { id: attachment_id, content_type }: Email[
 }
 
 /** The images that came with an email, by their content ids. */
-export function useInlineImages({ id, attachments }: Email): Record<string, string | undefined> {
+export function useInlineImages({ id, attachments }: Email): Images {
   const images = attachments
     .filter(({ content_id, content_type }) => content_id && content_type.startsWith('image/'))
     .filter(({ size_bytes }) => size_bytes <= MAX_BYTES)

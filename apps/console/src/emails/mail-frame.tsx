@@ -1,7 +1,8 @@
 import createPurifier, { type Config } from 'dompurify';
 import { useEffect, useState } from 'react';
 import type { Email } from '../api/types';
-import { contentIdOf, useInlineImages } from './inline-images';
+import { type Images, withinLimit } from './image-sources';
+import { useInlineImages } from './inline-images';
 
 /**
  * Three things each keep mail inert: the sanitizer, the sandbox and the frame's own content security policy.
@@ -26,14 +27,12 @@ const ALLOWED: Config = {
   FORBID_ATTR: ['srcset', 'background', 'poster', 'action'],
 };
 
-type Images = ReturnType<typeof useInlineImages>;
-
-function neutralizeElement(element: Element, images: Images): void {
+function neutralizeElement(element: Element, imageOf: (url: string) => string): void {
   const href = element.getAttribute('href');
   if (href !== null) element.setAttribute('title', href);
   element.removeAttribute('href');
   const given = element.getAttribute('src') ?? '';
-  const source = String(/^cid:/i.test(given) ? images[contentIdOf(given)] : given);
+  const source = /^cid:/i.test(given) ? imageOf(given) : given;
   if (/^data:image\//i.test(source)) element.setAttribute('src', source);
   else element.removeAttribute('src');
 }
@@ -43,7 +42,8 @@ function show(frame: HTMLIFrameElement, html: string, images: Images): void {
   if (!inner) return;
   // Parsed in the frame's window, where the policy allows inline styles.
   const purifier = createPurifier(inner);
-  purifier.addHook('afterSanitizeAttributes', (element) => neutralizeElement(element, images));
+  const imageOf = withinLimit(images);
+  purifier.addHook('afterSanitizeAttributes', (element) => neutralizeElement(element, imageOf));
   const mail = purifier.sanitize(html, { ...ALLOWED, RETURN_DOM: true }) as HTMLElement;
   const page = inner.document;
   const body = mail.querySelector('body') ?? page.createElement('body');
