@@ -89,6 +89,9 @@ export class Tab {
       const field = this.dialog.getByLabel(label, { exact: typeof value === 'string' });
       await (typeof value === 'string' ? field.fill(value) : field.setChecked(value));
     }
+    // A form refuses to be saved while its event types or webhooks are loading.
+    await this.button(verb, this.dialog).waitFor();
+    await this.dialog.locator('.loading').first().waitFor({ state: 'detached' });
     await this.press(verb, this.dialog);
   }
 

@@ -62,9 +62,12 @@ const inputOf = <C extends Call>({ id, attachment_id, version, ...rest }: Option
     { params: { id, name: id, attachment_id }, headers: { 'If-Match': version, 'Idempotency-Key': key }, ...rest },
   ] as never;
 
+/** These are safe to repeat. With a key that was kept, a later Pause would get an old answer and do nothing. */
+const NEEDS_NO_KEY = /\/(dry-run|pause|resume)$/;
+
 export async function call<C extends Call>(name: C, options: Options<C> = {}): Promise<Answer<C>> {
   const send = (key?: string) => asSession((client) => client.request(name, ...inputOf(options, key)));
-  if (!name.startsWith('POST') || name.endsWith('/dry-run')) return send();
+  if (!name.startsWith('POST') || NEEDS_NO_KEY.test(name)) return send();
   const request = JSON.stringify([name, options]);
   try {
     const answer = await send(keyFor(request));
