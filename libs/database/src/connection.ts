@@ -12,6 +12,9 @@ const LIMITS = `
   SET tcp_user_timeout = '30s';
   SET lock_timeout = '20s'`;
 
+/** A server may be set to round a float8 to 15 digits, and the numbers of an idempotency key's claim have 16. */
+const EXACT_NUMBERS = 'SET extra_float_digits = 1';
+
 export const ALLOW_LONG_WORK = 'SET lock_timeout = 0; SET statement_timeout = 0';
 
 const DESCRIBE = `
@@ -48,7 +51,7 @@ export class Connection extends Client {
     this.connection.on('parameterStatus', ({ parameterName, parameterValue }: Record<string, string>) => {
       if (parameterName === 'default_transaction_read_only' && parameterValue === 'on') void this.end();
     });
-    await this.query(`${LIMITS}; SET statement_timeout = ${statementTimeoutMs}`);
+    await this.query(`${LIMITS}; ${EXACT_NUMBERS}; SET statement_timeout = ${statementTimeoutMs}`);
   }
 
   /** pg waits for the server to close its side, which a server that has gone never does. */
