@@ -109,6 +109,8 @@ beforeAll(async () => {
     JSON.stringify({ ...rows.emails[0], ...spelled, nonce: SPELLED }),
   ]);
   await postern.sql(FILL_BUSY);
+  // Some hosted servers round every float8 to 15 digits.
+  await postern.sql('ALTER ROLE CURRENT_USER SET extra_float_digits = 0');
   brake = new Postgres(postern.env.POSTERN_DATABASE_URL);
   await brake.connect();
   await brake.query(`SELECT pg_advisory_lock(hashtext('postern.upgrade'))`);
@@ -147,8 +149,9 @@ test('the upgrade goes on after a kill, with every row, payload and figure as it
     SELECT id, type, occurred_at, ordering_key, created_at, body FROM old_event_rows WHERE tenant_id = 'busy' ORDER BY id`);
   const fresh = await postern.tenant();
   await fresh.webhook();
-  await fresh.publish({}, { idempotency_key: 'k' });
+  const first = await fresh.publish({}, { idempotency_key: 'k' });
   await fresh.deliveries('status=delivered');
+  expect(await fresh.publish({}, { idempotency_key: 'k' })).toBe(first);
 
   await brake.query(`
     BEGIN;
@@ -193,6 +196,18 @@ test('the upgrade goes on after a kill, with every row, payload and figure as it
   ).toHaveLength(1);
   await expectStoredAnswers();
 }, 180_000);
+
+test('an expired day stays without a period when the days after it get one, so its events and deliveries stay together', async () => {
+  const session = new Postgres(postern.env.POSTERN_DATABASE_URL);
+  await session.connect();
+  try {
+    const periodOf = async (day) => (await session.query('SELECT open_period($1) AS name', [day])).rows[0].name;
+    await session.query(`BEGIN; UPDATE retention SET days = 365, horizon = '1970-01-07 12:00+00'`);
+    expect([await periodOf(4), await periodOf(7), await periodOf(4)]).toEqual([null, '19700107', null]);
+  } finally {
+    await session.end();
+  }
+});
 
 test('stored mail is found by other spellings', async () => {
   for (const query of ['subject=سفارش های 41', 'from=bücher.test'])

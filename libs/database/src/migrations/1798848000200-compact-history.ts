@@ -85,15 +85,17 @@ const PERIODS = `
     period text;
     parent text;
     span int;
+    first_kept_day numeric;
   BEGIN
     SELECT name INTO period FROM periods WHERE days @> day AND NOT is_closed FOR SHARE;
     IF FOUND OR to_timestamp((day + 1) * 86400.0) <= (SELECT horizon FROM retention) THEN RETURN period; END IF;
 
     PERFORM pg_advisory_xact_lock(hashtext('postern.periods'));
     IF NOT EXISTS (SELECT FROM periods WHERE days @> day) THEN
-      span := (SELECT greatest(ceil(days / 31.0), 1) FROM retention);
+      SELECT greatest(ceil(days / 31.0), 1), least(floor(extract(epoch FROM horizon) / 86400), day) INTO span, first_kept_day FROM retention;
+      -- A new period takes no expired day, since that day's rows may be in the parent tables already.
       INSERT INTO periods SELECT to_char(date '1970-01-01' + first, 'YYYYMMDD'), int4range(first, last) FROM (
-        SELECT greatest(day - day % span, max(upper(days)) FILTER (WHERE upper(days) <= day)) AS first,
+        SELECT greatest(day - day % span, first_kept_day, max(upper(days)) FILTER (WHERE upper(days) <= day))::int AS first,
           least(day - day % span + span, min(lower(days)) FILTER (WHERE lower(days) > day)) AS last
         FROM periods
       ) AS free RETURNING name INTO period;
