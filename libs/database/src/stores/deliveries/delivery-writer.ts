@@ -43,8 +43,8 @@ export class DeliveryWriter {
     wanted: Given[],
     next: (stored: History | undefined, given: Given) => History | undefined,
   ): Promise<void> {
-    const taken = await this.take(wanted);
     const stats = new StatsChanges();
+    const taken = await this.take(wanted, stats);
     const rows: History[] = [];
     for (const given of wanted) {
       const stored = taken.size > 0 ? taken.get(given.id) : undefined;
@@ -58,7 +58,8 @@ export class DeliveryWriter {
     await stats.note(this.session);
   }
 
-  private async take(wanted: Wanted[]): Promise<Map<string, History>> {
+  /** Two writers at once can leave a delivery in two periods. Its rows then become one, also in the stats. */
+  private async take(wanted: Wanted[], stats: StatsChanges): Promise<Map<string, History>> {
     const { session } = this;
     const taken = new Map<string, History>();
     if (this.hasOldRows) {
@@ -70,7 +71,11 @@ export class DeliveryWriter {
       const sql = `WITH gone AS (DELETE FROM ${tableOf('delivery_rows', period)} WHERE ${IS_GIVEN} RETURNING *) SELECT * FROM gone`;
       for (const history of (await session.query<StoredRow>(sql, [idsOf(own)])).map(historyOfStoredRow)) {
         const other = taken.get(history.id);
-        taken.set(history.id, other ? mergeHistories(other, history) : history);
+        const merged = other ? mergeHistories(other, history) : history;
+        taken.set(history.id, merged);
+        if (!other) continue;
+        stats.replace(other, undefined);
+        stats.replace(history, merged);
       }
     }
     return taken;
