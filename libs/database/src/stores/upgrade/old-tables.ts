@@ -16,6 +16,13 @@ const next = (table: string, id: string, size = '0') => `
   SELECT tenant_id, ${id} AS id, ${size} AS bytes FROM ${table}
   WHERE (tenant_id, ${id}) > ($1, $2) ORDER BY tenant_id, ${id} LIMIT 2000`;
 
+/** The answers to the attempts of the deliveries in `gone`. */
+const ANSWERS_OF_GONE = `
+  SELECT found.ctid FROM gone, jsonb_each(gone.attempts), LATERAL (
+    SELECT ctid FROM old_answers
+    WHERE (tenant_id, delivery_id, record_id) = (gone.tenant_id, gone.id, value->>'record_id') OFFSET 0
+  ) AS found`;
+
 export const OLD_DELIVERIES = {
   view: 'old_deliveries',
   withId,
@@ -24,8 +31,11 @@ export const OLD_DELIVERIES = {
     return `tenant_id = ${tenant} AND id BETWEEN ${prefix} AND ${prefix} || 'g' AND event_id = ${eventId}`;
   },
   next: next('old_delivery_rows', 'id'),
-  /** Deletes the given rows, and gives them with their answers. */
-  take: `WITH gone AS (${deleteGiven('old_delivery_rows', 'id')}) ${given('old_deliveries', 'id', '*')}`,
+  /** Deletes the given rows with their answers, and gives both. */
+  take: `
+    WITH gone AS (${deleteGiven('old_delivery_rows', 'id')} RETURNING tenant_id, id, attempts),
+    answers AS (DELETE FROM old_answers WHERE ctid = ANY(ARRAY(${ANSWERS_OF_GONE})))
+    ${given('old_deliveries', 'id', '*')}`,
 };
 
 export const OLD_EVENTS = {
