@@ -9,7 +9,7 @@ test('rows that cannot be deleted count as repeats, up to a part of the limit, a
   let [uncommitted, restorePostgres] = [0, undefined];
   const deleted = new Promise((resolve) => (restorePostgres = resolve));
   const partition = { signal: {}, track: () => (uncommitted++, () => uncommitted--) };
-  const recorder = new DeliveryRecorder({ send: () => Promise.resolve() } as never);
+  const recorder = new DeliveryRecorder({ flush: () => undefined, send: () => Promise.resolve() } as never);
   const item = { id: 'dlv_1', attempt: 1, body: Buffer.alloc(0) };
   const open = async (count) => {
     const entries = Array.from({ length: count }, (_, position) => ({ position, heldAt: Date.now(), item }));

@@ -9,6 +9,10 @@ export class SentRows {
   private readonly waiting = new Set<() => void>();
   private isWakeDue = false;
 
+  get isHalfFull(): boolean {
+    return this.count >= MAX_SENT_ROWS / 2;
+  }
+
   /** Whether more may be sent from the backlog. Where it gives false, it calls `wake` once there is room. */
   hasRoom(wake: () => void): boolean {
     if (this.count < MAX_SENT_ROWS) return true;

@@ -73,6 +73,20 @@ test('a repeat that is added during a slow read is not taken for the row that wa
   expect(take()?.position).toBe(1);
 });
 
+test('a repeat that becomes ready while a later row of its key is under way waits for that one', async () => {
+  const { table, page, take } = await backlogOf(rowAt(5), rowAt(6));
+  const first = take();
+  first.noteSuccess();
+  const second = take();
+  table.read.mockResolvedValueOnce(page([rowAt(0)]));
+  first.holdsBackKey = true;
+  await first.complete();
+  await nextTurn();
+  expect([table.read.mock.calls.length, take()]).toEqual([2, undefined]);
+  await second.complete();
+  expect(take().position).toBe(0);
+});
+
 test.each([true, false])('the log is written at once for a dropped row that holds back its key: %s', async (holds) => {
   const producer = { partitions: 1, send: () => Promise.resolve(), flush: jest.fn() };
   const queued = { item: { ...rowAt(0).item, tenant_id: 'a' }, holdsBackKey: holds, complete: () => undefined };

@@ -7,6 +7,7 @@ import type { KafkaDelivery } from '../scheduling/kafka-delivery';
 import { type MemoryAccount, SMALL_BYTES } from '../scheduling/memory-limit';
 import type { DeliveryRecorder } from '../sending/delivery-recorder';
 import { BacklogDelivery } from './backlog-delivery';
+import { KeyTurns } from './key-turns';
 import type { Due, PartitionBacklog } from './partition-backlog';
 import { ROW_BYTES, Successors } from './successors';
 
@@ -31,6 +32,7 @@ export class WebhookBacklog {
   private readonly loaded = new Denque<BacklogDelivery>();
   private loadedBytes = 0;
   private readonly successors: Successors;
+  private readonly keyTurns = new KeyTurns<BacklogDelivery>();
   /** False while each ordering key is known to have one row at most. */
   private mayHaveSuccessors = false;
   private cursor = START;
@@ -106,10 +108,12 @@ export class WebhookBacklog {
   }
 
   /** Loads the next row of the key, if that was read ahead, and says whether it was. */
-  loadSuccessor(entry: BacklogEntry): boolean {
-    const next = this.successors.takeAfter(entry);
-    if (next) this.load(next);
-    return next !== undefined;
+  loadSuccessor(delivery: BacklogDelivery): boolean {
+    const next = this.successors.takeAfter(delivery);
+    if (!next) return false;
+    this.push(this.keyTurns.end(delivery));
+    this.load(next);
+    return true;
   }
 
   async remove(entry: BacklogDelivery): Promise<void> {
@@ -167,15 +171,21 @@ export class WebhookBacklog {
 
   private load(entry: BacklogEntry): void {
     const delivery = new BacklogDelivery(entry, this.partition, this);
+    this.uncompleted++;
+    if (this.keyTurns.start(delivery)) this.push(delivery);
+  }
+
+  private push(delivery?: BacklogDelivery): void {
+    if (!delivery) return;
     this.loaded.push(delivery);
     this.count(delivery, 1);
-    this.uncompleted++;
   }
 
   private async end(write: BacklogWrite, delivery: BacklogDelivery, next?: BacklogEntry): Promise<void> {
     await this.write(write);
     this.successors.noteEnded(delivery);
     this.uncompleted--;
+    this.push(this.keyTurns.end(delivery));
     if (next) this.load(next);
   }
 
@@ -188,6 +198,7 @@ export class WebhookBacklog {
   private unload(now: number): void {
     while (!this.loaded.isEmpty()) this.shift();
     this.successors.clear();
+    this.keyTurns.clear();
     this.isUnloading = false;
     this.uncompleted = 0;
     this.cursor = START;
@@ -257,7 +268,7 @@ export class WebhookBacklog {
     const { rows, bytes } = this.successors.room;
     const keys = page.flatMap(({ key }) => key ?? []);
     const each = Math.floor(Math.min(this.pageSize - page.length, rows) / keys.length);
-    if (keys.length === 0 || each === 0) return;
+    if (keys.length === 0 || each === 0 || !this.memory.fits(bytes)) return;
     const byKey = await this.partitionBacklog.readSuccessors(this.webhookId, keys, each, bytes);
     for (const entry of page) if (entry.key !== undefined) this.successors.add(entry, byKey.get(entry.key) ?? []);
   }

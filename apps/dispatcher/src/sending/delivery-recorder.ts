@@ -45,8 +45,8 @@ export class DeliveryRecorder {
     const at = result.startedAt + Math.round(result.durationMs);
     let written: Promise<unknown> = writeToLog(this.producer, record, delivery, result.answer);
     if (step.kind === 'fail') written = Promise.all([written, this.failed(delivery, step.reason, at, result.error)]);
-    // The next delivery of its key waits for this record.
-    if (queued.holdsBackKey) this.producer.flush();
+    // The next delivery of its key waits for this record, and so does a backlog that has sent all that it may.
+    if (queued.holdsBackKey || this.sentRows.isHalfFull) this.producer.flush();
     attempts.inc({ result: result.category });
     durations.observe(result.durationMs / SECOND);
     // A request counts as uncommitted from its answer on, so that endpoints which hang cannot use up the others' room.

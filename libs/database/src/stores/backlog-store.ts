@@ -102,17 +102,18 @@ export class BacklogStore extends Store {
    * the first that awaits approval. An old claim reads nothing.
    */
   async readSuccessors(claim: PartitionClaim, webhookId: string, keys: string[], rowsOfEach: number, maxBytes: number) {
-    const ofKey = 'FROM backlog WHERE webhook_id = $1 AND ordering_key = given.key AND (ready_at IS NULL)';
     const sql = `
       SELECT ${COLUMNS}, body FROM (
         SELECT next.*, sum(octet_length(body) + 1024) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS bytes,
-          bool_or(approval IS NOT NULL) OVER (PARTITION BY ordering_key ORDER BY position) AS is_blocked
-        FROM unnest($2::text[]) AS given (key),
-          LATERAL (SELECT ${COLUMNS}, approval, body ${ofKey} = true ORDER BY ready_at IS NULL, position LIMIT $3) AS next
-        WHERE (SELECT count(*) ${ofKey} = false) = 1
-          AND EXISTS (SELECT FROM partition_epochs WHERE partition = $5 AND epoch = $6)
-      ) AS page WHERE bytes <= $4 AND NOT is_blocked ORDER BY position`;
-    const values = [webhookId, keys, rowsOfEach, maxBytes, claim.partition, claim.epoch];
+          bool_or(approval IS NOT NULL) OVER (PARTITION BY ordering_key ORDER BY position) AS is_blocked,
+          count(ready_at) OVER (PARTITION BY ordering_key) AS ready
+        FROM unnest($2::text[]) AS given (key), LATERAL (
+          SELECT ${COLUMNS}, approval, body FROM backlog WHERE webhook_id = $1 AND ordering_key = given.key
+          ORDER BY ready_at IS NULL, position LIMIT $3 + 1
+        ) AS next
+        WHERE EXISTS (SELECT FROM partition_epochs WHERE partition = $5 AND epoch = $6)
+      ) AS page WHERE ready = 1 AND ready_at IS NULL AND bytes <= $4 AND NOT is_blocked ORDER BY position`;
+    const values = [webhookId, [...new Set(keys)], rowsOfEach, maxBytes, claim.partition, claim.epoch];
     const byKey = new Map<string | undefined, BacklogEntry[]>(keys.map((key) => [key, []]));
     for (const entry of (await this.database.query<EntryRow>(sql, values)).map(entryOf))
       byKey.get(entry.key)?.push(entry);
