@@ -24,7 +24,7 @@ const shared = {
 module.exports = {
   testTimeout: 120_000,
   // Each file runs its own servers, and mostly waits on them.
-  maxWorkers: 2,
+  maxWorkers: 3,
   projects: [
     { ...shared, displayName: 'unit', testMatch: ['<rootDir>/{apps,libs,tools,examples}/**/*.spec.ts'] },
     { ...shared, displayName: 'system', testMatch: ['<rootDir>/test/**/*.e2e-spec.ts'] },
