@@ -4,6 +4,7 @@ import { Brand } from '../shell/brand';
 import { Field } from '../ui/fields';
 import { textOf } from '../ui/form-values';
 import { Alert } from '../ui/loaded';
+import { forgetSecrets } from '../ui/secrets';
 import { signIn, useSession } from './session';
 
 const UNKNOWN = 'This key is unknown or was revoked.';
@@ -14,6 +15,7 @@ async function submit(_before: string | undefined, form: FormData): Promise<stri
   if (!/^[ -~]+$/.test(key)) return UNKNOWN;
   try {
     const { tenant } = await clientOf({ key }).request('GET /v1/me');
+    forgetSecrets();
     signIn(key, tenant.id);
     return undefined;
   } catch (error) {

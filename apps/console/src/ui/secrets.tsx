@@ -26,6 +26,9 @@ function subscribe(listener: () => void) {
 /** Shows secrets one after another. They belong to no page, so they show even if the one that asked for them is gone. */
 export const showSecrets = (secrets: Secret[]): void => set([...waiting, ...secrets]);
 
+/** Whoever signs in next must not see what an ended session left. */
+export const forgetSecrets = (): void => set([]);
+
 export function Secrets() {
   const [first, ...rest] = useSyncExternalStore(subscribe, () => waiting);
   if (!first) return null;
