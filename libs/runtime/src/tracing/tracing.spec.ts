@@ -14,6 +14,7 @@ test.each([
   expect(protocolOf(env)).toBe(protocol);
 });
 
-test('an exporter that Postern lacks is named', () => {
-  expect(() => protocolOf({ OTEL_TRACES_EXPORTER: 'zipkin' })).toThrow('OTEL_TRACES_EXPORTER: must be otlp or none.');
+test('an exporter that Postern lacks is passed over', () => {
+  expect(protocolOf({ OTEL_TRACES_EXPORTER: 'zipkin' })).toBeUndefined();
+  expect(protocolOf({ OTEL_TRACES_EXPORTER: 'console, otlp' })).toBe('http/protobuf');
 });

@@ -1,4 +1,4 @@
-import { SetupError } from '../settings';
+import { logger } from '../logger';
 import type { Spans } from './spans';
 
 type Env = NodeJS.ProcessEnv;
@@ -11,7 +11,11 @@ export function protocolOf(env: Env): string | undefined {
   const valueOf = (...names: string[]) => names.map((name) => env[name]?.trim().toLowerCase()).find(Boolean);
   const exporter = valueOf('OTEL_TRACES_EXPORTER');
   if (valueOf('OTEL_SDK_DISABLED') === 'true' || exporter === 'none') return undefined;
-  if (exporter && exporter !== 'otlp') throw new SetupError('OTEL_TRACES_EXPORTER: must be otlp or none.');
+  // The variable may be meant for another program on the machine, so it does not stop the start.
+  if (exporter && !exporter.split(/\s*,\s*/).includes('otlp')) {
+    logger.warn('OTEL_TRACES_EXPORTER: does not name otlp, which is the only exporter here. No traces are sent.');
+    return undefined;
+  }
   if (!exporter && !valueOf('OTEL_EXPORTER_OTLP_TRACES_ENDPOINT', 'OTEL_EXPORTER_OTLP_ENDPOINT')) return undefined;
   return valueOf('OTEL_EXPORTER_OTLP_TRACES_PROTOCOL', 'OTEL_EXPORTER_OTLP_PROTOCOL') ?? 'http/protobuf';
 }
