@@ -318,7 +318,8 @@ test("the manual's commands run as written", async () => {
   const listeners = endless.slice(1).join('').replace('*@shop.test', '*@other.test').trim().split('\n');
   const runs = await Promise.all(listeners.map((line) => shell(`E=exec; ${line}`).printed('Next,')));
   save('message.eml', message());
-  const script = blocks.filter((block) => !endless.includes(block)).join('');
+  // The relay never ends either, and needs a platform's database. The outbox's tests run it.
+  const script = blocks.filter((block) => !endless.includes(block) && !block.includes('postern relay')).join('');
   expect(await shell(script).ended).toMatchObject({ code: 0, stdout: expect.stringContaining('Rebuilt') });
 
   await runs[0].printed('Is this right?');

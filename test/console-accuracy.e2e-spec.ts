@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { useBrowser } from './console/browser';
 import { EMAILS, ROUTES } from './system/client';
-import { addDeliveriesAt } from './system/history';
+import { addDeliveriesAt } from './system/past-deliveries';
 import { message } from './system/message';
 import { usePostern } from './system/postern';
 import { until } from './system/until';

@@ -3,7 +3,7 @@ import { pack, partitionOf } from '@postern/messages';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { EMAILS } from './system/client';
-import { addDeliveriesAt } from './system/history';
+import { addDeliveriesAt } from './system/past-deliveries';
 import { message } from './system/message';
 import { usePostern } from './system/postern';
 import { until } from './system/until';
