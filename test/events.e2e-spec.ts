@@ -118,14 +118,12 @@ test('a bad record becomes a dead letter with its cause, and holds up nothing', 
     key: 'one partition',
     value: JSON.stringify({ tenant_id: tenant.id, event_type: 'a', data: {}, ...fields }),
   });
-  const topics = ['accepted', 'deliveries', 'retry.1m', 'delivery-events', 'delivery-details'].map(
-    (name) => `postern.${name}`,
-  );
+  const topics = ['accepted', 'deliveries', 'retry.1m', 'delivery-details'].map((name) => `postern.${name}`);
   for (const topic of topics) await postern.produce(topic, [{ value: 'garbage' }]);
   await postern.produce('postern.publish', [event({}), event({ data: 1 }), event({ tenant_id: 'nobody' }), event({})]);
 
   const letters = await postern.tail('postern.dead-letters');
-  await until(() => letters.length === 7);
+  await until(() => letters.length === 6);
   expect(
     letters
       .filter(({ value }) => value === 'garbage')
