@@ -90,5 +90,5 @@ export async function describe(): Promise<{ document: object; api: Api }> {
   for (const [title, schema] of Object.entries({ StoredEmail: emailSchema, LogRecord: logRecordSchema })) {
     withReferences({ ...openApiSchema(schema, 'output'), title }, schemas);
   }
-  return { document, api: { calls, schemas: schemas as Api['schemas'] } };
+  return { document, api: { calls, schemas } };
 }

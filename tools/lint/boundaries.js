@@ -26,6 +26,8 @@ const LIBRARIES = {
   grpc: ['api', 'database', 'domain', 'runtime'],
 };
 
+/** The stack checks that the local broker takes its login, before any service is loaded. */
+const MAY_USE_KAFKAJS = /^libs\/(kafka\/|stack\/src\/servers\/kafka-login)/;
 /** The SDK's inbox and outbox work in the user's own database, and the stack creates the local one. */
 const MAY_HAVE_SQL = /^libs\/(database\/|sdk\/src\/(in|out)box\/|stack\/src\/servers\/postgres)/;
 const SQL =
@@ -51,8 +53,8 @@ function problemOfImport(path, source) {
     return "Import only what a library's index exports.";
   if (source.startsWith('kafkajs/') && !path.startsWith('libs/kafka/src/kafkajs/'))
     return 'Only libs/kafka/src/kafkajs reaches inside kafkajs.';
-  if (source === 'kafkajs' && name !== 'kafka') return 'Only libs/kafka imports kafkajs.';
-  if (name === 'domain' && /^(@nestjs\/|node:(?!crypto|url|net))/.test(source)) return 'libs/domain imports no I/O.';
+  if (source === 'kafkajs' && !MAY_USE_KAFKAJS.test(path)) return 'Only libs/kafka imports kafkajs.';
+  if (name === 'domain' && /^(@nestjs\/|node:(?!buffer|crypto|url|net))/.test(source)) return 'libs/domain imports no I/O.';
   return undefined;
 }
 

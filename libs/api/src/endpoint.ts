@@ -200,7 +200,7 @@ export function Param(name: string, schema: z.ZodType): ParameterDecorator {
 
 /** No body counts as an empty object. */
 export const jsonBytesOf = ({ body }: FastifyRequest): Buffer =>
-  body instanceof Buffer && body.length > 0 ? body : Buffer.from('{}');
+  Buffer.isBuffer(body) && body.length > 0 ? body : Buffer.from('{}');
 
 export const jsonOf = (request: FastifyRequest): ReturnType<typeof parseJson> => parseJson(jsonBytesOf(request));
 

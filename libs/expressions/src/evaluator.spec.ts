@@ -1,7 +1,8 @@
 import { RE2JS } from 're2js';
 import { codeIn } from '../../../test/system/manual';
 import { Allowances } from './allowances';
-import { checkExpression, Evaluator, EventVariables } from './index';
+import { checkExpression } from './compile';
+import { Evaluator, EventVariables } from './index';
 
 const shape = (expressions, json) =>
   new Evaluator().shape('tenant', expressions, new EventVariables('order.paid', 'evt_1', '2027-01-04T09:15:00Z', json));
