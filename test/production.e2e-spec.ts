@@ -205,6 +205,6 @@ test("a topic with the broker's defaults stops a service, here one that has a cl
   });
   await until(() => !service.isRunning);
   expect(service.output).toMatch(
-    /postern.publish can lose or refuse records. retention.ms is 604800000: set it to -1; max.message.bytes is \d+: set it to 2097152 or more; min.insync.replicas is 1: set it to 2 or more/,
+    /postern.publish can lose or refuse records. retention.ms is 604800000: set it to -1; min.insync.replicas is 1: set it to 2 or more; max.message.bytes is \d+: set it to 2097152 or more/,
   );
 });
