@@ -151,6 +151,10 @@ test.each([
     expect(stripReply(`${note}\n\n${history}`)).toBe(`${note}\n\n${history}`);
 });
 
+test('a short quotation goes if it is a sentence of its own', () => {
+  expect(stripReply('Yes\n\n> Is it right?')).toBe('Yes');
+});
+
 test('the one quotation above a whole answer goes', () => {
   expect(stripReply(`${ATTRIBUTIONS[0]}\n${QUOTED}\n\nThanks.`)).toBe('Thanks.');
 });

@@ -10,6 +10,7 @@ const LONGEST_REPLY = 1024 * 1024;
 /** How far above a quotation the heading of its message may start. */
 const HEADING_LINES = 12;
 const SHORT_LINES = 2;
+const QUOTED_SENTENCE = /^[>\s]+\p{Lu}.*[.?!]$/u;
 
 /**
  * The text without the earlier mail and the signature at its end. Losing the writer's words is worse than keeping too
@@ -80,7 +81,8 @@ function startOfQuotation(lines: string[], last: number): number | undefined {
   if (attribution) return attribution.start;
   // Bars may draw a table, and a colon means that the writer pasted what follows.
   // A short one may also finish the writer's sentence, as in "The limit is" and "> 5 kg".
-  const introduction = last - start < SHORT_LINES ? /[:：,\p{L}]$/u : /[:：]$/;
+  const mayFinish = last - start < SHORT_LINES && !QUOTED_SENTENCE.test(lines.slice(start, last + 1).join(' '));
+  const introduction = mayFinish ? /[:：,\p{L}]$/u : /[:：]$/;
   const isIntroduced = introduction.test(lines[before] ?? '') && startOfHeading(lines, before) === undefined;
   return hasBars || isIntroduced ? undefined : start;
 }
