@@ -54,7 +54,8 @@ function problemOfImport(path, source) {
   if (source.startsWith('kafkajs/') && !path.startsWith('libs/kafka/src/kafkajs/'))
     return 'Only libs/kafka/src/kafkajs reaches inside kafkajs.';
   if (source === 'kafkajs' && !MAY_USE_KAFKAJS.test(path)) return 'Only libs/kafka imports kafkajs.';
-  if (name === 'domain' && /^(@nestjs\/|node:(?!buffer|crypto|url|net))/.test(source)) return 'libs/domain imports no I/O.';
+  if (name === 'domain' && /^(@nestjs\/|node:(?!buffer|crypto|url|net))/.test(source))
+    return 'libs/domain imports no I/O.';
   return undefined;
 }
 
