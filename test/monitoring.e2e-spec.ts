@@ -146,7 +146,13 @@ test('a dead consumer fails readiness while Kafka is up, until it has started ag
     expect(await metricsOf(scheduler)).toContain('postern_up{part="postern.retry-scheduler"} 0');
     expect((await fetch(`${scheduler.url}/healthz`)).status).toBe(200);
 
-    await admin.createTopics({ topics: [{ topic: 'postern.retry.12h', numPartitions: 4 }], waitForLeaders: false });
+    // With the broker's own retention, the topic could lose records, which fails readiness too.
+    const configEntries = [
+      { name: 'retention.ms', value: '-1' },
+      { name: 'flush.messages', value: '1' },
+    ];
+    const topics = [{ topic: 'postern.retry.12h', numPartitions: 4, configEntries }];
+    await admin.createTopics({ topics, waitForLeaders: false });
     await until(() => scheduler.isReady());
   } finally {
     await admin.disconnect();

@@ -229,7 +229,9 @@ test("the loop guard's counts and open breakers outlast a restart, and only guar
     third = await publish();
     await plain.receiver.received(3);
   });
-  expect(await tenant.deliveries('status=held')).toMatchObject([{ event_id: third, reason: 'loop_guard' }]);
+  // The other webhook's delivery is held too, until its breaker has closed.
+  const held = await tenant.deliveries(`webhook_id=${guarded.id}&status=held`);
+  expect(held).toMatchObject([{ event_id: third, reason: 'loop_guard' }]);
   expect(guarded.receiver.requests).toHaveLength(2);
   // Only a breaker that started open can close.
   await until(async () => (await tenant.get(`/v1/webhooks/${plain.id}`)).unhealthy_since === null);
