@@ -44,6 +44,8 @@ export async function startService(
   setFlagsFromString('--no-allocation-site-pretenuring');
   // Few objects survive the young heap, so collecting it in parallel costs more than it saves.
   setFlagsFromString('--no-parallel-scavenge');
+  // V8 would collect the young heap when it is only four fifths full.
+  setFlagsFromString('--no-minor-gc-task');
   const server = createHttpServer(request_stall_seconds);
   const app = await bootstrap(settings, { imports: [OperationsModule, module], providers }, (root, options) =>
     NestFactory.create<NestFastifyApplication>(root, server, { ...options, bodyParser: false }),

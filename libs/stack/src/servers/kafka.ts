@@ -38,6 +38,8 @@ function configOf({ ports: { kafka, kafkaController }, kafkaPassword }: HomeConf
     'share.coordinator.state.topic.min.isr': 1,
     // A start after a crash reads each partition's last segment, and every start reads the offsets'.
     'log.segment.bytes': 64 * MIB,
+    // An index that has changed is synced with its segment, which triples the cost of a small write.
+    'log.index.interval.bytes': 128 * 1024,
     'offsets.topic.segment.bytes': 16 * MIB,
     'log.cleaner.dedupe.buffer.size': 8 * MIB,
     'num.network.threads': 2,
