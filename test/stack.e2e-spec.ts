@@ -6,9 +6,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CreateBucketCommand, GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { Database } from '@postern/database';
 import { Cluster } from '@postern/kafka';
 import { Health, Settings } from '@postern/runtime';
 import { readStackEnv, reservePort, startStack } from '@postern/stack';
+import { ObjectStore } from '@postern/storage';
 import { Kafka, logLevel } from 'kafkajs';
 import { Client } from 'pg';
 import { program } from './system/programs';
@@ -224,6 +226,8 @@ describe('one home, through its life', () => {
     for (const port of ports) {
       expect(listening.filter((it) => parseInt(it[2], 16) === port).map((it) => it[1])).toEqual(['0100007F']);
     }
+    const owners = SERVERS.map((id) => `${choicesOf(env).ports[id]}:${fs.statSync(`/proc/${stack.pid(id)}`).uid}`);
+    expect(chosen.POSTERN_SERVER_OWNERS.split(',').sort()).toEqual(owners.sort());
     const secrets = [
       new URL(chosen.POSTERN_DATABASE_URL).password,
       chosen.POSTERN_S3_SECRET_ACCESS_KEY,
@@ -348,6 +352,44 @@ test("a start fails if another program takes a server's port after it was checke
   const started = startStack({ env, progress }).then((stack) => stacks.push(stack));
   await expect(started.finally(() => poser.close())).rejects.toThrow('S3Proxy did not start');
 });
+
+(process.platform === 'linux' ? test : test.skip)(
+  "nothing is sent to a server's port while another user holds it",
+  async () => {
+    const heard: Buffer[] = [];
+    let connections = 0;
+    const poser = createServer((socket) => {
+      connections++;
+      socket.on('data', (chunk) => heard.push(chunk)).on('error', () => undefined);
+      // PostgreSQL's request for the password in clear text.
+      socket.end(Buffer.from('520000000800000003', 'hex'));
+    });
+    await once(poser.listen(0, '127.0.0.1'), 'listening');
+    const address = `127.0.0.1:${poser.address().port}`;
+    const settings = new Settings({
+      POSTERN_SERVER_OWNERS: `${poser.address().port}:${process.geteuid() + 1}`,
+      POSTERN_KAFKA_BROKERS: address,
+      POSTERN_DATABASE_URL: `postgres://postern:secret@${address}/postern`,
+      POSTERN_S3_ENDPOINT: `http://${address}`,
+      POSTERN_S3_ACCESS_KEY_ID: 'id',
+      POSTERN_S3_SECRET_ACCESS_KEY: 'secret',
+    });
+    const [database, objects] = [new Database(settings), new ObjectStore(settings, new Health())];
+    const calls = [
+      () => new Cluster(settings, new Health()).admin.connect(),
+      () => database.connect(),
+      () => objects.put('key', Buffer.from('mail')),
+      () => objects.read('key'),
+    ];
+    const failures = await Promise.all(calls.map((call) => call().catch(({ message }) => message)));
+    await database.onApplicationShutdown();
+    objects.onApplicationShutdown();
+    await until(() => connections >= calls.length);
+    await once(poser.close(), 'close');
+    expect(Buffer.concat(heard).toString('latin1')).toBe('');
+    expect(failures).toEqual(calls.map(() => expect.stringContaining('is not held by user')));
+  },
+);
 
 test('of several starts at once in one home, one wins', async () => {
   const outcomes = await Promise.allSettled([1, 2, 3].map(() => start(envOf('contested', NO_SERVERS))));

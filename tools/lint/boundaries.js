@@ -8,7 +8,7 @@ const ROOT = resolve(__dirname, '../..');
 const LIBRARIES = {
   process: [],
   sdk: [],
-  stack: [],
+  stack: ['process'],
   domain: [],
   dns: ['domain'],
   messages: ['domain'],
@@ -20,7 +20,7 @@ const LIBRARIES = {
   kafka: ['domain', 'messages', 'runtime'],
   database: ['domain', 'runtime'],
   destinations: ['database', 'domain', 'egress', 'kafka', 'runtime'],
-  storage: ['database', 'domain', 'runtime'],
+  storage: ['database', 'domain', 'process', 'runtime'],
   catalog: ['database', 'domain', 'kafka', 'messages', 'runtime'],
   api: ['catalog', 'database', 'domain', 'runtime'],
   grpc: ['api', 'database', 'domain', 'runtime'],

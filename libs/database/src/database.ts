@@ -1,6 +1,7 @@
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { messageOf, MINUTE, SECOND, Unavailable } from '@postern/domain';
 import { retryWhileUnavailable, Settings, SetupError, warnThrottled } from '@postern/runtime';
+import { Socket } from 'node:net';
 import type { Client, ClientConfig } from 'pg';
 import { DataSource, type EntityManager, MigrationExecutor } from 'typeorm';
 import { ALLOW_LONG_WORK, Connection } from './connection';
@@ -30,11 +31,13 @@ export class Database implements OnModuleInit, OnApplicationShutdown {
 
   constructor(settings: Settings, pool: PoolOptions = new PoolOptions()) {
     const url = settings.require('database_url');
+    const server = settings.localServerAt(url);
     this.config = {
       connectionString: url,
       connectionTimeoutMillis: 5 * SECOND,
       keepAlive: true,
       keepAliveInitialDelayMillis: 10 * SECOND,
+      stream: server && (() => server.guard(() => new Socket())),
     };
     this.deadlines = new QueryDeadlines(this.config);
     this.source = new DataSource({

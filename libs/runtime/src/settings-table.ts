@@ -77,6 +77,11 @@ const behaviour = {
   max_per_tenant: count(1, 10_000_000)
     .default(10_000)
     .describe('How many webhooks, routes, API keys, domains and sources one tenant may have, of each. Admin reads it.'),
+  server_owners: list((entry) => /^\d+:\d+$/.test(entry), 'such as 15432:1000')
+    .default([])
+    .describe(
+      'A `port:uid` list, which the local stack sets. Postern uses a server on such a port of 127.0.0.1 only while that user holds the port.',
+    ),
   log_level: oneOf('debug', 'info', 'warn', 'error').default('info').describe('`debug`, `info`, `warn` or `error`.'),
 };
 

@@ -1,4 +1,5 @@
 import { messageOf, validate } from '@postern/domain';
+import { LocalServer } from '@postern/process';
 import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
@@ -67,6 +68,13 @@ export class Settings {
   pem(name: Extract<Name, `${string}_tls_${string}`>): string | undefined {
     const file = this.values[name];
     return file && readPem(name, file);
+  }
+
+  /** The local stack's server at this URL or `host:port`, if there is one. Connect to it through its `guard`. */
+  localServerAt(address = ''): LocalServer | undefined {
+    const port = /^(?:\w+:\/\/(?:[^/]*@)?)?127\.0\.0\.1:(\d+)/.exec(address)?.[1];
+    const owner = this.values.server_owners.map((entry) => entry.split(':')).find(([owned]) => owned === port);
+    return owner && new LocalServer(Number(port), Number(owner[1]));
   }
 
   get publicUrl(): string {

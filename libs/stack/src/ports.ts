@@ -1,7 +1,8 @@
+import { LocalServer } from '@postern/process';
 import { randomInt } from 'node:crypto';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { codeOf, readIfPresent } from './home/files';
 
 export const LOOPBACK = '127.0.0.1';
@@ -34,6 +35,24 @@ export async function checkListener(hostSetting: string, host: string, setting: 
   if (fault === 'EADDRINUSE') throw new Error(`Port ${port} on ${host} is taken. Free it, or set ${setting}.`);
   if (fault === 'EACCES') throw new Error(`This user may not listen on port ${port}. Set ${setting} to 1024 or more.`);
   if (fault) throw new Error(`Cannot listen on ${host} (${fault}). Set ${hostSetting} to an address of this machine.`);
+}
+
+/** The user whom this process and the Java servers run as. */
+export const OWN_UID = process.geteuid?.() ?? 0;
+
+/** Says whether this system shows who holds a port, as Linux does. */
+export async function showsPortOwners(): Promise<boolean> {
+  const server = createServer((socket) => socket.destroy());
+  await once(server.listen(0, LOOPBACK), 'listening');
+  const isShown = new LocalServer((server.address() as AddressInfo).port, OWN_UID).isListening();
+  server.close();
+  return isShown;
+}
+
+/** Connects to a server that runs as this user. Where the system shows it, no other user's program is reached. */
+export async function connectorTo(port: number): Promise<() => Socket> {
+  const server = new LocalServer(port, OWN_UID);
+  return (await showsPortOwners()) ? () => server.connect() : () => connect(port, LOOPBACK);
 }
 
 export async function acceptsConnections(port: number): Promise<boolean> {

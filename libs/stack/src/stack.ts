@@ -5,7 +5,7 @@ import { readHomeConfig, reservePortsAndSave, type HomeConfig, type PortName } f
 import { flush } from './home/files';
 import { lockHome, type Release } from './home/lock';
 import { homeOf, settingOf, writeStackEnv } from './home/stack-env';
-import { checkListener } from './ports';
+import { checkListener, OWN_UID, showsPortOwners } from './ports';
 import { stopLeftovers } from './processes/launch';
 import { Supervisor } from './processes/supervisor';
 import { kafkaServer } from './servers/kafka';
@@ -95,9 +95,12 @@ async function prepareStart(context: StartContext, releases: Release[]) {
   const avoid = Object.values(listeners).map(Number);
   const homeConfig = await reservePortsAndSave(context, old, ports, avoid, ({ release }) => releases.push(release));
   const settings = settingsOf(home, env, homeConfig, local);
+  const servers = serversOf(context, homeConfig, tools).filter(({ id }) => local.includes(id));
+  const owners = servers.map(({ port, command }) => `${port}:${command.user?.uid ?? OWN_UID}`).join();
+  if (owners && (await showsPortOwners())) settings.POSTERN_SERVER_OWNERS = owners;
   writeStackEnv(home, settings);
   if (local.includes('kafka')) settings.POSTERN_KAFKA_SASL_MECHANISM = OWN_MECHANISM;
-  return { settings, servers: serversOf(context, homeConfig, tools).filter(({ id }) => local.includes(id)) };
+  return { settings, servers };
 }
 
 function createHome(home: string): void {

@@ -1,3 +1,4 @@
+export { connectorOf } from './connections';
 export * from './downloads';
 export * from './keys';
 export * from './object-store';

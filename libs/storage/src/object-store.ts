@@ -14,13 +14,12 @@ import { repeatEvery, Health, retryWhileUnavailable, Settings, SetupError, withT
 import type { Readable } from 'node:stream';
 import pLimit from 'p-limit';
 import { checkBucket, createBucketIfMissing, regionOf } from './bucket';
+import { sdkAgentsOf } from './connections';
 import { PutClient } from './put-client';
 import { syncObject } from './local-sync';
 import { uploadInParts } from './multipart';
 import { codeOf, faultOf, ignoring } from './s3-errors';
 
-/** Slow uploads must not leave the probe waiting for a socket. */
-const AGENT = { maxSockets: Infinity };
 const TIMEOUTS = { connectionTimeout: 10 * SECOND, socketTimeout: 60 * SECOND };
 const DELETES_AT_ONCE = 8;
 
@@ -51,6 +50,7 @@ export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
     // The SDK's notice about future Node versions would be the first thing that a user sees.
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
     this.bucket = s3_bucket;
+    const server = settings.localServerAt(s3_endpoint);
     this.client = new S3Client({
       endpoint: s3_endpoint,
       forcePathStyle: s3_endpoint !== undefined,
@@ -61,9 +61,9 @@ export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
       responseChecksumValidation: 'WHEN_REQUIRED',
       cacheMiddleware: true,
       maxAttempts: 2,
-      requestHandler: { ...TIMEOUTS, httpAgent: AGENT, httpsAgent: AGENT },
+      requestHandler: { ...TIMEOUTS, ...sdkAgentsOf(server) },
     });
-    this.putClient = new PutClient(this.client, s3_bucket, TIMEOUTS);
+    this.putClient = new PutClient(this.client, s3_bucket, TIMEOUTS, server);
     health.watch('s3', () => this.reachable);
   }
 

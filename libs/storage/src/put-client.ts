@@ -1,7 +1,9 @@
 import { type S3Client, S3ServiceException } from '@aws-sdk/client-s3';
+import type { LocalServer } from '@postern/process';
 import { hash } from 'node:crypto';
 import { Agent } from 'undici';
 import { locateBucket } from './bucket';
+import { connectorOf } from './connections';
 
 const MIN_BYTES_PER_MS = 10;
 
@@ -17,8 +19,10 @@ export class PutClient {
     private readonly client: S3Client,
     private readonly bucket: string,
     private readonly timeouts: { connectionTimeout: number; socketTimeout: number },
+    server?: LocalServer,
   ) {
-    this.agent = new Agent({ connectTimeout: timeouts.connectionTimeout, bodyTimeout: timeouts.socketTimeout });
+    const connect = connectorOf(server, timeouts.connectionTimeout);
+    this.agent = new Agent({ connect, bodyTimeout: timeouts.socketTimeout });
   }
 
   /** Gives the ETag. S3 fails a request now and then, and expects it to be tried again. */

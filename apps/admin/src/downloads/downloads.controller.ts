@@ -3,9 +3,9 @@ import { ApiExcludeController } from '@nestjs/swagger';
 import { Endpoint } from '@postern/api';
 import { Refusal, SECOND, Unavailable } from '@postern/domain';
 import { Settings } from '@postern/runtime';
-import { DOWNLOADS_PATH } from '@postern/storage';
+import { connectorOf, DOWNLOADS_PATH } from '@postern/storage';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { request as fetchFrom } from 'undici';
+import { Agent, request as fetchFrom } from 'undici';
 
 const SIGNED_OBJECT = new RegExp(`^${DOWNLOADS_PATH}(/[\\w-]+/\\w+/\\w+\\.\\w+\\?.*X-Amz-Signature=.*)$`);
 const PASSED_ON = ['content-type', 'content-length', 'content-disposition', 'content-range', 'accept-ranges', 'etag'];
@@ -14,7 +14,11 @@ const PASSED_ON = ['content-type', 'content-length', 'content-disposition', 'con
 @ApiExcludeController()
 @Controller(DOWNLOADS_PATH)
 export class DownloadsController {
-  constructor(private readonly settings: Settings) {}
+  private readonly agent: Agent;
+
+  constructor(private readonly settings: Settings) {
+    this.agent = new Agent({ connect: connectorOf(settings.localServerAt(settings.values.s3_endpoint)) });
+  }
 
   @Endpoint('GET', '*', { access: 'public', summary: 'Download an attachment' })
   async download(@Req() request: FastifyRequest, @Res() reply: FastifyReply) {
@@ -23,7 +27,7 @@ export class DownloadsController {
     if (!s3_local_dir || !s3_endpoint || !target)
       throw new Refusal('forbidden', 'This is not a download URL. Use one whole, as it was given.');
 
-    const options = { headers: { range: request.headers.range }, headersTimeout: 10 * SECOND };
+    const options = { dispatcher: this.agent, headers: { range: request.headers.range }, headersTimeout: 10 * SECOND };
     const { statusCode, headers, body } = await fetchFrom(`${s3_endpoint}/${s3_bucket}${target}`, options).catch(
       (error: unknown) => {
         throw new Unavailable('S3', error);

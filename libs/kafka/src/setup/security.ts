@@ -4,10 +4,16 @@ import type { KafkaConfig, SASLOptions } from 'kafkajs';
 import { createSecureContext } from 'node:tls';
 import { causesOf } from '../errors';
 
-export function securityOf(settings: Settings): Pick<KafkaConfig, 'ssl' | 'sasl'> {
+export function securityOf(settings: Settings): Pick<KafkaConfig, 'ssl' | 'sasl' | 'socketFactory'> {
   const { kafka_sasl_mechanism: mechanism, kafka_sasl_username, kafka_sasl_password } = settings.values;
   const login = { mechanism, username: kafka_sasl_username, password: kafka_sasl_password };
-  return { ssl: tlsOf(settings), sasl: mechanism && (login as SASLOptions) };
+  const ssl = tlsOf(settings);
+  const server = ssl ? undefined : settings.localServerAt(settings.values.kafka_brokers[0]);
+  return {
+    ssl,
+    sasl: mechanism && (login as SASLOptions),
+    socketFactory: server && (({ onConnect }) => server.connect().once('connect', onConnect)),
+  };
 }
 
 function tlsOf(settings: Settings): KafkaConfig['ssl'] {

@@ -1,6 +1,6 @@
 import { Kafka, logLevel } from 'kafkajs';
 import { join } from 'node:path';
-import { LOOPBACK } from '../ports';
+import { connectorTo, LOOPBACK } from '../ports';
 import { setScramPassword } from './kafka-scram-user';
 
 /**
@@ -32,9 +32,11 @@ export function brokerLoginOf(password: string) {
 /** Says whether a client can log in. If not, it sets the password, which the broker takes a moment to apply. */
 export async function prepareLogin(port: number, password: string): Promise<boolean> {
   const sasl = { mechanism: OWN_MECHANISM, username: USERNAME, password } as const;
+  const connect = await connectorTo(port);
   const admin = new Kafka({
     brokers: [`${LOOPBACK}:${port}`],
     sasl,
+    socketFactory: ({ onConnect }) => connect().once('connect', onConnect),
     retry: { retries: 0 },
     logLevel: logLevel.NOTHING,
   }).admin();
@@ -43,7 +45,7 @@ export async function prepareLogin(port: number, password: string): Promise<bool
     return true;
   } catch {
     // The caller asks again, until the broker has died or has taken too long.
-    await setScramPassword(port, USERNAME, password).catch(() => undefined);
+    await setScramPassword(connect(), USERNAME, password).catch(() => undefined);
     return false;
   } finally {
     await admin.disconnect();

@@ -1,6 +1,6 @@
 import { pbkdf2Sync, randomBytes } from 'node:crypto';
-import { connect } from 'node:net';
-import { LOOPBACK } from '../ports';
+import type { Socket } from 'node:net';
+import { addAbortSignal } from 'node:stream';
 
 /** Each request's key and version in Kafka's protocol. kafkajs has no call that sets a SCRAM password. */
 const SASL_HANDSHAKE = [17, 1];
@@ -28,10 +28,10 @@ function request(keyAndVersion: number[], ...fields: Buffer[]): Buffer {
 }
 
 /**
- * Logs in with PLAIN, and asks the broker to take the same password for SCRAM. This sends the password, so the port must
+ * Logs in with PLAIN, and asks the broker to take the same password for SCRAM. This sends the password, so the socket must
  * be known to be the broker's. The caller learns whether it worked by logging in with SCRAM.
  */
-export async function setScramPassword(port: number, username: string, password: string): Promise<void> {
+export async function setScramPassword(socket: Socket, username: string, password: string): Promise<void> {
   const salt = randomBytes(16);
   const salted = pbkdf2Sync(password, salt, ITERATIONS, 32, 'sha256');
   const user = [compact(Buffer.from(username)), int(1, SCRAM_SHA_256), int(4, ITERATIONS), compact(salt)];
@@ -42,7 +42,7 @@ export async function setScramPassword(port: number, username: string, password:
     request(SASL_AUTHENTICATE, sized(4, Buffer.from(`\0${username}\0${password}`))),
     request(ALTER_USER_SCRAM_CREDENTIALS, NO_TAGS, deletions, upsertions, NO_TAGS),
   ];
-  const socket = connect({ host: LOOPBACK, port, signal: AbortSignal.timeout(10_000) });
+  addAbortSignal(AbortSignal.timeout(10_000), socket);
   let answer = Buffer.alloc(0);
   socket.write(requests.shift() ?? '');
   for await (const chunk of socket) {
