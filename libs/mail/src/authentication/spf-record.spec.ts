@@ -20,6 +20,21 @@ test.each([
   ['exists:%{p}.names.test -all', '', 'pass'],
   ['redirect=Inner.TEST', '+all', 'pass'],
   ['a:%{h} ~all', '', 'softfail'],
+  ...[
+    '-all ip6',
+    '+all ip4:192.0.2.1/33',
+    '+all a:inner',
+    '+all mx/024',
+    '+all include:%{x}.test',
+    'exp=-all',
+    'exp=a.test +all exp=b.test',
+    '+all exp=%{r}.test',
+    '+all note=100%',
+  ].flatMap((mistaken) => [
+    [mistaken, '', 'permerror'],
+    ['include:inner.test +all', mistaken, 'permerror'],
+  ]),
+  ['note= exp=why.%{d2} +all  a/24//64 mx:x.test.//0 ip6:::1/128 exists:%{ir}.%{l1r+-}._x.test ', '', 'pass'],
 ])('"%s", where the inner record is "%s", gives %s', async (outer, inner, expected) => {
   const zone = { ...ZONE, 'sender.test TXT': [[`v=spf1 ${outer}`]], 'inner.test TXT': [['v=spf1 ', inner]] };
   const resolver = async (name, type) =>
