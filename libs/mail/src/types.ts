@@ -34,6 +34,7 @@ export interface BodyText {
   text?: string;
   html?: string;
   plain?: string;
+  author?: EmailHeaders['from'];
 }
 
 /** What can be read from a message's bytes without any look-up. */

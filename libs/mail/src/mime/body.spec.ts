@@ -53,6 +53,11 @@ describe('the stripped reply', () => {
     expect(await replyOf(html(`<p>Yes</p><p>${attribution.replace('<', '&lt;')}</p><blockquote>Right?`))).toBe('Yes');
   });
 
+  test('knows the writer by From', async () => {
+    expect(await replyOf('Yes\r\n--\r\nAda')).toBe('Yes');
+    expect(await replyOf('Yes\r\n--\r\nRed Shoes')).toBe('Yes\n--\nRed Shoes');
+  });
+
   test('drops a long quotation and keeps a long answer', async () => {
     expect(await replyOf(`Yes\n\n${attribution}\n${'> quoted words\n'.repeat(5000)}`)).toBe('Yes');
     const long = Array.from({ length: 3000 }, (_, n) => `Line ${n} of the answer`).join('\n');

@@ -22,7 +22,8 @@ export async function readContent({ raw, from, helo }: Pick<Message, 'raw' | 'fr
   const error = structure.error ?? unwrapper.error;
   const headers = readHeaders(encoded);
   const fields = encoded.map(([name, value]): Field => [name, decodeWords(value)]);
-  const { body, text } = readBody(bodyParts(parts));
+  const { body, text: texts } = readBody(bodyParts(parts));
+  const text = withoutEmpty({ ...texts, author: headers.from });
   const { plain = '' } = text;
   const attachments = readAttachments(parts.filter(isFile));
   // Over HTTP the sender may simply not have been given, but then neither is the HELO name.
@@ -33,6 +34,6 @@ export async function readContent({ raw, from, helo }: Pick<Message, 'raw' | 'fr
 }
 
 /** The text as an email's page shows it. The reply is stripped only when someone asks for it. */
-export function shownText({ plain = '', ...text }: BodyText): EmailText {
-  return withoutEmpty({ ...text, stripped_reply: stripReply(plain) });
+export function shownText({ plain = '', author, ...text }: BodyText): EmailText {
+  return withoutEmpty({ ...text, stripped_reply: stripReply(plain, author) });
 }

@@ -1,12 +1,13 @@
-import { isQuoted, previousFilled } from './lines';
-import { DEVICE_SIGNATURE, POSTSCRIPT } from './wording';
+import { isQuoted } from './lines';
+import { CLOSING, DEVICE_SIGNATURE, POSTSCRIPT, TITLE_FILLER } from './wording';
+import type { Writer } from './writer';
 
 const MAX_LINES = 15;
-const CONTACT = /@|https?:|www\.|\d[\d ()./-]{7}\d/;
+const CONTACTS = /(?<!\S)\S*(?:@|https?:|www\.)\S*|\+?\d[\d ()./-]{7}\d/g;
 const LINKS = /<?https?:\S+|[[\]()]/g;
 
 /** Where the signature starts whose last line is at `last`. `raw` has the lines as they were written. */
-export function startOfSignature(lines: string[], raw: string[], last: number): number | undefined {
+export function startOfSignature(lines: string[], raw: string[], last: number, writer: Writer): number | undefined {
   if (isDeviceSignature(lines[last])) return last;
   for (let start = last; start >= Math.max(0, last - MAX_LINES); start--) {
     const line = lines[start] ?? '';
@@ -15,7 +16,7 @@ export function startOfSignature(lines: string[], raw: string[], last: number): 
     const block = lines.slice(start + 1, last + 1).filter(Boolean);
     // The standard delimiter ends in a space. People also type two dashes between their own paragraphs.
     const isStandard = /^--\s$/.test(raw[start] ?? '') && !block.some((text) => /[?؟]$/.test(text));
-    return isStandard || readsAsSignature(block, isQuoted(lines[previousFilled(lines, start)])) ? start : undefined;
+    return isStandard || isSignatureOf(writer, block) ? start : undefined;
   }
   return undefined;
 }
@@ -24,15 +25,22 @@ function isDeviceSignature(line = ''): boolean {
   return DEVICE_SIGNATURE.test(line.replace(LINKS, '').replace(/ +/g, ' ').trim());
 }
 
-function readsAsSignature(block: string[], followsQuotation: boolean): boolean {
-  const words = block.filter((line) => !isDeviceSignature(line)).map((line) => line.replace(LINKS, ''));
-  const isSentence = (line: string) => /[?؟]|\s\S+ [^\p{Lu}\s]\S*[.!]$|(?: \p{Ll}+,?){5}/u.test(` ${line}`);
-  if (words.some(isSentence) || block.some(hasContactInSentence) || /^[^:]{1,20}: /.test(block[0] ?? '')) return false;
-  const isName = (line: string) => /^(?:\p{Lu}\S* ?){1,3}$/u.test(line.slice(0, 60)) && !/\p{Ll}{4}[.!]$/u.test(line);
-  return (followsQuotation && words.length !== 1) || block.some((line) => CONTACT.test(line)) || words.every(isName);
+/** It has a closing at most, then the writer's name, and then only titles and ways to reach them. */
+function isSignatureOf(writer: Writer, block: string[]): boolean {
+  const [name, ...details] = block.filter((line) => !isDeviceSignature(line) && !CLOSING.test(line));
+  if (name === undefined) return true;
+  const isSignedOff = CLOSING.test(block[0] ?? '');
+  const words = name.replace(CONTACTS, ' ');
+  const isNamed = writer.isName(words) || (isDetail(name) && writer.startsName(words, { isSignedOff }));
+  // Below a bare name, a line that ends in a colon may introduce more of the message.
+  const isLabel = (line: string) => words !== name && /[:：]$/.test(line);
+  return isNamed && details.every((line) => isDetail(line) || isLabel(line));
 }
 
-/** A signature gives an address or a number with a label at most. */
-function hasContactInSentence(line: string): boolean {
-  return CONTACT.test(line) && (line.match(/(?<!\S)[\p{Ll}\p{Lo}]+(?!\S)/gu)?.length ?? 0) >= 3;
+/** A title or an address has no mark of a sentence, and no ordinary word in lower case. */
+function isDetail(line: string): boolean {
+  const words = line.replace(CONTACTS, ' ').trim();
+  if (/[?؟!。]|\p{Ll}{4}\.$/u.test(words)) return false;
+  const ordinary = words.match(/(?<![\p{L}\p{M}\d'’.-])[\p{Ll}\p{Lo}][\p{L}\p{M}]*(?![\p{L}\p{M}:：])/gu) ?? [];
+  return ordinary.every((word) => TITLE_FILLER.test(word));
 }

@@ -151,6 +151,60 @@ test.each([
     expect(stripReply(`${note}\n\n${history}`)).toBe(`${note}\n\n${history}`);
 });
 
+const MINA = { address: 'mina@sender.test', name: 'Mina Test' };
+
+test.each([
+  '030 1234567',
+  'Order 41',
+  'Red Shoes',
+  'John Smith\n12 High Street',
+  'new@sender.test',
+  'Mina Test\nCancel order 41',
+  'Mina\nPlease send it to:\n12 High Street',
+  'Mina is away',
+  'Best regards\nRefund Please',
+  '注文番号 0312345678',
+])('%j stays below two typed dashes, also after a quotation', (words) => {
+  for (const text of [`Here it is\n--\n${words}`, `${QUOTED}\n--\n${words}`]) expect(stripReply(text, MINA)).toBe(text);
+});
+
+test.each(['Mina', 'MT', 'Best regards,\nMina Test | Head of Sales\ntel: +49 30 1234567\nwww.sender.test'])(
+  "the writer's own signature %j goes below two typed dashes",
+  (signature) => expect(stripReply(`Yes\n--\n${signature}`, MINA)).toBe('Yes'),
+);
+
+describe.each([
+  ['unmarked', (text) => `${HEADERS[0]}\n\n${text}`],
+  ['marked', (text) => `${ATTRIBUTIONS[0]}\n${text.replace(/^/gm, '> ')}`],
+])('%s history', (_, historyOf) => {
+  test.each([
+    'We ship on Monday.\n[Mina] I am away then',
+    'We ship on Monday. MT: I am away then',
+    'Which colour? --> the blue one that you showed me',
+    'Which colour?\nBLUE',
+    'Is the address right? No, we moved to Berlin in May',
+    'Which colour? Blue\nWhich size?\nLarge',
+  ])('stays where %j was typed into it, with no word of that above', (answered) => {
+    const text = `Thanks.\n\n${historyOf(answered)}`;
+    expect(stripReply(text, MINA)).toBe(text);
+  });
+
+  test('stays below a greeting and a closing with nothing between them', () => {
+    const text = `Hello Shop,\n\nBest regards\nMina\n\n${historyOf('We ship on Monday. I am away then.')}`;
+    expect(stripReply(text, MINA)).toBe(text);
+  });
+
+  test.each(['Hello Mina,\n\nDid it come?\n\nBest regards\nShop', '[image: logo]\nNeed help? Call us.'])(
+    'goes where it is only %j',
+    (earlier) => expect(stripReply(`Thanks.\n\n${historyOf(earlier)}`, MINA)).toBe('Thanks.'),
+  );
+
+  test('goes where only an older message has answers in it', () => {
+    const older = historyOf('Which colour?\n[Mina] Blue');
+    expect(stripReply(`Thanks.\n\n${historyOf(`It is sent.\n\n${older}`)}`, MINA)).toBe('Thanks.');
+  });
+});
+
 test('a short quotation goes if it is a sentence of its own', () => {
   expect(stripReply('Yes\n\n> Is it right?')).toBe('Yes');
 });

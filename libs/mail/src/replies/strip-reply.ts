@@ -1,9 +1,10 @@
 import { cut } from '../strings';
 import { attributionEndingAt } from './attribution';
 import { endOfHeadings, headingAt, startOfHistory } from './history';
+import { hasAnswersInside } from './inline-answers';
 import { isQuoted, isRule, previousFilled, simplified } from './lines';
 import { startOfSignature } from './signature';
-import { ANSWERS_INSIDE } from './wording';
+import { type Author, Writer } from './writer';
 
 /** Text that goes on for longer is a log or a dump, and not worth a second copy. */
 const LONGEST_REPLY = 1024 * 1024;
@@ -16,22 +17,34 @@ const QUOTED_SENTENCE = /^[>\s]+\p{Lu}.*[.?!]$/u;
  * The text without the earlier mail and the signature at its end. Losing the writer's words is worse than keeping too
  * much, so whatever could be theirs stays, and so do the quotations that they answer.
  */
-export function stripReply(text: string): string {
+export function stripReply(text: string, author?: Author): string {
+  const writer = new Writer(author);
   const raw = cut(text, LONGEST_REPLY).split('\n');
   const lines = raw.map(simplified);
   const history = startOfHistory(lines, raw);
   if (history === undefined && text.length > LONGEST_REPLY) return '';
 
   const above = (end: number) => raw.slice(0, end).join('\n').trim();
-  const reply = withoutAttributions(lines, raw.slice(0, endOfReply(lines, raw, history ?? lines.length)));
-  if (history !== undefined && ANSWERS_INSIDE.test(reply)) return above(endOfReply(lines, raw, lines.length));
-  if (lines.some((line) => isQuoted(line)) && !/^>/m.test(reply) && ANSWERS_INSIDE.test(reply))
+  const endAbove = (end: number) => endOfReply(lines, raw, end, writer);
+  const reply = withoutAttributions(lines, raw.slice(0, endAbove(history ?? lines.length)));
+  if (reply && history !== undefined && hasAnswersInside(reply, latestOf(lines, raw, history), writer))
+    return above(endAbove(lines.length));
+  const quoted = lines.filter((line) => isQuoted(line)).map((line) => line.slice(1).trim());
+  const latestQuoted = quoted.filter((line) => !isQuoted(line));
+  if (quoted.length > 0 && !/^>/m.test(reply) && hasAnswersInside(reply, latestQuoted, writer))
     return above(lines.length);
   if (reply) return reply;
   // With nothing above it, an earlier message is either forwarded or has the answer inside.
-  const kept = raw.slice(0, endOfReply(lines, raw, lines.length));
+  const kept = raw.slice(0, endAbove(lines.length));
   const start = history === undefined ? 0 : endOfHeadings(lines, history);
   return withoutAttributions(lines.slice(start), kept.slice(start)) || above(lines.length);
+}
+
+/** The lines of the first message in unmarked history. Answers in the older ones were written for an earlier reply. */
+function latestOf(lines: string[], raw: string[], history: number): string[] {
+  const start = endOfHeadings(lines, history);
+  const rest = lines.slice(start);
+  return rest.slice(0, startOfHistory(rest, raw.slice(start)));
 }
 
 /**
@@ -56,11 +69,11 @@ function withoutAttributions(lines: string[], kept: string[]): string {
 }
 
 /** Goes up from `end`, past all that the writer did not write. */
-function endOfReply(lines: string[], raw: string[], end: number): number {
+function endOfReply(lines: string[], raw: string[], end: number, writer: Writer): number {
   for (let last = previousFilled(lines, end); last >= 0;) {
     const start = isRule(lines[last])
       ? last
-      : (startOfQuotation(lines, last) ?? startOfSignature(lines, raw, last) ?? startOfHeading(lines, last));
+      : (startOfQuotation(lines, last) ?? startOfSignature(lines, raw, last, writer) ?? startOfHeading(lines, last));
     if (start === undefined) return last + 1;
     last = previousFilled(lines, start);
   }

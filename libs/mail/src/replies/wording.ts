@@ -112,3 +112,24 @@ export const DEVICE_SIGNATURE = new RegExp(
   )}\\.?$`,
   'iu',
 );
+
+/** How an answer starts that was typed after a question. */
+export const ANSWER_OPENING =
+  /^(?:(?:a|ans|answer|antwort|réponse|respuesta|ответ|پاسخ) ?:|(?:yes|no|ok|done|ja|nein|nee|nej|oui|non|s[íì]|sim|não|tak|nie|да|нет|بله|خیر|نعم|لا)(?:[,.!،]|$)|はい|いいえ)/i;
+
+/** A whole line that opens a letter, such as "Hello Ada,". */
+export const GREETING =
+  /^(?:hi|hello|hey|dear|hallo|liebe[rs]?|hoi|beste|hej|hei|bonjour|salut|hola|olá|ciao|здравствуйте|привет|سلام|مرحبا)(?: \p{Lu}[\p{L}.]{0,30}){0,3}[,،:!]?$/iu;
+
+const CLOSING_WORDS = anyOf(
+  '(?:(?:best|kind|warm) )?regards|best(?: wishes)?|cheers|(?:yours )?sincerely|(?:many )?thanks(?=,)|thank you(?=,)',
+  '(?:viele|beste|liebe|freundliche) grü(?:ß|ss)e|mit (?:freundlichen|lieben|besten) grü(?:ß|ss)en|gruß',
+  '(?:met )?vriendelijke groet(?:en)?|(?:bien )?cordialement|saludos|un saludo|atenciosamente|cordiali saluti',
+  'med vänliga hälsningar|med venlig hilsen|med vennlig hilsen|pozdrawiam|s pozdravem|с уважением|با احترام',
+);
+
+/** A whole line that closes a letter, in one language or two. */
+export const CLOSING = new RegExp(`^${CLOSING_WORDS}(?: / ${CLOSING_WORDS})?[,،]?$`, 'iu');
+
+/** The small words in a title or a name, as in "Head of Sales". */
+export const TITLE_FILLER = /^(?:of|and|at|for|the|in|und|für|von|van|der|de|du|la|et|y|di|da)$/;
