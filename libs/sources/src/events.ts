@@ -60,10 +60,14 @@ function readItem({ id, provider }: Source, item: Item): SourceEvent[] {
   if (recipients.length > MAX_RECIPIENTS) throw new Error('it has over 1,000 recipients');
   if (recipients.length * item.text.length > MAX_BATCH_BYTES) throw new Error('it is too large');
 
-  return recipients.map((about) => {
+  const addresses = meaning.isAboutAny ? [...new Set(recipients.flatMap((it) => addressOf(it.address) ?? []))] : [];
+  const possible_recipients = addresses.length > 1 ? addresses : undefined;
+
+  return (possible_recipients ? [{ ...recipients[0], address: undefined }] : recipients).map((about) => {
     const recipient = addressOf(about.address);
-    if (meaning.type && !recipient) throw new Error('it names no recipient');
-    const fields = { message_id: textOf(meaning.messageId), recipient, metadata: metadataOf(provider, meaning, about) };
+    if (meaning.type && !recipient && !possible_recipients) throw new Error('it names no recipient');
+    const metadata = metadataOf(provider, meaning, about);
+    const fields = { message_id: textOf(meaning.messageId), recipient, possible_recipients, metadata };
     const data = `${JSON.stringify(fields).slice(0, -1)},"provider_event":${item.text.trim()}}`;
     if (data.length > MAX_EVENT_BYTES / 3 && Buffer.byteLength(data) > MAX_EVENT_BYTES)
       throw new Error('it is over 1 MiB');

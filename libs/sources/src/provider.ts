@@ -58,6 +58,8 @@ export interface Meaning {
   time: unknown;
   messageId?: unknown;
   recipients: { address: unknown; status?: unknown; diagnostic?: unknown }[];
+  /** The event is about only one of the recipients, and does not say which. */
+  isAboutAny?: boolean;
   /** Absent where the provider does not say, so that the status and the diagnostic decide. */
   bounceType?: Report['bounce_type'];
   /** The sender's own fields. */
@@ -67,6 +69,8 @@ export interface Meaning {
 export interface Provider {
   /** The settings that its sources take. A source is made before the provider shows its secret, so that can wait. */
   settings: (keyof SourceSettings)[];
+  /** A source has no password unless it is given one. */
+  isPasswordOptional?: boolean;
   required?: (keyof SourceSettings)[];
   /** Whether it posts mail to an address of its own. */
   hasMailUrl?: boolean;

@@ -260,6 +260,43 @@ test.each(
   expect(await read('resend', { type, data: { id: '1' } })).toMatchObject([{ event_type: `resend.${type}` }]);
 });
 
+const BOTH = [TO, 'bob@b.test'];
+const listed = BOTH.map((emailAddress) => ({ emailAddress }));
+const toBoth = (event) => ({ ...event, mail: { ...event.mail, destination: BOTH } });
+
+test.each([
+  ['resend', 'bounced', EVENTS.resend('email.bounced', { to: BOTH })],
+  ['ses', 'opened', toBoth(EVENTS.ses('Open'))],
+  ['ses', 'clicked', toBoth(EVENTS.ses('Click'))],
+  ['ses', 'unsubscribed', toBoth(EVENTS.ses('Subscription'))],
+  ['ses', 'spam', EVENTS.ses('Complaint', { complaint: { complainedRecipients: listed } })],
+])('%s: one %s event names nobody where any of several recipients may be meant', async (provider, type, original) => {
+  const events = await read(provider, original);
+  expect(events).toMatchObject([{ event_type: type, data: { possible_recipients: BOTH } }]);
+  expect(events[0].data).not.toHaveProperty('recipient');
+});
+
+test.each([
+  ['resend', EVENTS.resend('email.sent', { to: BOTH })],
+  ['ses', toBoth(EVENTS.ses('Send'))],
+  ['ses', EVENTS.ses('Bounce', { bounce: { bouncedRecipients: listed } })],
+])('%s: what is true of each recipient makes an event for each', async (provider, original) => {
+  expect((await read(provider, original)).map(({ data }) => data.recipient)).toEqual(BOTH);
+});
+
+test("SendGrid's change of an account's status, which has no recipient, is kept", async () => {
+  const change = { event: 'account_status_change', type: 'compliance_suspend', timestamp: UNIX, sg_event_id: 'e' };
+  expect(await read('sendgrid', [change])).toMatchObject([{ event_type: 'sendgrid.account_status_change' }]);
+});
+
+test("with a password, Mailgun's signature alone is not enough", async () => {
+  const signed = ACCOUNTS.mailgun.post({});
+  const post = (more) =>
+    check('mailgun', { ...signed, headers: { ...signed.headers, ...more } }, { password: 'right' });
+  for (const more of [{}, basic('wrong')]) await expect(post(more)).rejects.toMatchObject({ kind: 'unauthorized' });
+  expect((await post(basic('right'))).items).toHaveLength(1);
+});
+
 describe.each(Object.keys(ACCOUNTS))('%s', (provider) => {
   const refused = { kind: 'unauthorized' };
 

@@ -34,7 +34,9 @@ export class Sources extends Resource<SourceRow, SourceView> {
   }
 
   async create(caller: Caller, { name, provider, ...own }: SourceInput): Promise<SourceView & { password?: string }> {
-    if (PROVIDERS[provider].settings.includes('password')) own.password ??= seedOf(caller).secret(24).toString('hex');
+    const { settings, isPasswordOptional } = PROVIDERS[provider];
+    if (settings.includes('password') && !isPasswordOptional)
+      own.password ??= seedOf(caller).secret(24).toString('hex');
     const missing = PROVIDERS[provider].required?.find((setting) => own[setting] === undefined);
     if (missing) throw new Refusal('invalid', `${missing}: is required for ${provider}.`);
     this.check(provider, own);

@@ -46,7 +46,10 @@ export type InboundEvent = Envelope<'inbound.received', InboundData>;
 
 export interface LifecycleData {
   message_id?: string;
-  recipient: string;
+  /** Absent only from a source's event that has `possible_recipients`. */
+  recipient?: string;
+  /** The provider did not say which of these the event is about. */
+  possible_recipients?: string[];
   metadata?: {
     email_id?: string;
     status?: string;

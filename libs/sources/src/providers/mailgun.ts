@@ -1,6 +1,6 @@
 import { HOUR, memberOf, Refusal, SECOND, type SourceSettings } from '@postern/domain';
 import { createHash, createHmac } from 'node:crypto';
-import { checkAge, isSame, secretOf, unauthorized, wrongSignature } from '../checks';
+import { checkAge, checkPassword, isSame, secretOf, unauthorized, wrongSignature } from '../checks';
 import { isForm, readForm } from '../form';
 import type { Content, LifecycleType, Provider, ProviderRequest, Services } from '../provider';
 import { addressOf, itemOf, lookUp, objectOf, spfOf, textOf } from '../values';
@@ -22,9 +22,13 @@ const TYPES: Record<string, LifecycleType> = {
 const SOFT_REASONS = ['old', 'espblock', 'blacklisted', 'suppress-complaint', 'suppress-unsubscribe'];
 
 export const mailgun: Provider = {
-  settings: ['secret', 'trust_spf_header'],
+  settings: ['secret', 'password', 'trust_spf_header'],
+  isPasswordOptional: true,
   hasMailUrl: true,
-  check: (request, ...rest) => (isForm(request.header('content-type')) ? checkMail : checkEvent)(request, ...rest),
+  async check(request, settings, services) {
+    if (settings.password) checkPassword(request, settings);
+    return (isForm(request.header('content-type')) ? checkMail : checkEvent)(request, settings, services);
+  },
   map(item) {
     const status = objectOf(item['delivery-status']);
     const messageId = textOf(objectOf(objectOf(item.message).headers)['message-id']);

@@ -47,6 +47,7 @@ export const resend: Provider = {
       time: item.created_at,
       messageId: textOf(data.message_id) ?? data.email_id,
       recipients: [data.to ?? []].flat().map((address: unknown) => ({ address, diagnostic })),
+      isAboutAny: lookUp(TYPES, item.type) !== undefined,
       bounceType: lookUp(BOUNCE_TYPES, bounce.type),
       custom: pairs.length > 0 ? Object.fromEntries(pairs.map(({ name, value }) => [String(name), value])) : data.tags,
     };

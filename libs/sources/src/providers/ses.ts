@@ -44,6 +44,8 @@ export const ses: Provider = {
       time: details.timestamp ?? mail.timestamp,
       messageId: textOf(objectOf(mail.commonHeaders).messageId) ?? mail.messageId,
       recipients: listOf(listName ? details[listName] : mail.destination).map((entry) => recipientOf(entry, details)),
+      // A complaint lists every recipient at the mail service that sent it, since most services hide who complained.
+      isAboutAny: type !== undefined && (!listName || type === 'spam'),
       bounceType: details.bounceType === 'Permanent' ? 'hard' : 'soft',
       custom: customTags(mail.tags),
     };
