@@ -5,6 +5,7 @@ import { VERSION } from '@postern/process';
 import { randomBytes } from 'node:crypto';
 import { logger } from '../logger';
 import { SetupError } from '../settings';
+import { sampledShareOf, SamplingAllowance } from './sampling-allowance';
 import { Spans } from './spans';
 
 const EXPORTERS = new Map(
@@ -47,5 +48,5 @@ export async function exportSpans(serviceName: string, protocol: string): Promis
     idGenerator: new PooledIds(),
     spanProcessors: [new BatchSpanProcessor(new (await load()).OTLPTraceExporter())],
   });
-  return new Spans(provider);
+  return new Spans(provider, new SamplingAllowance(sampledShareOf(process.env)));
 }

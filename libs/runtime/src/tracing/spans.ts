@@ -14,6 +14,7 @@ import { type Delivery, type Event, messageOf, SECOND, type SendResult, type Tra
 import { VERSION } from '@postern/process';
 import { logger } from '../logger';
 import { withTimeout } from '../waiting';
+import type { SamplingAllowance } from './sampling-allowance';
 
 /** How long a process that stops waits for the collector to take its last spans. */
 const FLUSH_MS = 3 * SECOND;
@@ -40,9 +41,9 @@ function contextOf(trace?: Trace): Context {
   });
 }
 
-function traceUnder(span: Span, parent?: Trace): Trace {
+function traceUnder(span: Span, parent?: Trace, flags = '01'): Trace {
   const { traceId, spanId } = span.spanContext();
-  return { ...parent, traceparent: `00-${traceId}-${spanId}-01` };
+  return { ...parent, traceparent: `00-${traceId}-${spanId}-${flags}` };
 }
 
 function end(span: Span, error?: string): void {
@@ -57,19 +58,22 @@ function end(span: Span, error?: string): void {
 export class Spans {
   private readonly tracer: Tracer;
 
-  constructor(private readonly provider: BasicTracerProvider) {
+  constructor(
+    private readonly provider: BasicTracerProvider,
+    private readonly allowance: SamplingAllowance,
+  ) {
     this.tracer = provider.getTracer('postern', VERSION);
   }
 
   /** Starts a span for each sampled event. Gives what ends them once `written` has settled. */
   publish(events: Event[]): ((written: Promise<unknown>) => void) | undefined {
-    return this.startEach('publish', PUBLISH, events);
+    return this.startEach('publish', PUBLISH, events, () => true);
   }
 
   /** The same for the router. `entersHere` picks the events that have not passed through ingest. */
   route(events: Event[], entersHere: (event: Event) => boolean): ((written: Promise<unknown>) => void) | undefined {
     const traced = events.filter((event) => isSampled(event.trace) || entersHere(event));
-    return this.startEach('route', ROUTE, traced);
+    return this.startEach('route', ROUTE, traced, entersHere);
   }
 
   /** A span that is never ended, because nothing was sent, is not exported. */
@@ -101,11 +105,17 @@ export class Spans {
     );
   }
 
-  private startEach(name: string, options: { kind: SpanKind }, events: Event[]) {
+  private startEach(name: string, options: { kind: SpanKind }, events: Event[], entersHere: (event: Event) => boolean) {
     const spans: Span[] = [];
     for (const event of events) {
       const span = this.tracer.startSpan(name, options, contextOf(event.trace));
+      const isRefused = event.trace && entersHere(event) && !this.allowance.admits(event.tenant_id, span.isRecording());
       if (!span.isRecording()) continue;
+      if (isRefused) {
+        // The span is never ended, and the later steps go by the flag.
+        event.trace = traceUnder(span, event.trace, '00');
+        continue;
+      }
       span.setAttributes({
         'postern.tenant.id': event.tenant_id,
         'postern.event.id': event.id,
