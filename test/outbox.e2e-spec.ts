@@ -1,4 +1,4 @@
-import { Outbox } from '@postern/sdk';
+import { Client, Outbox } from '@postern/sdk';
 import { join } from 'node:path';
 import { Client as Postgres, Pool } from 'pg';
 import { usePostern } from './system/postern';
@@ -182,4 +182,27 @@ test('a relay that is given no database, or one that it cannot use, says so', as
   const url = Object.assign(new URL(postern.env.POSTERN_DATABASE_URL), { pathname: '/missing' });
   const missing = await relayOf('none', ['--database', url.href]).ended;
   expect(missing).toMatchObject({ code: 1, stderr: expect.stringContaining('database "missing" does not exist') });
+});
+
+test("a deleted tenant's rows are refused together, and cost the other rows a few requests", async () => {
+  const [tenant, gone] = [await postern.tenant(), await postern.tenant()];
+  const client = new Client({ url: postern.process().url, key });
+  await postern.operator.ok('DELETE', `/v1/tenants/${gone.id}`);
+  const body = { events: [{ event_type: 'order.paid', tenant_id: gone.id, data: {} }] };
+  await until(() => client.request('POST /v1/events/batch', { body }).then(() => false, Boolean));
+  const outbox = await outboxOf('orphaned');
+  await pool.query(
+    `INSERT INTO orphaned (event_type, data, tenant_id)
+     SELECT 'order.paid', '{}', CASE WHEN n % 100 = 0 THEN $1 ELSE $2 END FROM generate_series(1, 500) AS n`,
+    [tenant.id, gone.id],
+  );
+  const requests = jest.spyOn(Client.prototype, 'request');
+  const refused: unknown[] = [];
+  const relay = outbox.relay(client, { onError: (error) => refused.push(error) });
+  await until(async () => (await rowsOf('orphaned')).every(({ error }) => error));
+  await relay.stop();
+  const errors = (await rowsOf('orphaned')).map(({ error }) => error);
+  expect(errors).toEqual(Array(495).fill('tenant_id: there is no such tenant.'));
+  expect([refused.length, requests.mock.calls.length]).toEqual([495, 3]);
+  requests.mockRestore();
 });

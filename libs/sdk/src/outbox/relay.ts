@@ -32,6 +32,7 @@ const ONE_TRY = { retries: 0, timeoutMs: 30_000 };
 /** A relay that hangs, or has lost its network, gives up its turn after this. It is longer than a call to Postern. */
 const TURN = `SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '45s'`;
 const EVENT_AT_FAULT = /(^|(?<=; ))events\[\d+\]\.?/g;
+const TENANT_AT_FAULT = /^events\[\d+\]\.(tenant_id: .*?)(?:; events\[|$)/;
 
 /**
  * Publishes an outbox's rows, oldest first, and deletes them. Relays take turns by a lock, so no row overtakes another.
@@ -100,18 +101,26 @@ export class Relay {
     const [first] = rows;
     if (!first || this.isStopping) return;
     const refusal = await this.send(rows);
+    const isOneTenant = rows.every(({ tenant }) => tenant === first.tenant);
+    const aboutTenant = isOneTenant && first.tenant && TENANT_AT_FAULT.exec(refusal?.message ?? '')?.[1];
     if (!refusal) {
       await sql.query(`DELETE FROM ${this.table} WHERE id = ANY($1::bigint[])`, [rows.map(({ id }) => id)]);
       this.options.onPublished?.(rows.length);
-    } else if (refusal.status === 429 && rows.every(({ tenant }) => tenant === first.tenant)) {
+    } else if (refusal.status === 429 && isOneTenant) {
       this.waiting.set(first.tenant, performance.now() + QUOTA_WAIT_MS);
+    } else if (aboutTenant) {
+      await this.refuse(sql, rows, aboutTenant);
     } else if (rows.length > 1) {
       for (const half of halve(rows)) await this.publish(sql, half);
     } else {
-      const reason = refusal.message.replace(EVENT_AT_FAULT, '');
-      await sql.query(`UPDATE ${this.table} SET error = $2 WHERE id = $1`, [first.id, reason]);
-      this.onError(new RefusedRow(first.id, reason));
+      await this.refuse(sql, rows, refusal.message.replace(EVENT_AT_FAULT, ''));
     }
+  }
+
+  private async refuse(sql: Sql, rows: Row[], reason: string): Promise<void> {
+    const ids = rows.map(({ id }) => id);
+    await sql.query(`UPDATE ${this.table} SET error = $2 WHERE id = ANY($1::bigint[])`, [ids, reason]);
+    for (const id of ids) this.onError(new RefusedRow(id, reason));
   }
 
   /** Gives a refusal that is about the rows. Any other error, such as a wrong key or URL, is thrown and marks no row. */
