@@ -12,6 +12,12 @@ from ._transport import Call, Transport
 from .models import EventInput
 
 
+def _check_tenant(tenant_id: str) -> None:
+    """Without an id, the operator's key would act on the default tenant."""
+    if not tenant_id or not tenant_id.strip():
+        raise ValueError("tenant_id: is not an id.")
+
+
 class Client(Calls):
     """Calls Postern's HTTP API. Threads may share one client.
 
@@ -24,14 +30,15 @@ class Client(Calls):
     ) -> None:
         if not url.strip().lower().startswith(("http://", "https://")):
             raise ValueError("url must start with http:// or https://.")
+        if tenant_id is not None:
+            _check_tenant(tenant_id)
         headers = {"Authorization": f"Bearer {key.strip()}"} if key else {}
         http = httpx.Client(base_url=url.strip(), headers=headers)
         super().__init__(Transport(http, tenant_id, timeout, retries))
 
     def for_tenant(self, tenant_id: str) -> Self:
         """Gives a client that acts on this tenant, and shares this one's connections."""
-        if not tenant_id:
-            raise ValueError("tenant_id: is not an id.")
+        _check_tenant(tenant_id)
         client = copy.copy(self)
         Calls.__init__(client, dataclasses.replace(self._transport, tenant_id=tenant_id))
         return client

@@ -66,6 +66,7 @@ class Retries(unittest.TestCase):
     def test_sends_nothing_that_would_mean_something_else(self):
         self.assertRaises(ValueError, self.client.webhooks.delete, "..")
         self.assertRaises(ValueError, self.client.for_tenant, "")
+        self.assertRaises(ValueError, Client, "http://127.0.0.1", tenant_id="")
         self.assertRaises(ValueError, self.client.publish, "a", {"n": float("nan")})
         self.assertRaises(ValueError, self.client.publish, "a", {}, occurred_at=datetime(2020, 1, 1))
         self.assertEqual(self.server.seen, [])

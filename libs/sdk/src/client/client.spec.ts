@@ -37,6 +37,10 @@ test('publishes again under one key, and takes a new key for the next event', as
   expect(new Set(seen.map(({ key }) => key)).size).toBe(2);
 });
 
+test.each(['', ' '])('refuses the tenant %j, which would mean the default one', (tenantId) => {
+  expect(() => new Client({ url, tenantId })).toThrow('tenantId: is not an id.');
+});
+
 test("leaves the caller's own key alone, wherever it stands", async () => {
   const client = new Client({ url });
   await client.request('POST /v1/events', { headers: { 'Idempotency-Key': 'mine' }, body: event });

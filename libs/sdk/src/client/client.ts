@@ -44,7 +44,10 @@ const DEFAULTS = { timeoutMs: 30_000, retries: 4 };
 
 /** Calls Postern's HTTP API. A call is named as in its reference, such as `GET /v1/webhooks/{id}`. */
 export class Client {
-  constructor(readonly options: ClientOptions) {}
+  constructor(readonly options: ClientOptions) {
+    // Without the header, the operator's key would act on the default tenant.
+    if (options.tenantId?.trim() === '') throw new TypeError('tenantId: is not an id.');
+  }
 
   async request<C extends Call>(call: C, ...[input]: Arguments<C>): Promise<Answer<C>> {
     return this.json(call, input);
