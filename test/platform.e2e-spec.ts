@@ -292,6 +292,14 @@ describe('the portal', () => {
     await tenant.publish();
     await tenant.deliveries(`webhook_id=${own.id}`);
     expect(await inBulk(portal, own.id)).toEqual([1, 1]);
+
+    const backfilled = async (client) => {
+      const job = await client.post(`/v1/webhooks/${own.id}/backfill`, { since: '2020-01-01' });
+      await until(async () => (await client.get(`/v1/replays/${job.id}`)).status === 'done');
+      return (await client.get(`/v1/replays/${job.id}`)).total;
+    };
+    await portal.post(`/v1/webhooks/${own.id}/resume`);
+    expect([await backfilled(portal), await backfilled(tenant)]).toEqual([0, 2]);
   });
 
   test('works in the example platform on a listed origin alone, and says when its link has expired', async () => {

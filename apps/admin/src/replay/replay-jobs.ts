@@ -57,7 +57,9 @@ export class ReplayJobs {
     const { tenantId } = caller;
     const { id, at } = seedOf(caller);
     await this.store.insert(tenantId, id, at, filter, bulkLimitsOf(caller));
-    return this.started(caller, id);
+    // A portal token sees only the jobs that were started with one, since any other may hold mail.
+    if (caller.portal) await this.store.markAsByPortal(id);
+    return this.get(caller, id);
   }
 
   async startBackfill(caller: Caller, webhookId: string, { since, until }: BackfillInput): Promise<ReplayJobView> {
@@ -66,8 +68,9 @@ export class ReplayJobs {
     if (this.catalog.webhooks.get(webhookId)?.tenant_id !== tenantId || isHiddenFrom(caller, { webhook_id: webhookId }))
       throw notFound('webhook', webhookId);
     const { id, at } = seedOf(caller);
-    await this.store.insertBackfill(tenantId, id, at, { webhook_id: webhookId, since, until: until ?? undefined });
-    return this.started(caller, id);
+    const range = { webhook_id: webhookId, since, until: until ?? undefined };
+    await this.store.insertBackfill(tenantId, id, at, range, caller.portal !== undefined);
+    return this.get(caller, id);
   }
 
   async list({ tenantId, portal }: Caller, page: PageQuery): Promise<Page<ReplayJobView>> {
@@ -87,11 +90,5 @@ export class ReplayJobs {
     const job = await this.get(caller, id);
     if (job.status === 'done') throw new Refusal('conflict', 'id: this replay is done, so nothing is left to cancel.');
     return job;
-  }
-
-  /** A portal token sees only the jobs that were started with one, since any other may hold mail. */
-  private async started(caller: Caller, id: string): Promise<ReplayJobView> {
-    if (caller.portal) await this.store.markAsByPortal(id);
-    return this.get(caller, id);
   }
 }

@@ -6,6 +6,7 @@ import {
   type Deliverable,
   deliveryId,
   INBOUND,
+  isNotice,
   subscribes,
   TEST_EVENT,
   type Webhook,
@@ -46,12 +47,13 @@ export class BackfillSteps {
     const { event_types = [], ordered = false } = this.catalog.webhooks.get(id) ?? {};
     const types = await this.events.types(tenant_id, step.session);
     const actions = this.catalog.routes.group(tenant_id).flatMap((route) => route.actions);
+    const isRouted = actions.some((action) => action.type === 'webhook' && action.webhook_id === id);
+    const { by_portal } = step.progress;
+    // A test was meant for one webhook alone. A notice may be about mail, which a portal token must not even count.
+    const isLeftOut = (type: string) => type === TEST_EVENT || (by_portal && isNotice(type));
     await step.selectForBackfill({
-      // A test was meant for one webhook alone.
-      types: types.filter((type) => type !== TEST_EVENT && subscribes(event_types, type)),
-      hasMail:
-        event_types.includes(INBOUND) ||
-        actions.some((action) => action.type === 'webhook' && action.webhook_id === id),
+      types: types.filter((type) => !isLeftOut(type) && subscribes(event_types, type)),
+      hasMail: !by_portal && (event_types.includes(INBOUND) || isRouted),
       isOrdered: ordered,
     });
   }

@@ -16,8 +16,8 @@ export interface BackfillScope {
 
 export const INSERT_BACKFILL = `
   WITH job AS (
-    INSERT INTO replay_jobs (id, tenant_id, created_at, filter, kind, status, total, queued, skipped)
-    VALUES ($1, $2, $3, $4, 'backfill', 'running', 0, 0, 0) ON CONFLICT DO NOTHING RETURNING id, filter
+    INSERT INTO replay_jobs (id, tenant_id, created_at, filter, by_portal, kind, status, total, queued, skipped)
+    VALUES ($1, $2, $3, $4, $5, 'backfill', 'running', 0, 0, 0) ON CONFLICT DO NOTHING RETURNING id, filter
   )
   INSERT INTO replay_cursors (job_id, webhook_id, total) SELECT id, filter->>'webhook_id', 0 FROM job`;
 

@@ -44,8 +44,14 @@ export class ReplayJobStore extends Store {
   }
 
   /** Its first step makes its selection. */
-  async insertBackfill(tenantId: string, id: string, createdAt: Date, range: BackfillRange): Promise<void> {
-    await this.database.query(INSERT_BACKFILL, [id, tenantId, createdAt, JSON.stringify(range)]);
+  async insertBackfill(
+    tenantId: string,
+    id: string,
+    createdAt: Date,
+    range: BackfillRange,
+    byPortal = false,
+  ): Promise<void> {
+    await this.database.query(INSERT_BACKFILL, [id, tenantId, createdAt, JSON.stringify(range), byPortal]);
   }
 
   async markAsByPortal(id: string): Promise<void> {

@@ -17,6 +17,7 @@ interface Progress {
   webhook_id: string;
   tenant_id: string;
   only_failed: boolean;
+  by_portal: boolean;
   total: number;
   position: number;
   step_size: number;
@@ -37,7 +38,7 @@ interface Selected extends ReplaySource {
 }
 
 const CLAIM = `
-  SELECT due.*, tenant_id, kind, filter->>'status' IS NOT DISTINCT FROM 'failed' AS only_failed,
+  SELECT due.*, tenant_id, kind, by_portal, filter->>'status' IS NOT DISTINCT FROM 'failed' AS only_failed,
     extract(epoch FROM now() - stepped_at)::float8 * 1000 AS age_ms
   FROM (SELECT * FROM replay_jobs WHERE status = 'running' ORDER BY tenant_id <= $1, tenant_id, random()) AS job,
     LATERAL (
