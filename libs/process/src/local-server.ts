@@ -31,8 +31,9 @@ export class LocalServer {
     return listenerOn(this.port, { isThorough: true })?.uid === this.uid;
   }
 
-  connect(): Socket {
-    return this.guard(() => connect(this.port, '127.0.0.1'));
+  connect(onConnect?: () => void): Socket {
+    const socket = this.guard(() => connect(this.port, '127.0.0.1'));
+    return socket.once('connect', () => socket.destroyed || onConnect?.());
   }
 
   /**

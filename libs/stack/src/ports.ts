@@ -50,9 +50,10 @@ export async function showsPortOwners(): Promise<boolean> {
 }
 
 /** Connects to a server that runs as this user. Where the system shows it, no other user's program is reached. */
-export async function connectorTo(port: number): Promise<() => Socket> {
+export async function connectorTo(port: number): Promise<(onConnect?: () => void) => Socket> {
   const server = new LocalServer(port, OWN_UID);
-  return (await showsPortOwners()) ? () => server.connect() : () => connect(port, LOOPBACK);
+  const isShown = await showsPortOwners();
+  return (onConnect) => (isShown ? server.connect(onConnect) : connect(port, LOOPBACK, onConnect));
 }
 
 export async function acceptsConnections(port: number): Promise<boolean> {

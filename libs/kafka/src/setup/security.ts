@@ -12,7 +12,7 @@ export function securityOf(settings: Settings): Pick<KafkaConfig, 'ssl' | 'sasl'
   return {
     ssl,
     sasl: mechanism && (login as SASLOptions),
-    socketFactory: server && (({ onConnect }) => server.connect().once('connect', onConnect)),
+    socketFactory: server && (({ onConnect }) => server.connect(onConnect)),
   };
 }
 

@@ -36,7 +36,7 @@ export async function prepareLogin(port: number, password: string): Promise<bool
   const admin = new Kafka({
     brokers: [`${LOOPBACK}:${port}`],
     sasl,
-    socketFactory: ({ onConnect }) => connect().once('connect', onConnect),
+    socketFactory: ({ onConnect }) => connect(onConnect),
     retry: { retries: 0 },
     logLevel: logLevel.NOTHING,
   }).admin();
