@@ -8,7 +8,7 @@ import { usePostern } from './system/postern';
 import { until } from './system/until';
 
 const CAP = 40;
-const postern = usePostern({ env: { POSTERN_MAX_PER_TENANT: String(CAP) } });
+const postern = usePostern({ env: { POSTERN_MAX_PER_TENANT: String(CAP), POSTERN_MAX_STORED_CALLS_MB: '1' } });
 beforeAll(() => postern.dns.break('hangs.test', 'silence'));
 
 const times = <T>(count: number, make: (index: number) => T) => Array.from({ length: count }, (_, at) => make(at));
@@ -43,6 +43,22 @@ test.each([
   expect(data).toHaveLength(CAP);
   await full.ok('DELETE', `${path}/${data[0].id}`);
   await full.post(path, bodyOf(100));
+});
+
+test("a tenant's stored answers stop at the cap, while its repeats, its mail and other tenants go on", async () => {
+  const [full, other] = [await postern.tenant(), await postern.tenant()];
+  const keyed = (key: unknown) => ({ 'idempotency-key': String(key) });
+  const { id } = await full.post('/v1/webhooks', { url: 'https://receiver.test/hook' }, keyed('large'));
+  await postern.sql(`UPDATE idempotent_calls SET answer = repeat('x', 1000000)::bytea WHERE tenant_id = $1`, [full.id]);
+  const pause = (key: unknown) => full.call('POST', `/v1/webhooks/${id}/pause`, undefined, keyed(key));
+  let calls = 0;
+  while ((await pause(calls)).status === 200) expect(++calls).toBeLessThan(200);
+
+  expect(await pause('new')).toMatchObject({ status: 429, body: { detail: expect.stringContaining('stored 1 MiB') } });
+  expect((await pause(0)).status).toBe(200);
+  await full.post(ROUTES, routeFor('*'));
+  await full.post(`${EMAILS}?to=a@${full.domain}`, message(), keyed('mail'));
+  await other.post('/v1/api-keys', { name: 'Key' }, keyed('new'));
 });
 
 test("twelve tenants' slow queries leave connections for another's", async () => {

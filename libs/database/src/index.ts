@@ -22,7 +22,7 @@ export type { FoundEmail } from './stores/emails/search';
 export { isClaimOf } from './stores/events/event-key-store';
 export type { EventSummaryRow } from './stores/events/listing';
 export type { LoopCount } from './stores/loop-count-store';
-export type { CallClaim } from './stores/idempotent-call-store';
+export { CALL_ROW_BYTES, type CallClaim } from './stores/idempotent-call-store';
 export type { PollKey, PollOffer, PollOutcome } from './stores/poll-store';
 export type { BackupTimes } from './stores/recovery-store';
 export type { ReplaySource, ReplayStep } from './stores/replay/replay-step';

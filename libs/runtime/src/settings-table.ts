@@ -82,6 +82,9 @@ const behaviour = {
     .describe(
       'A `port:uid` list, which the local stack sets. Postern uses a server on such a port of 127.0.0.1 only while that user holds the port.',
     ),
+  max_stored_calls_mb: count(1, 1_000_000)
+    .default(256)
+    .describe("How many MiB one tenant's calls with an `Idempotency-Key` may keep in Postgres. Admin reads it."),
   log_level: oneOf('debug', 'info', 'warn', 'error').default('info').describe('`debug`, `info`, `warn` or `error`.'),
 };
 

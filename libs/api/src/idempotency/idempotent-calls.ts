@@ -9,6 +9,7 @@ import type { Caller } from '../caller';
 import { bearerOf } from '../key-checks';
 import { canonicalJson, readDigest, watchDigest } from './fingerprint';
 import { derive, Seed } from './seed';
+import { StoredCallLimit } from './stored-call-limit';
 
 /** Leaves room within the 10 seconds in which a caller is promised an answer. */
 const WAIT_MS = 8 * SECOND;
@@ -49,7 +50,10 @@ const otherBody = () =>
 export class IdempotentCalls implements OnModuleInit, OnModuleDestroy {
   private readonly stopping = new AbortController();
 
-  constructor(private readonly store: IdempotentCallStore) {}
+  constructor(
+    private readonly store: IdempotentCallStore,
+    private readonly limit: StoredCallLimit,
+  ) {}
 
   onModuleInit(): void {
     void repeatEvery(CLEAN_UP_MS, this.stopping.signal, async () => {
@@ -65,9 +69,12 @@ export class IdempotentCalls implements OnModuleInit, OnModuleDestroy {
     checkIdempotencyKey(call.key);
     const secret = derive(bearerOf(call.authorization), call.caller.tenantId, call.key, ...call.path);
     const [id, fingerprint] = [derive(secret, 'id'), derive(secret, 'input', canonicalJson(call.input))];
+    // Mail is limited by the tenant's quota, and stores far more than this row.
+    const tenantId = call.stream ? undefined : call.caller.tenantId;
+    if (tenantId) await this.checkLimit(tenantId, id);
 
     for (const deadline = performance.now() + WAIT_MS; performance.now() < deadline; await sleep(POLL_MS)) {
-      const claim = await this.store.claim(id, fingerprint);
+      const claim = await this.store.claim(id, fingerprint, tenantId);
       if (claim) return this.carryOut(call, secret, claim, work);
       const stored = await this.store.find(id);
       if (stored && !stored.fingerprint.equals(fingerprint)) throw otherBody();
@@ -77,6 +84,13 @@ export class IdempotentCalls implements OnModuleInit, OnModuleDestroy {
       return answer;
     }
     throw new Unavailable('The answer to a repeated call', 'the first call with its Idempotency-Key is under way');
+  }
+
+  /** A repeat stores nothing new, so it is answered at the limit too. */
+  private checkLimit(tenantId: string, id: Buffer): Promise<void> {
+    return this.limit.check(tenantId).catch(async (error: unknown) => {
+      if (!(error instanceof OverQuota && (await this.store.find(id)))) throw error;
+    });
   }
 
   private async carryOut(call: KeyedCall, secret: Buffer, claim: CallClaim, work: () => Promise<unknown>) {
@@ -89,7 +103,9 @@ export class IdempotentCalls implements OnModuleInit, OnModuleDestroy {
       throw error;
     });
     const answered: Answered = { answer, streamDigest: digest?.() };
-    await this.store.answer(claim, encrypt(derive(secret, 'answer'), claim.id, answered)).catch(warn);
+    const sealed = encrypt(derive(secret, 'answer'), claim.id, answered);
+    await this.store.answer(claim, sealed).catch(warn);
+    this.limit.noteAnswer(call.caller.tenantId, sealed.length);
     return answer;
   }
 }

@@ -11,6 +11,7 @@ import {
 import { DatabaseModule } from '@postern/database';
 import { from, lastValueFrom, type Observable } from 'rxjs';
 import { IdempotentCalls, type KeyedCall } from './idempotent-calls';
+import { StoredCallLimit } from './stored-call-limit';
 
 /** Gives nothing for a call with no Idempotency-Key. */
 type Describe = (context: ExecutionContext) => KeyedCall | undefined;
@@ -32,5 +33,5 @@ export function Idempotent(describe: Describe): MethodDecorator {
   return applyDecorators(SetMetadata(DESCRIBE, describe), UseInterceptors(IdempotencyInterceptor));
 }
 
-@Module({ imports: [DatabaseModule], providers: [IdempotentCalls], exports: [IdempotentCalls] })
+@Module({ imports: [DatabaseModule], providers: [IdempotentCalls, StoredCallLimit], exports: [IdempotentCalls] })
 export class IdempotencyModule {}

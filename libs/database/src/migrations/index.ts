@@ -23,3 +23,5 @@ export * from './1798848000200-compact-history';
 export * from './1798848000210-portal-sessions';
 export * from './1798848000220-matched-routes';
 export * from './1798848000240-unmarked-objects';
+export * from './1798848000320-idempotent-call-tenants';
+export * from './1798848000321-backlog-compression';
