@@ -28,6 +28,34 @@ test('items are written once, in order, one batch at a time, and within the size
   await fc.assert(property, { seed: 1 });
 });
 
+test("each owner's items keep their order where owners pass each other", async () => {
+  const item = fc.record({ owner: fc.constantFrom('a', 'b', 'c', undefined), bytes: fc.nat(40), waits: fc.nat(9) });
+  const property = fc.asyncProperty(fc.array(item, { minLength: 50 }), async (drawn) => {
+    const [items, written] = [drawn.map((item, index) => ({ ...item, index })), []];
+    const batcher = new Batcher<(typeof items)[number]>({
+      maxBytes: 80,
+      ownerOf: ({ owner }) => owner,
+      write: (batch) => tick().then(() => void written.push(...batch)),
+    });
+    for (const item of items) {
+      void batcher.add(item, item.bytes);
+      if (item.waits === 0) await tick();
+    }
+    await batcher.drain();
+    const byOwner = (all) => all.toSorted((a, b) => String(a.owner).localeCompare(String(b.owner)));
+    expect(byOwner(written)).toEqual(byOwner(items));
+  });
+  await fc.assert(property, { seed: 1 });
+});
+
+test("an owner with few items does not wait behind another's full batches", async () => {
+  const batches = [];
+  const write = async (batch) => void batches.push(batch.join());
+  const batcher = new Batcher<string>({ maxBytes: 80, ownerOf: (owner) => owner, write });
+  await Promise.all([...['busy', 'busy', 'busy'].map((item) => batcher.add(item, 80)), batcher.add('quiet', 1)]);
+  expect(batches).toEqual(['busy,quiet', 'busy', 'busy']);
+});
+
 test('a write that fails rejects its own items only', async () => {
   const batcher = new Batcher<string>({
     maxBytes: 1,

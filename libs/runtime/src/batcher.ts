@@ -1,11 +1,16 @@
 import { ENOUGH_ITEMS, Gathering } from './gathering';
 
+/** How much of one owner's may go ahead into a batch that is full, and the part by which all of them may overfill it. */
+const [AHEAD_BYTES_EACH, AHEAD_PART] = [16 * 1024, 1 / 8];
+
 export interface BatcherOptions<T> {
   /** `since` is when the first item came, by `performance.now()`. */
   write: (items: T[], since: number) => Promise<void>;
   /** How long a batch gathers, given the size of the one before. Where callers wait for it, `Gathering` can decide. */
   lingerMs?: ((previousSize: number) => number) | 'while items keep coming';
   maxBytes?: number;
+  /** Where it is given, only each owner's items keep their order, and an owner with few does not wait behind full batches. */
+  ownerOf?: (item: T) => string | undefined;
 }
 
 class Batch<T> {
@@ -14,6 +19,8 @@ class Batch<T> {
   lastItemAt = this.since;
   bytes = 0;
   urgent = false;
+  /** The bytes of each owner that were added while several batches were waiting. */
+  owners?: Map<string, number>;
   settle!: (result: Promise<void>) => void;
   readonly written = new Promise<void>((resolve) => (this.settle = resolve));
 
@@ -42,10 +49,8 @@ export class Batcher<T> {
   /** The items of one batch share one promise. */
   add(item: T, bytes = 0): Promise<void> {
     let batch = this.waiting.at(-1);
-    if (!batch || batch.bytes + bytes > (this.options.maxBytes ?? Infinity)) {
-      this.flush();
-      this.waiting.push((batch = new Batch()));
-    }
+    if (!batch || batch.bytes + bytes > (this.options.maxBytes ?? Infinity) || this.waiting.length > 1)
+      batch = this.batchFor(item, bytes);
     batch.items.push(item);
     batch.bytes += bytes;
     if (this.gathering && !batch.urgent) {
@@ -66,6 +71,28 @@ export class Batcher<T> {
   async drain(): Promise<void> {
     this.flush();
     await this.running;
+  }
+
+  private batchFor(item: T, bytes: number): Batch<T> {
+    const { maxBytes = Infinity, ownerOf } = this.options;
+    const owner = this.waiting.length > 0 ? ownerOf?.(item) : undefined;
+    let batch = owner !== undefined && this.mayGoAhead(owner, bytes) ? this.waiting[0] : undefined;
+    const last = this.waiting.at(-1);
+    if (last && last.bytes + bytes <= maxBytes) batch ??= last;
+    if (!batch) {
+      this.flush();
+      this.waiting.push((batch = new Batch()));
+    }
+    if (owner !== undefined) (batch.owners ??= new Map()).set(owner, (batch.owners.get(owner) ?? 0) + bytes);
+    return batch;
+  }
+
+  private mayGoAhead(owner: string, bytes: number): boolean {
+    const [first] = this.waiting;
+    if (!first || this.waiting.length === 1) return false;
+    if (this.waiting.findLastIndex(({ owners }) => owners?.has(owner)) > 0) return false;
+    const fits = first.bytes + bytes <= (this.options.maxBytes ?? Infinity) * (1 + AHEAD_PART);
+    return fits && (first.owners?.get(owner) ?? 0) + bytes <= AHEAD_BYTES_EACH;
   }
 
   private async run(): Promise<void> {

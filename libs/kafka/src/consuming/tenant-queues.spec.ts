@@ -30,13 +30,16 @@ test('every item is in one batch, in its order, and no tenant is in two batches 
   }
 });
 
-test('a quiet tenant waits for one batch of a busy one, and shares none with it', () => {
+test('a quiet tenant waits for one batch however many are busy, and shares none with them', () => {
   const queues = new TenantQueues(() => 1);
-  for (let position = 0; position < 5000; position++) queues.add('busy', { item: 0, position });
+  for (let position = 0; position < 5000; position++) queues.add(`busy${position % 5}`, { item: 0, position });
   queues.add('quiet', { item: 0, position: 5000 });
-  expect([...queues.nextBatch().keys()]).toEqual(['busy']);
-  queues.release('busy');
+  expect([...queues.nextBatch().keys()]).toEqual(['busy0']);
+  queues.release('busy0');
   expect([...queues.nextBatch().keys()]).toEqual(['quiet']);
+  queues.release('quiet');
+  queues.add('quiet', { item: 0, position: 5001 });
+  expect([...queues.nextBatch().keys()]).toEqual(['busy1']);
 });
 
 test('only the tenant that needs a dependency waits for it, and it keeps its order', async () => {

@@ -11,6 +11,7 @@ export class TenantQueues<T> {
   /** In the order of their turns. */
   private readonly queues = new Map<string, Denque<Job<T>>>();
   private readonly inBatch = new Set<string>();
+  private wasLastBusy = false;
 
   constructor(private readonly deliveriesOf: (item: T) => number) {}
 
@@ -20,16 +21,28 @@ export class TenantQueues<T> {
     queue.push(job);
   }
 
-  /** Gives jobs by tenant. Call `release` for each tenant once its jobs are handled. */
+  /**
+   * Gives jobs by tenant. Call `release` for each tenant once its jobs are handled. The quiet tenants have a turn after
+   * each busy one's, so their wait does not grow with the number of busy tenants.
+   */
   nextBatch(): Map<string, Job<T>[]> | undefined {
+    return (this.wasLastBusy ? this.takeBatch(true) : undefined) ?? this.takeBatch(false);
+  }
+
+  release(tenantId: string): void {
+    this.inBatch.delete(tenantId);
+  }
+
+  private takeBatch(isForQuiet: boolean): Map<string, Job<T>[]> | undefined {
     const batch = new Map<string, Job<T>[]>();
     let [items, deliveries] = [0, 0];
     for (const [tenantId, queue] of this.queues) {
       if (this.inBatch.has(tenantId)) continue;
-      if (batch.size > 0 && queue.length > MAX_SHARED) continue;
+      const isShared = isForQuiet || batch.size > 0;
+      if (isShared && queue.length > MAX_SHARED) continue;
       const head = this.headOf(queue);
       const isBusy = queue.length > MAX_SHARED || head.count < queue.length || head.deliveries > MAX_SHARED;
-      if (batch.size > 0 && isBusy) continue;
+      if (isShared && isBusy) continue;
       [items, deliveries] = [items + head.count, deliveries + head.deliveries];
       if (batch.size > 0 && (items > MAX_BATCH || deliveries > MAX_RESERVATION)) break;
       batch.set(
@@ -39,13 +52,10 @@ export class TenantQueues<T> {
       this.inBatch.add(tenantId);
       this.queues.delete(tenantId);
       if (!queue.isEmpty()) this.queues.set(tenantId, queue);
+      this.wasLastBusy = isBusy;
       if (isBusy) break;
     }
     return batch.size > 0 ? batch : undefined;
-  }
-
-  release(tenantId: string): void {
-    this.inBatch.delete(tenantId);
   }
 
   /** The first jobs that fit in one batch, and one at least. */

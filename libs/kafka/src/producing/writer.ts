@@ -27,7 +27,7 @@ interface Entry {
   partition?: number;
 }
 
-/** Appends to Kafka in batches, in order, with one request in flight. */
+/** Appends to Kafka in batches, with one request in flight. Each tenant's items keep their order. */
 export class Writer {
   private readonly batcher: Batcher<Entry>;
   private readonly sender: BatchSender;
@@ -44,6 +44,7 @@ export class Writer {
     this.batcher = new Batcher({
       lingerMs: options.lingerMs,
       maxBytes: MAX_BATCH_BYTES,
+      ownerOf: ({ topic, item }) => topic.tenantOf?.(item),
       write: (entries, since) => {
         this.writingSince = performance.now();
         return this.write(entries, since).finally(() => (this.writingSince = Infinity));
