@@ -5,6 +5,7 @@ import type { Delivery } from '@postern/domain';
 import { GroupConsumer, type OwnedPartition, type Worker } from '@postern/kafka';
 import { DELIVERIES, partitionOf } from '@postern/messages';
 import type { Tasks } from '@postern/runtime';
+import { BacklogTurns } from './backlog/backlog-turns';
 import { PartitionBacklog } from './backlog/partition-backlog';
 import { WebhookBacklog } from './backlog/webhook-backlog';
 import { PartitionDispatcher } from './partition-dispatcher';
@@ -25,6 +26,7 @@ export class DispatcherConsumer extends GroupConsumer<Delivery> implements OnMod
   /** They are apart, so that pages which wait to be sent cannot take the room that sending them needs. */
   private readonly requestMemory = new MemoryLimit(96 * 1024 * 1024);
   private readonly pageMemory = new MemoryLimit(96 * 1024 * 1024);
+  private readonly backlogTurns = new BacklogTurns((webhookId) => this.tenantOf(webhookId));
 
   constructor(
     private readonly database: Database,
@@ -56,11 +58,16 @@ export class DispatcherConsumer extends GroupConsumer<Delivery> implements OnMod
 
   open(partition: OwnedPartition<Delivery>): Worker<Delivery> {
     const { catalog, budget, sender, recorder, status } = this;
-    const partitionBacklog = new PartitionBacklog(this.backlogStore, partition.number, partition.signal);
+    const partitionBacklog = new PartitionBacklog(
+      this.backlogStore,
+      this.backlogTurns,
+      partition.number,
+      partition.signal,
+    );
     const loops = new PartitionLoopGuard(this.loopCounts, partition.number, partition.signal);
     const createQueue = (webhookId: string, tasks: Tasks): WebhookQueue => {
       const wake = () => queue.startDueWork();
-      const tenantId = catalog.webhooks.get(webhookId)?.tenant_id ?? '';
+      const tenantId = this.tenantOf(webhookId);
       const pages = this.pageMemory.open(tenantId, wake);
       const webhookBacklog = new WebhookBacklog(webhookId, partitionBacklog, partition, recorder, tasks, pages, wake);
       const queue: WebhookQueue = new WebhookQueue(
@@ -81,5 +88,9 @@ export class DispatcherConsumer extends GroupConsumer<Delivery> implements OnMod
       ids.filter(isOurs),
     );
     return new PartitionDispatcher(partition, catalog, budget, createQueue, waiting, loops);
+  }
+
+  private tenantOf(webhookId: string): string {
+    return this.catalog.webhooks.get(webhookId)?.tenant_id ?? '';
   }
 }

@@ -1,11 +1,10 @@
 import type { BacklogCursor, BacklogEntry, BacklogStore, BacklogWrite, PartitionClaim } from '@postern/database';
 import { Batcher, retryWhileUnavailable } from '@postern/runtime';
+import type { BacklogTurns } from './backlog-turns';
+import type { Due } from './due';
 
 const MAX_BATCH_BYTES = 4 * 1024 * 1024;
 const ROW_BYTES = 500;
-
-/** When something is to be done. A number is a time by `Date.now()`. */
-export type Due = 'now' | 'never' | number;
 
 /**
  * The backlog, as one partition's owner uses it. It writes in batches, waits for Postgres, and shows its claim with each
@@ -16,13 +15,18 @@ export type Due = 'now' | 'never' | number;
  */
 export class PartitionBacklog {
   private readonly claim: Promise<PartitionClaim>;
-  private readonly writes = new Batcher<BacklogWrite>({ maxBytes: MAX_BATCH_BYTES, write: (all) => this.flush(all) });
+  private readonly writes = new Batcher<BacklogWrite>({
+    maxBytes: MAX_BATCH_BYTES,
+    ownerOf: (write) => (write.kind === 'approve' ? write.webhookId : write.entry.item.webhook_id),
+    write: (all) => this.flush(all),
+  });
   /** The latest time that was written or read up to. It never goes back. */
   private clock = Date.now();
   private isWriting = false;
 
   constructor(
     private readonly backlogStore: BacklogStore,
+    private readonly turns: BacklogTurns,
     partition: number,
     private readonly signal: AbortSignal,
   ) {
@@ -34,12 +38,16 @@ export class PartitionBacklog {
   }
 
   write(write: BacklogWrite): Promise<void> {
-    return this.writes.add(write, ROW_BYTES + (write.kind === 'add' ? write.entry.item.body.length : 0));
+    if (write.kind !== 'add') return this.writes.add(write, ROW_BYTES);
+    const { item, key } = write.entry;
+    const add = () => this.writes.add(write, ROW_BYTES + item.body.length);
+    // The rows of an ordering key must be written in the order in which they came.
+    return key === undefined ? this.turns.insert(item.webhook_id, item.body.length, add) : add();
   }
 
   /** A page of ready rows, and when the next unread row is ready. */
-  read(webhookId: string, after: BacklogCursor, limit: number) {
-    return this.withClaim(async (claim) => {
+  read(webhookId: string, after: BacklogCursor, limit: number, maxBytes: number) {
+    return this.readInTurn(webhookId, maxBytes, async (claim) => {
       const readyBy = this.isWriting ? this.clock - 1 : (this.clock = Math.max(this.clock, Date.now()));
       const page = await this.backlogStore.readReady(claim, webhookId, after, readyBy, limit);
       if (page.entries.length === limit) return { ...page, next: 'now' as Due, hasRows: true };
@@ -50,11 +58,13 @@ export class PartitionBacklog {
   }
 
   readSuccessors(webhookId: string, keys: string[], rowsOfEach: number, maxBytes: number) {
-    return this.withClaim((claim) => this.backlogStore.readSuccessors(claim, webhookId, keys, rowsOfEach, maxBytes));
+    return this.readInTurn(webhookId, 0, (claim) =>
+      this.backlogStore.readSuccessors(claim, webhookId, keys, rowsOfEach, maxBytes),
+    );
   }
 
   findUnsendable(...query: Parameters<BacklogStore['findUnsendable']>): Promise<BacklogEntry[]> {
-    return this.withClaim(() => this.backlogStore.findUnsendable(...query));
+    return this.readInTurn(query[0], 0, () => this.backlogStore.findUnsendable(...query));
   }
 
   private async flush(writes: BacklogWrite[]): Promise<void> {
@@ -63,6 +73,10 @@ export class PartitionBacklog {
     await this.withClaim((claim) => this.backlogStore.write(claim, writes, readyAt)).finally(
       () => (this.isWriting = false),
     );
+  }
+
+  private readInTurn<T>(webhookId: string, bytes: number, work: (claim: PartitionClaim) => Promise<T>): Promise<T> {
+    return this.withClaim((claim) => this.turns.read(webhookId, bytes, () => work(claim)));
   }
 
   private async withClaim<T>(work: (claim: PartitionClaim) => Promise<T>): Promise<T> {

@@ -1,26 +1,22 @@
 import type { BacklogCursor, BacklogEntry, BacklogWrite, DropReason, WebhookRow } from '@postern/database';
-import { DAY, type Delivery, type HoldReason, MAX_EVENT_BYTES, MINUTE, SECOND } from '@postern/domain';
+import { type Delivery, type HoldReason, MINUTE, SECOND } from '@postern/domain';
 import type { OwnedPartition } from '@postern/kafka';
 import type { Tasks } from '@postern/runtime';
-import Denque from 'denque';
 import type { KafkaDelivery } from '../scheduling/kafka-delivery';
 import { type MemoryAccount, SMALL_BYTES } from '../scheduling/memory-limit';
 import type { DeliveryRecorder } from '../sending/delivery-recorder';
 import { BacklogDelivery } from './backlog-delivery';
-import { KeyTurns } from './key-turns';
-import type { Due, PartitionBacklog } from './partition-backlog';
-import { ROW_BYTES, Successors } from './successors';
+import { type Due, earlier, isDue } from './due';
+import { expiryCutoff } from './expiry';
+import { LoadedRows } from './loaded-rows';
+import { PageSize } from './page-size';
+import type { PartitionBacklog } from './partition-backlog';
+import { Successors } from './successors';
 
-const EXPIRY_MS = 3 * DAY;
-/** Pages grow while they are used up this fast, so a slow endpoint holds few rows in memory and a fast one many. */
-const FAST_PAGE_MS = 500;
-const [SMALLEST_PAGE, LARGEST_PAGE] = [16, 1000];
 /** Reading stops while this many rows are read and not yet completed, as when Kafka is down. */
 const MAX_UNCOMPLETED = 4000;
 const LOW_BYTES = 2 * 1024 * 1024;
 const REREAD_MS = 50;
-/** The store gives no larger page. */
-const MAX_PAGE_BYTES = 4 * 1024 * 1024;
 /** A page of which nothing was completed for this long is given up, if other webhooks wait for memory. */
 const UNUSED_PAGE_MS = 5 * SECOND;
 const START: BacklogCursor = { readyAt: 0, position: -1 };
@@ -29,21 +25,16 @@ const START: BacklogCursor = { readyAt: 0, position: -1 };
 export class WebhookBacklog {
   /** Whether deliveries wait here that a new one must queue behind. */
   mustQueue = false;
-  private readonly loaded = new Denque<BacklogDelivery>();
-  private loadedBytes = 0;
+  private readonly loaded: LoadedRows;
   private readonly successors: Successors;
-  private readonly keyTurns = new KeyTurns<BacklogDelivery>();
+  private readonly pageSize: PageSize;
   /** False while each ordering key is known to have one row at most. */
   private mayHaveSuccessors = false;
   private cursor = START;
-  /** The largest bodies that this owner added, and that it last read. They tell how much room a page needs. */
-  private readonly largest = { added: 0, read: 0 };
   /** When a page was last read, or a row removed. */
   private lastUsedAt = 0;
   /** It starts nothing more, so that it can give up its page once what is under way has ended. */
   private isUnloading = false;
-  private pageSize = SMALLEST_PAGE;
-  private lastReadAt = 0;
   private nextRead: Due = 'never';
   /** A review looks for rows that were released or cancelled, or have expired. */
   private nextReview: Due = 'never';
@@ -63,7 +54,9 @@ export class WebhookBacklog {
     readonly memory: MemoryAccount,
     private readonly wake: () => void,
   ) {
+    this.loaded = new LoadedRows(memory);
     this.successors = new Successors(memory);
+    this.pageSize = new PageSize(memory);
   }
 
   get isEmpty(): boolean {
@@ -71,7 +64,7 @@ export class WebhookBacklog {
   }
 
   peek(): BacklogDelivery | undefined {
-    return this.isUnloading ? undefined : this.loaded.peekFront();
+    return this.isUnloading ? undefined : this.loaded.peek();
   }
 
   /** False while too many sent rows are still in the table. A webhook with none under way may always send one. */
@@ -80,19 +73,17 @@ export class WebhookBacklog {
   }
 
   shift(): void {
-    const first = this.loaded.shift();
-    if (first) this.count(first, -1);
+    this.loaded.shift();
   }
 
   unshift(delivery: BacklogDelivery): void {
     this.loaded.unshift(delivery);
-    this.count(delivery, 1);
   }
 
   /** For a webhook that has rows from before this process owned the partition. */
   recover(): void {
     this.mustQueue = this.hasRows = this.mayHaveSuccessors = true;
-    this.largest.read = MAX_EVENT_BYTES;
+    this.pageSize.noteUnknownRows();
     this.nextRead = this.nextReview = 'now';
     this.wake();
   }
@@ -111,7 +102,7 @@ export class WebhookBacklog {
   loadSuccessor(delivery: BacklogDelivery): boolean {
     const next = this.successors.takeAfter(delivery);
     if (!next) return false;
-    this.push(this.keyTurns.end(delivery));
+    this.loaded.endTurn(delivery);
     this.load(next);
     return true;
   }
@@ -147,58 +138,39 @@ export class WebhookBacklog {
     }
     if (this.isBusy) return;
     const isPageUnused =
-      this.loadedBytes + this.successors.bytes > SMALL_BYTES && now - this.lastUsedAt > UNUSED_PAGE_MS;
+      this.loaded.bytes + this.successors.bytes > SMALL_BYTES && now - this.lastUsedAt > UNUSED_PAGE_MS;
     this.isUnloading = isPageUnused && this.memory.isWantedByOthers;
     if (this.isUnloading && this.uncompleted === this.loaded.length && this.pendingWrites === 0) this.unload(now);
-    const isLow = this.loaded.length <= this.pageSize / 2 && this.loadedBytes < LOW_BYTES;
+    const isLow = this.loaded.length <= this.pageSize.rows / 2 && this.loaded.bytes < LOW_BYTES;
     const wantsPage = !webhook?.paused && !this.isUnloading && isLow && this.uncompleted < MAX_UNCOMPLETED;
     if (isDue(this.nextReview, now)) this.tasks.add(this.whileBusy(() => this.review(webhook, now)));
     else if (isDue(this.nextRead, now) && wantsPage) this.readIfRoom(now);
   }
 
   private readIfRoom(now: number): void {
-    const factor = now - this.lastReadAt < FAST_PAGE_MS ? 2 : 0.5;
-    const size = Math.min(Math.max(Math.floor(this.pageSize * factor), SMALLEST_PAGE), LARGEST_PAGE);
-    const rowBytes = Math.max(this.largest.added, this.largest.read) + ROW_BYTES;
-    const bytesOf = (rows: number) => Math.min(rows * rowBytes, MAX_PAGE_BYTES);
-    const rows = this.memory.fits(bytesOf(size)) ? size : SMALLEST_PAGE;
-    const bytes = bytesOf(rows);
-    if (!this.memory.hasRoom(bytes)) return;
-    this.pageSize = rows;
+    const bytes = this.pageSize.planRead(now);
+    if (bytes === undefined) return;
     this.memory.add(bytes);
-    this.tasks.add(this.whileBusy(() => this.read(now).finally(() => this.memory.add(-bytes))));
+    this.tasks.add(this.whileBusy(() => this.read(now, bytes).finally(() => this.memory.add(-bytes))));
   }
 
   private load(entry: BacklogEntry): void {
-    const delivery = new BacklogDelivery(entry, this.partition, this);
     this.uncompleted++;
-    if (this.keyTurns.start(delivery)) this.push(delivery);
-  }
-
-  private push(delivery?: BacklogDelivery): void {
-    if (!delivery) return;
-    this.loaded.push(delivery);
-    this.count(delivery, 1);
+    this.loaded.add(new BacklogDelivery(entry, this.partition, this));
   }
 
   private async end(write: BacklogWrite, delivery: BacklogDelivery, next?: BacklogEntry): Promise<void> {
     await this.write(write);
     this.successors.noteEnded(delivery);
     this.uncompleted--;
-    this.push(this.keyTurns.end(delivery));
+    this.loaded.endTurn(delivery);
     if (next) this.load(next);
-  }
-
-  private count({ item: { body } }: BacklogDelivery, sign: 1 | -1): void {
-    this.loadedBytes += sign * body.length;
-    this.memory.add(sign * (body.length + ROW_BYTES));
   }
 
   /** With nothing under way, every row in the table is unsent, so reading can start again as a new owner's does. */
   private unload(now: number): void {
-    while (!this.loaded.isEmpty()) this.shift();
+    this.loaded.clear();
     this.successors.clear();
-    this.keyTurns.clear();
     this.isUnloading = false;
     this.uncompleted = 0;
     this.cursor = START;
@@ -210,7 +182,7 @@ export class WebhookBacklog {
     const { item, position, key } = delivery;
     const entry = { item, position, key, heldAt: Date.now() };
     const write: BacklogWrite = { kind: 'add', entry, awaitsApproval: reason === 'loop_guard' };
-    this.largest.added = Math.max(this.largest.added, item.body.length);
+    this.pageSize.noteAdded(entry);
     await this.write(write);
     this.hasRows = true;
     this.mayHaveSuccessors ||= key !== undefined && !write.isFirstOfKey;
@@ -244,18 +216,19 @@ export class WebhookBacklog {
     return this.nextRead !== 'never';
   }
 
-  private async read(now: number): Promise<void> {
-    this.lastReadAt = now;
+  private async read(now: number, maxBytes: number): Promise<void> {
     this.nextRead = 'never';
     this.successors.forgetEnded();
-    const page = await this.partitionBacklog.read(this.webhookId, this.cursor, this.pageSize);
+    const page = await this.partitionBacklog.read(this.webhookId, this.cursor, this.pageSize.rows, maxBytes);
     const { cursor, hasRows, next } = page;
     const entries = page.entries.filter((entry) => !this.successors.wasReadAhead(entry));
     if (this.mayHaveSuccessors) await this.readSuccessors(entries);
     for (const entry of entries) this.load(entry);
-    if (entries.length > 0) this.largest.read = Math.max(...entries.map(({ item }) => item.body.length));
-    if (!hasRows && this.pendingWrites === 0 && !this.expectsRows())
-      [this.largest.added, this.mayHaveSuccessors] = [0, false];
+    this.pageSize.noteRead(entries);
+    if (!hasRows && this.pendingWrites === 0 && !this.expectsRows()) {
+      this.pageSize.noteNoRows();
+      this.mayHaveSuccessors = false;
+    }
     this.cursor = cursor;
     if (entries.length > 0) this.lastUsedAt = Date.now();
     this.hasRows = hasRows;
@@ -267,7 +240,7 @@ export class WebhookBacklog {
   private async readSuccessors(page: BacklogEntry[]): Promise<void> {
     const { rows, bytes } = this.successors.room;
     const keys = page.flatMap(({ key }) => key ?? []);
-    const each = Math.floor(Math.min(this.pageSize - page.length, rows) / keys.length);
+    const each = Math.floor(Math.min(this.pageSize.rows - page.length, rows) / keys.length);
     if (keys.length === 0 || each === 0 || !this.memory.fits(bytes)) return;
     const byKey = await this.partitionBacklog.readSuccessors(this.webhookId, keys, each, bytes);
     for (const entry of page) if (entry.key !== undefined) this.successors.add(entry, byKey.get(entry.key) ?? []);
@@ -296,13 +269,4 @@ export class WebhookBacklog {
       after = found.at(-1);
     }
   }
-}
-
-const isDue = (due: Due, now: number) => due === 'now' || (due !== 'never' && due <= now);
-const earlier = (a: Due, b: Due) => (b === 'never' || (b !== 'now' && isDue(a, b)) ? a : b);
-
-/** What was held before this time has expired. Nothing expires during a pause, and the days count anew after one. */
-function expiryCutoff({ paused, resumed_at }: WebhookRow, now: number): number | undefined {
-  const cutoff = now - EXPIRY_MS;
-  return paused || (resumed_at && resumed_at.getTime() > cutoff) ? undefined : cutoff;
 }

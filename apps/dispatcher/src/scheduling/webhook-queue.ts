@@ -11,6 +11,7 @@ import type { WebhookStatus } from '../sending/webhook-status';
 import { decide, nextSendAt } from './decide';
 import { KafkaDelivery } from './kafka-delivery';
 import { type MemoryAccount, memoryOf } from './memory-limit';
+import { QueuePace } from './queue-pace';
 import type { SendBudget } from './send-budget';
 import { WebhookThrottle } from './webhook-throttle';
 
@@ -22,6 +23,7 @@ const MAX_WAIT_MS = SECOND;
 /** One webhook's deliveries. They wait in memory for a moment at most, and in the backlog for any longer. */
 export class WebhookQueue {
   private readonly inMemory = new Denque<KafkaDelivery>();
+  private readonly pace = new QueuePace(performance.now());
   /** A webhook that has been deleted has none, and its deliveries are cancelled. */
   private throttle?: WebhookThrottle;
   /** The throttle that it had before. A request that is still in flight may yet be put back in this queue. */
@@ -87,6 +89,7 @@ export class WebhookQueue {
       this.hasMemoryTurn = this.isWaitingForBudget;
       if (this.isWaitingForBudget) return;
       (next.source === 'kafka' ? inMemory : webhookBacklog).shift();
+      this.pace.noteStart();
       throttle?.start(next, now);
       this.tasks.add(
         throttle ? this.sender.deliver(next, throttle, this.startDueWork) : this.recorder.drop(next, 'webhook_deleted'),
@@ -94,13 +97,14 @@ export class WebhookQueue {
     }
   };
 
-  /** The periodic check. While this process is overloaded, a queue stays in memory, and so pauses the partition. */
+  /** The periodic check. A queue that moves fast, or waits only for this process, stays in memory and the rest in Kafka. */
   check(now: number, isOverloaded: boolean): void {
     const first = this.inMemory.peekFront();
+    const isSlow = this.pace.slowForMs(now, !first) > MAX_WAIT_MS && !isOverloaded;
     if (first && this.throttle) {
       const room = Math.min(MAX_LENGTH, MAX_BYTES / first.item.body.length);
       const isOverdue = this.inMemory.length > room || now - first.queuedAt > MAX_WAIT_MS;
-      if (isOverdue && (!isOverloaded || this.throttle.isBottleneck(now))) this.webhookBacklog.mustQueue = true;
+      if (isOverdue && (isSlow || this.throttle.isBottleneck(now))) this.webhookBacklog.mustQueue = true;
       this.moveToBacklog(now);
     }
     this.startDueWork();
