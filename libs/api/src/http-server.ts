@@ -9,11 +9,13 @@ import { jsonOf } from './endpoint';
 import { checkKeys } from './key-checks';
 import { LARGE_BODY_BYTES, LargeBodies } from './large-bodies';
 import { sendProblem } from './problem';
+import { RefusedBodies } from './refused-bodies';
 
 const DEFAULT_BODY_LIMIT = 256 * 1024;
 /** A body of unknown length needs room for the call's whole limit, so it asks for that only from this size on. */
 const LARGE_CHUNKED_BYTES = 1024 * 1024;
 const largeBodies = new LargeBodies();
+const refusedBodies = new RefusedBodies();
 const NO_FIELDS = z.strictObject({}).nullable();
 
 /** Fastify, with its own reading of bodies off: a call takes one kind of body, whatever type the client named. */
@@ -56,7 +58,6 @@ function readBody(limit: number): preHandlerHookHandler {
   return (request, reply, done) => {
     const length = request.headers['content-length'];
     const [declared, largeAbove] = length ? [Number(length), LARGE_BODY_BYTES] : [limit, LARGE_CHUNKED_BYTES];
-    if (declared > limit) return done(tooLarge());
     const chunks: Buffer[] = [];
     let size = 0;
     const parse = () => {
@@ -66,7 +67,7 @@ function readBody(limit: number): preHandlerHookHandler {
     };
     const onEnd = () => (size > LARGE_BODY_BYTES ? largeBodies.handle(tenantOf(request), size, parse) : parse());
     const refuse = (error: Error) => {
-      request.raw.off('data', onData).off('end', onEnd).resume();
+      refusedBodies.discard(tenantOf(request), request.raw.off('data', onData).off('end', onEnd));
       done(error);
     };
     const awaitRoom = () => {
@@ -84,7 +85,8 @@ function readBody(limit: number): preHandlerHookHandler {
       if ((size += chunk.length) > limit) refuse(tooLarge());
       else if (wasSmall && size > largeAbove) awaitRoom();
     };
-    request.raw.on('data', onData).on('end', onEnd);
+    if (declared > limit) refuse(tooLarge());
+    else request.raw.on('data', onData).on('end', onEnd);
   };
 }
 

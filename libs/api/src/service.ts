@@ -46,6 +46,8 @@ export async function startService(
   setFlagsFromString('--no-parallel-scavenge');
   // V8 would collect the young heap when it is only four fifths full.
   setFlagsFromString('--no-minor-gc-task');
+  // V8 would let the old heap grow to four times what is in use.
+  setFlagsFromString('--heap-growing-percent=75');
   const server = createHttpServer(request_stall_seconds);
   const app = await bootstrap(settings, { imports: [OperationsModule, module], providers }, (root, options) =>
     NestFactory.create<NestFastifyApplication>(root, server, { ...options, bodyParser: false }),

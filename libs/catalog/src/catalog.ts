@@ -9,8 +9,10 @@ import { Snapshot, type Table } from './snapshot';
 /** NOTIFY brings changes at once. This keeps the promise of a second where a notice is lost. */
 const POLL_MS = 600;
 const TIMEOUT_MS = 3 * SECOND;
-/** How long Postgres is waited for where Kafka can answer instead, or where it is known to be down. */
+/** How long Postgres is waited for where it is known to be down. */
 const SHORT_WAIT_MS = 200;
+/** The same where Kafka can answer instead. Events wait for this long when Postgres first stops answering. */
+const QUICK_WAIT_MS = 100;
 
 /**
  * Each service's copy of the configuration. While Postgres is down or late, it stays usable for the tenants whose
@@ -92,7 +94,7 @@ export class Catalog extends Snapshot implements OnModuleInit, OnModuleDestroy {
 
   /** False means that the cache may still be old. The refresh goes on. */
   private syncQuickly(): Promise<boolean> {
-    return withTimeout(SHORT_WAIT_MS, 'Postgres', this.sync()).catch(() => false);
+    return withTimeout(QUICK_WAIT_MS, 'Postgres', this.sync()).catch(() => false);
   }
 
   /** Announcements are also read after each change, so that few are unread when Postgres fails. */

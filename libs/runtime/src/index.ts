@@ -11,3 +11,4 @@ export * from './settings-table';
 export * from './tasks';
 export { startTracing, tracing } from './tracing/tracing';
 export * from './waiting';
+export { WorkRates } from './work-rates';

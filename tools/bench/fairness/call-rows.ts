@@ -1,11 +1,12 @@
 import { SECOND } from '@postern/domain';
-import { sleep } from '@postern/runtime';
 import { once, setMaxListeners } from 'node:events';
-import { type IncomingMessage, request } from 'node:http';
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
 import { EMAILS } from '../../harness/client';
 import { range } from '../tenants';
 import { repeatFor, type Row, type Scene } from './scene';
 import type { Tenant } from './tenant';
+import type { Uploads } from './uploader';
 
 const MIB = 1024 * 1024;
 
@@ -19,8 +20,9 @@ const COPY_EMAIL = `
 /** It is within every limit, and slow to compile. */
 const costlyFilter = (seq: number) => `data.text.matches("(?i)${'[\\\\x{10a}-\\\\x{ffff}]'.repeat(19)}${seq}")`;
 
-const forAWhile = ({ scaled }: Scene, callers: number, work: () => Promise<unknown>) =>
-  repeatFor(Math.max(scaled(8), 4) * SECOND, callers, work);
+const aWhileMs = ({ scaled }: Scene) => Math.max(scaled(8), 4) * SECOND;
+const forAWhile = (scene: Scene, callers: number, work: () => Promise<unknown>) =>
+  repeatFor(aWhileMs(scene), callers, work);
 
 const listAndWrite = (quiet: Tenant) =>
   Promise.all([quiet.timed('GET', EMAILS), quiet.timed('PATCH', quiet.webhookPath, { name: String(Date.now()) })]);
@@ -42,19 +44,16 @@ const searches = (name: string, others: number, emails: number): Row => ({
     Promise.all(scene.others.map(({ client }) => forAWhile(scene, 100, () => client.get(`${EMAILS}?q=zq`)))),
 });
 
-/** Sends a batch that is refused only once it has been read and parsed. */
-function refusedBatches(scene: Scene, callers: number, data: object): Promise<void> {
+async function refusedBatches(scene: Scene, callers: number, data: object): Promise<void> {
   const events = [...range(999).map(() => ({ event_type: 'bench.none', data })), {}];
-  const body = Buffer.from(JSON.stringify({ events }));
-  const url = scene.rig.urlOf('POST', '/v1/events/batch');
-  return forAWhile(scene, callers, async () => {
-    // `fetch` would copy the body for each call, in the thread that also times the quiet tenant.
-    const sent = request(url, { method: 'POST', headers: scene.busy.client.headers }).on('error', () => undefined);
-    const [response] = (await once(sent.end(body), 'response')) as [IncomingMessage];
-    const { statusCode: status = 0 } = response.resume();
-    if (status === 429) await sleep(SECOND);
-    else if (status !== 422) throw new Error(`A faulty batch got ${status}`);
-  });
+  const workerData: Uploads = {
+    url: scene.rig.urlOf('POST', '/v1/events/batch'),
+    headers: scene.busy.client.headers,
+    json: JSON.stringify({ events }),
+    callers,
+    ms: aWhileMs(scene),
+  };
+  await once(new Worker(join(__dirname, 'uploader.js'), { workerData }), 'exit');
 }
 
 export const CALL_ROWS: Row[] = [

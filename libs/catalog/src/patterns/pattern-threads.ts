@@ -1,4 +1,5 @@
 import { FairLimiter, MINUTE, Unavailable } from '@postern/domain';
+import { sleep, WorkRates } from '@postern/runtime';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
@@ -7,19 +8,25 @@ import type { Question } from './pattern-worker';
 /** One tenant gets one of them, so the second starts only when two tenants need a thread at once. */
 const THREADS = 2;
 const IDLE_MS = 2 * MINUTE;
+/** Beyond a first burst, a tenant's patterns get this part of one core, so that they leave time for deliveries. */
+const [SHARE, BURST_MS] = [1 / 3, 500];
 
 /** Threads that run patterns, one question at a time each. They start when they are needed, and end when long idle. */
 export class PatternThreads {
   private readonly turns = new FairLimiter(THREADS);
   private readonly idle: { worker: Worker; timer: NodeJS.Timeout }[] = [];
+  private readonly rates = new WorkRates(SHARE, BURST_MS);
 
   ask<Answer>(tenantId: string, question: Question): Promise<Answer> {
     return this.turns.run(tenantId, async () => {
+      const restMs = this.rates.waitMs(tenantId);
+      if (restMs > 0) await sleep(restMs);
       try {
         const worker = this.take();
         worker.postMessage(question);
         // A thread that fails has ended, and is not put back.
-        const [answer] = (await once(worker, 'message')) as [Answer];
+        const [{ answer, ms }] = (await once(worker, 'message')) as [{ answer: Answer; ms: number }];
+        this.rates.spend(tenantId, ms);
         this.putBack(worker);
         return answer;
       } catch (error) {

@@ -8,6 +8,8 @@ export interface Question {
 }
 
 const port = parentPort as MessagePort;
-port.on('message', ({ pattern, texts }: Question) =>
-  port.postMessage(texts ? matchesAny(pattern, texts) : inspect(pattern)),
-);
+port.on('message', ({ pattern, texts }: Question) => {
+  const start = performance.now();
+  const answer = texts ? matchesAny(pattern, texts) : inspect(pattern);
+  port.postMessage({ answer, ms: performance.now() - start });
+});
