@@ -177,7 +177,7 @@ export const WORKLOADS: Workload[] = [
   events('Endpoints answer in 200 ms', EVENTS, { behaviour: () => 'slow' }, 40_000),
   events('HTTPS endpoints', EVENTS, { secure: true }, 40_000),
   events('100 KB events', undefined, {}, 1200, { connections: 32 }, 100 * KB),
-  events('1 MB events', undefined, {}, 120, { connections: 8 }, 1000 * KB),
+  events('1 MB events', undefined, {}, 120, { connections: 8 }, 960 * KB),
   ...mail('4 KB', 4 * KB, 1500, 32),
   ...mail('50 KB', 50 * KB, 1500, 32),
   ...mail('10 MB', 10_000 * KB, 12, 4),

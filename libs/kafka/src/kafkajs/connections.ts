@@ -19,6 +19,9 @@ interface Connection {
   socket: { destroy(error: Error): void };
   isConnected(): boolean;
   connectionStatus: string;
+  chunks: Buffer[];
+  bytesBuffered: number;
+  processData: (this: Connection, chunk: Buffer) => void;
   connect: (this: Connection) => Promise<unknown>;
   failIfNotConnected: (this: Connection) => void;
 }
@@ -65,6 +68,15 @@ export function refuseWhileClosing(): void {
   connection.failIfNotConnected = function () {
     if (this.connectionStatus === 'disconnecting') throw new KafkaJSConnectionError('The connection is closing');
     failIfNotConnected.call(this);
+  };
+}
+
+/** kafkajs joins each answer to the empty rest of the one before, which copies it. */
+export function keepAnswersUncopied(): void {
+  const { processData } = connection;
+  connection.processData = function (chunk) {
+    processData.call(this, chunk);
+    if (this.bytesBuffered === 0) this.chunks = [];
   };
 }
 

@@ -1,4 +1,4 @@
-import { closeOnTimeout, refuseWhileClosing, stopIdleTimer } from './connections';
+import { closeOnTimeout, keepAnswersUncopied, refuseWhileClosing, stopIdleTimer } from './connections';
 import { paceFetches, steadyHeartbeats, waitBeforeJoining } from './consumer-group';
 import { keepOffsets } from './lasting-offsets';
 import { useOwnDecoder } from './own-decoder';
@@ -13,6 +13,7 @@ export function patchKafkajs(): void {
   const { version } = require('kafkajs/package.json') as { version: string };
   if (version !== VERSION) throw new Error(`Postern needs kafkajs ${VERSION}, but ${version} is installed.`);
   closeOnTimeout();
+  keepAnswersUncopied();
   keepOffsets();
   paceFetches();
   refuseWhileClosing();

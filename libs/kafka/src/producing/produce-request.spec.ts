@@ -41,6 +41,7 @@ test("a request has the bytes that kafkajs's own encoder gives", async () => {
     const actual = encodeProduce(
       request((records) => [{ records }]),
       now,
+      (bytes) => Buffer.alloc(bytes, 'left over'),
     );
     // The leader's epoch is the broker's to set. kafkajs sends 0 where the protocol says -1.
     const differences = [...actual].flatMap((byte, at) => (byte === expected[at] ? [] : `${byte}/${expected[at]}`));

@@ -59,10 +59,9 @@ export function batchBytesOf(records: Outgoing[]): number {
 }
 
 class Output {
-  constructor(
-    readonly bytes: Buffer,
-    public at: number,
-  ) {}
+  at = 0;
+
+  constructor(readonly bytes: Buffer) {}
 
   int(size: number, value: number): this {
     this.at = this.bytes.writeIntBE(value, this.at, size);
@@ -108,8 +107,12 @@ function writeBatch(out: Output, records: ReturnType<typeof measure>[], size: nu
   out.bytes.writeUInt32BE(crc32c(out.bytes.subarray(start + CHECKED_FROM, out.at)), start + CHECKED_FROM - 4);
 }
 
-/** The request follows `room` bytes that are left for the caller to fill. */
-export function encodeProduce({ acks, timeout, topicData }: Produce, now: number, room = 0): Buffer {
+/** Writes the request to the buffer that `allocate` gives for its size. */
+export function encodeProduce(
+  { acks, timeout, topicData }: Produce,
+  now: number,
+  allocate: (bytes: number) => Buffer = (bytes) => Buffer.allocUnsafe(bytes),
+): Buffer {
   const topics = topicData.map(({ topic, partitions }) => ({
     topic,
     batches: partitions.map(({ partition, messages }) => {
@@ -118,7 +121,7 @@ export function encodeProduce({ acks, timeout, topicData }: Produce, now: number
     }),
   }));
   const total = 12 + sum(topics, ({ topic, batches }) => 6 + topic.length + sum(batches, ({ size }) => 8 + size));
-  const out = new Output(Buffer.allocUnsafe(room + total), room);
+  const out = new Output(allocate(total));
   // The first field says that there is no transaction.
   out.int(2, -1).int(2, acks).int(4, timeout).int(4, topics.length);
   for (const { topic, batches } of topics) {

@@ -3,6 +3,7 @@ import { type Settings, SetupError } from '@postern/runtime';
 import type { KafkaConfig, SASLOptions } from 'kafkajs';
 import { createSecureContext } from 'node:tls';
 import { causesOf } from '../errors';
+import { socketsOf } from '../kafkajs/sockets';
 
 export function securityOf(settings: Settings): Pick<KafkaConfig, 'ssl' | 'sasl' | 'socketFactory'> {
   const { kafka_sasl_mechanism: mechanism, kafka_sasl_username, kafka_sasl_password } = settings.values;
@@ -12,7 +13,7 @@ export function securityOf(settings: Settings): Pick<KafkaConfig, 'ssl' | 'sasl'
   return {
     ssl,
     sasl: mechanism && (login as SASLOptions),
-    socketFactory: server && (({ onConnect }) => server.connect(onConnect)),
+    socketFactory: socketsOf(server && ((open) => server.guard(open))),
   };
 }
 
@@ -40,8 +41,8 @@ const REFUSALS: [sign: RegExp, advice: string][] = [
   [/INVALID_TOPIC_EXCEPTION/, 'Kafka takes . and _ in names for the same: choose another POSTERN_KAFKA_PREFIX.'],
   [/POLICY_VIOLATION|INVALID_CONFIG/, 'Create the topics yourself, as docs/deploying.md describes.'],
 ];
-/** A broker that expects another protocol only hangs up, as does one that is starting. */
-const HUNG_UP = /Closed connection|ECONNRESET|before secure TLS|Connection timeout/;
+/** A broker that expects another protocol hangs up or answers in that one. One that is starting hangs up too. */
+const HUNG_UP = /Closed connection|not from Kafka|ECONNRESET|before secure TLS|Connection timeout/;
 
 /** For a first connection. Later, a refusal may be a rotation half done, and is waited out like any other fault. */
 export function explainRefusal(error: unknown): never {
