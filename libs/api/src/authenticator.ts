@@ -36,7 +36,7 @@ export class Authenticator implements OnModuleInit {
     this.http.httpAdapter.getInstance<FastifyInstance>().keyChecks.all = (access, request) =>
       access === 'poll' && bearerOf(request.headers.authorization).startsWith(POLL_TOKEN_PREFIX)
         ? this.pollerOf((request.params as { id: string }).id.trim(), bearerOf(request.headers.authorization))
-        : this.authenticateRequest(access, request);
+        : (this.knownPublisher(access, request) ?? this.authenticateRequest(access, request));
   }
 
   async authenticate(access: Guarded, authorization = '', tenantId = '', allows: Allowances = {}): Promise<Caller> {
@@ -64,6 +64,20 @@ export class Authenticator implements OnModuleInit {
     else if (tenantId !== caller.tenantId) throw noSuchTenant(field);
   }
 
+  /** Most calls publish with a tenant's own key that the catalog has. Checking such a key needs no promise. */
+  private knownPublisher(access: Guarded, { headers }: FastifyRequest): Caller | undefined {
+    if (access !== 'publish' || headers['x-tenant-id']) return undefined;
+    const keyHash = hashKey(bearerOf(headers.authorization));
+    const [row] = this.catalog.api_keys.group(keyHash);
+    const isKnown = row && row.tenant_id !== ALL_TENANTS && !this.catalog.isStale(this.revokingTenantOf(row));
+    return isKnown && permits(row, access) ? callerOf(row, keyHash) : undefined;
+  }
+
+  /** The tenant whose changes may revoke the key. Revoking a key for all tenants also revokes those that it made. */
+  private revokingTenantOf({ tenant_id, made_by }: ApiKeyRow): string {
+    return made_by && this.catalog.isStale(ALL_TENANTS) ? ALL_TENANTS : tenant_id;
+  }
+
   private async authenticateRequest(access: Guarded, request: FastifyRequest): Promise<Caller> {
     const { headers, routeOptions } = request;
     const { url = '', config } = routeOptions;
@@ -87,18 +101,14 @@ export class Authenticator implements OnModuleInit {
 
   private async keyCaller(keyHash: string, access: Access): Promise<Caller> {
     const look = () => this.catalog.api_keys.group(keyHash)[0];
-    // Revoking a key for all tenants also revokes the keys that it made in each tenant.
-    const changesWith = ({ tenant_id, made_by }: ApiKeyRow) =>
-      made_by && this.catalog.isStale(ALL_TENANTS) ? ALL_TENANTS : tenant_id;
-    let row = await this.catalog.find(look, changesWith);
+    let row = await this.catalog.find(look, (found) => this.revokingTenantOf(found));
     if (row && !permits(row, access)) {
       // The key may have been given the scope a moment ago.
       await this.catalog.confirm([row.tenant_id]);
       row = look();
     }
     if (!row) throw unknownKey();
-    const { id: keyId, tenant_id: tenantId, scopes } = row;
-    return { tenantId, keyId, keyHash, isOperator: false, reachesAll: tenantId === ALL_TENANTS, scopes };
+    return callerOf(row, keyHash);
   }
 
   private async portalCaller(token: string): Promise<Caller> {
@@ -130,6 +140,10 @@ export class Authenticator implements OnModuleInit {
     const look = () => this.catalog.tenants.get(tenantId);
     if (tenantId === ALL_TENANTS || !(await this.catalog.find(look, ({ id }) => id))) throw noSuchTenant(field);
   }
+}
+
+function callerOf({ id: keyId, tenant_id: tenantId, scopes }: ApiKeyRow, keyHash: string): Caller {
+  return { tenantId, keyId, keyHash, isOperator: false, reachesAll: tenantId === ALL_TENANTS, scopes };
 }
 
 const permits = ({ scopes }: { scopes: readonly Scope[] }, access: Access) =>

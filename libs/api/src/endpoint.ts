@@ -13,6 +13,7 @@ import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { actionOf, Audited } from './audited';
 import type { Access, Allowances, Caller } from './caller';
+import type { DirectHandler } from './direct-routes';
 import { sendsETag, withoutEchoed } from './expectations';
 import { Idempotent } from './idempotency/idempotent';
 import { problemSchema } from './problem';
@@ -25,6 +26,7 @@ declare module 'fastify' {
     /** The handler reads the body itself, as a stream: a raw message, or whatever its sender chooses. */
     streams?: boolean | 'any type';
     takesJson?: boolean;
+    direct?: DirectHandler;
     /** For a PATCH or a PUT: the fields of its answer that its body cannot set. */
     readOnly?: string[];
   }
@@ -46,6 +48,8 @@ interface EndpointOptions extends Allowances {
   idempotent?: boolean;
   /** Whether its answer has an ETag. That of every PATCH and PUT has, and their handlers call `checkExpected`. */
   etag?: boolean;
+  /** For the busiest routes. The handler gets the request alone, and no guard, pipe or interceptor runs. */
+  direct?: boolean;
 }
 
 export function openApiSchema(schema: z.ZodType, io: 'input' | 'output'): object {
@@ -128,11 +132,15 @@ export function Endpoint(
   const { idempotent = isChange && method === 'POST' } = options;
   const isEdit = method === 'PATCH' || method === 'PUT';
   const { portal, withoutTenant, etag = isEdit } = options;
+  if (options.direct && (access !== 'publish' || idempotent || etag))
+    throw new Error(`${summary}: a direct route would skip the interceptors that this one needs`);
   const configure: MethodDecorator = (target, key, descriptor) => {
     const body = describedBodies.get(descriptor.value as object);
     const [takesJson, settable] = [body !== undefined, body && isEdit ? fieldsOf(body, 'input') : undefined];
     const readOnly = settable && answer && fieldsOf(answer, 'output').filter((name) => !settable.includes(name));
-    RouteConfig({ access, portal, withoutTenant, readOnly, bodyLimit, streams, takesJson })(target, key, descriptor);
+    const direct = options.direct ? { controller: target.constructor, method: descriptor.value, status } : undefined;
+    const config = { access, portal, withoutTenant, readOnly, bodyLimit, streams, takesJson, direct };
+    RouteConfig(config)(target, key, descriptor);
   };
   return applyDecorators(
     RequestMapping({ method: RequestMethod[method], path }),

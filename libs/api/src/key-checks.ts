@@ -41,9 +41,16 @@ export function checkKeys(fastify: FastifyInstance): void {
     for (const route of protectedRoutes) checkFor(...route);
     done();
   });
-  fastify.addHook('onRequest', async (request) => {
+  fastify.addHook('onRequest', (request, _reply, done) => {
     const { url, config } = request.routeOptions;
     const { access = 'public' } = config;
-    if (access !== 'public') request.caller = await checkFor(url, access)(access, request);
+    if (access === 'public') return done();
+    const proceed = (caller: Caller) => {
+      request.caller = caller;
+      done();
+    };
+    const caller = checkFor(url, access)(access, request);
+    if (caller instanceof Promise) caller.then(proceed, done);
+    else proceed(caller);
   });
 }

@@ -13,8 +13,9 @@ import {
   tracing,
   VERSION,
 } from '@postern/runtime';
-import { setFlagsFromString } from 'node:v8';
 import { collectDefaultMetrics, Gauge } from 'prom-client';
+import { serveDirectRoutes } from './direct-routes';
+import { tuneGarbageCollector } from './garbage-collector';
 import { createHttpServer } from './http-server';
 import { serveMicroservice } from './microservice';
 import { serveOpenApi } from './openapi';
@@ -40,20 +41,14 @@ export async function startService(
   providers?: Provider[],
 ): Promise<Service> {
   const { host, http_port, request_stall_seconds } = settings.values;
-  // V8 would allocate batched items in the old heap, where they keep each request's garbage alive.
-  setFlagsFromString('--no-allocation-site-pretenuring');
-  // Few objects survive the young heap, so collecting it in parallel costs more than it saves.
-  setFlagsFromString('--no-parallel-scavenge');
-  // V8 would collect the young heap when it is only four fifths full.
-  setFlagsFromString('--no-minor-gc-task');
-  // V8 would let the old heap grow to four times what is in use.
-  setFlagsFromString('--heap-growing-percent=75');
+  tuneGarbageCollector();
   const server = createHttpServer(request_stall_seconds);
   const app = await bootstrap(settings, { imports: [OperationsModule, module], providers }, (root, options) =>
     NestFactory.create<NestFastifyApplication>(root, server, { ...options, bodyParser: false }),
   );
   for (const warning of settings.warnings) logger.warn(warning);
   app.useGlobalFilters(new ProblemFilter());
+  serveDirectRoutes(app);
   serveOpenApi(app);
   const health = app.get(Health);
   measure(health);

@@ -37,12 +37,13 @@ export class EventsController {
     status: 202,
     answer: z.object({ event_id: z.string() }).meta({ title: 'Published' }),
     bodyLimit: MAX_PUBLISH_BYTES,
+    direct: true,
   })
   @DescribeBody(eventSchema)
   @KeyHeader('The same key gives the same event, delivered once. With another event_type or other data, it gets 409.')
-  async publish(@Req() request: FastifyRequest) {
+  publish(request: FastifyRequest) {
     const event = read(request, DATA_DEPTH.event);
-    return { event_id: await this.intake.publish(request.caller.tenantId, event, keyOf(request)) };
+    return this.intake.publish(request.caller.tenantId, event, keyOf(request)).then((id) => ({ event_id: id }));
   }
 
   @Endpoint('POST', 'batch', {

@@ -1,0 +1,14 @@
+import { setFlagsFromString } from 'node:v8';
+
+/** The settings hold for all threads of the process. */
+export function tuneGarbageCollector(): void {
+  // V8 would allocate batched items in the old heap, where they keep each request's garbage alive.
+  setFlagsFromString('--no-allocation-site-pretenuring');
+  // Few objects survive the young heap, so collecting it in parallel costs more than it saves.
+  setFlagsFromString('--no-parallel-scavenge');
+  // V8 would collect the young heap when it is only four fifths full.
+  setFlagsFromString('--no-minor-gc-task');
+  // V8 would let the old heap grow to four times what is in use. Under large bodies it would allow only a tenth more, and
+  // count their buffers against that, so that every few events would cause a full collection.
+  setFlagsFromString('--heap-growing-percent=100');
+}
