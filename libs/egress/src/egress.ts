@@ -1,5 +1,6 @@
 import { HostResolver } from '@postern/dns';
 import { Unavailable } from '@postern/domain';
+import { LRUCache } from 'lru-cache';
 import type { IncomingMessage } from 'node:http';
 import { Connections } from './connections';
 import { Dialer, type Lookup } from './dialer';
@@ -37,6 +38,11 @@ export class Egress {
   // Slots that are used again, since a Set that churns keeps what was deleted from it alive for longer.
   private readonly inFlight: (Exchange | undefined)[] = [];
   private readonly freeSlots: number[] = [];
+  // The results are wrapped, since the cache cannot hold undefined.
+  private readonly urls = new LRUCache<string, { parsed?: URL }>({
+    max: 10_000,
+    memoMethod: (url) => ({ parsed: parse(url) }),
+  });
   private closed = false;
 
   constructor({ allowedNetworks, proxy, lookup, dnsServers, ca }: EgressOptions) {
@@ -60,7 +66,7 @@ export class Egress {
   /** POSTs. Resolves for all that is the endpoint's doing; rejects with Unavailable for a fault of ours. */
   send(request: EgressRequest): Promise<HttpResult> {
     if (this.closed) return Promise.reject(shuttingDown());
-    const url = parse(request.url);
+    const url = this.urls.memo(request.url).parsed;
     if (!url) return Promise.resolve({ startedAt: Date.now(), durationMs: 0, failure: 'blocked', detail: NOT_A_URL });
 
     return new Promise((resolve, reject) => {

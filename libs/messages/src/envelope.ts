@@ -45,8 +45,8 @@ const lineOf = (header: RecordHeader | SectionHeader) => Buffer.from(`${JSON.str
 export function pack(kind: Kind, items: Item[]): Buffer[] {
   const places = new Map<Buffer, number>();
   const entries = items.map((item) => {
-    const place = places.get(item.body) ?? places.size;
-    places.set(item.body, place);
+    let place = places.get(item.body);
+    if (place === undefined) places.set(item.body, (place = places.size));
     const entry = { ...item, body: place };
     if (entry.kind) entry.kind = undefined;
     if (entry.original) entry.original = undefined;

@@ -103,6 +103,7 @@ export class Batcher<T> {
       this.gathering?.noteWrite(performance.now());
       batch.settle(this.options.write(batch.items, batch.since));
       await batch.written.catch(() => undefined);
+      batch.items.length = 0;
     }
     this.running = undefined;
   }

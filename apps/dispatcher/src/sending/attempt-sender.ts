@@ -73,7 +73,7 @@ export class AttemptSender {
     throttle.end(queued);
     if (step.kind === 'succeed') queued.noteSuccess?.();
     startNext();
-    // This is not awaited, so that the request's body and headers are freed while the log is written.
+    // It is returned without `await`, so that the request's body and headers are freed while the log is written.
     return this.recorder.attempted(queued, result, step);
   }
 

@@ -90,7 +90,10 @@ export class OffsetTracker {
 
   finish(position: number): OpenItem | undefined {
     this.afterLastFinished = Math.max(this.afterLastFinished, position + 1);
-    return this.remove(position);
+    const open = this.remove(position);
+    // V8 keeps a Map's deleted entries reachable until a full collection.
+    if (open) open.item = undefined;
+    return open;
   }
 
   /** Moves the tenant's items to a tracker that goes on from here. None of them is finished from `afterLastFinished` on. */

@@ -15,7 +15,7 @@ export class PartitionBatch implements Message {
   readonly value = null;
   /** The piece to send next. */
   records: Outgoing[] = [];
-  private count = 0;
+  private itemsInPiece = 0;
   private bytes = 0;
 
   constructor(
@@ -31,7 +31,7 @@ export class PartitionBatch implements Message {
   }
 
   fitsWhole(limit: number): boolean {
-    return this.count === this.items.length && this.bytes <= limit;
+    return this.itemsInPiece === this.items.length && this.bytes <= limit;
   }
 
   /** An item that exceeds the limit alone stays as it is, for the broker to judge. */
@@ -41,19 +41,24 @@ export class PartitionBatch implements Message {
 
   /** False if the piece is a single item. */
   halve(): boolean {
-    if (this.count <= 1) return false;
-    this.take(Math.ceil(this.count / 2));
+    if (this.itemsInPiece <= 1) return false;
+    this.take(Math.ceil(this.itemsInPiece / 2));
     return true;
   }
 
   /** Goes on to the next piece, once this one is written. */
   advance(): void {
-    this.items = this.items.slice(this.count);
-    this.take(Math.min(this.items.length, 2 * this.count));
+    this.items = this.items.slice(this.itemsInPiece);
+    this.take(Math.min(this.items.length, 2 * this.itemsInPiece));
+  }
+
+  /** kafkajs's finished requests stay reachable until a full collection, and would keep all the items with them. */
+  release(): void {
+    this.items.length = this.records.length = 0;
   }
 
   private take(count: number): void {
-    this.count = count;
+    this.itemsInPiece = count;
     const items: unknown[] = [];
     const encoded: Outgoing[] = [];
     for (const item of this.items.slice(0, count)) {

@@ -88,6 +88,11 @@ export class Writer {
   private async write(entries: Entry[], since: number): Promise<void> {
     this.lastLarge = undefined;
     const topicMessages = this.encode(entries);
+    await this.sendInTime(topicMessages, since);
+    for (const { messages } of topicMessages) for (const batch of messages as PartitionBatch[]) batch.release();
+  }
+
+  private async sendInTime(topicMessages: TopicMessages[], since: number): Promise<void> {
     const send = (part: TopicMessages[]) =>
       this.sender.send(part.flatMap(({ messages }) => messages as PartitionBatch[]));
     if (!this.options.deadlineMs) return sendConfirmed(send, topicMessages);
