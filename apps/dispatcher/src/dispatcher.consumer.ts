@@ -84,10 +84,10 @@ export class DispatcherConsumer extends GroupConsumer<Delivery> implements OnMod
       return queue;
     };
     const isOurs = (webhookId: string) => partitionOf(webhookId, this.cluster.partitions) === partition.number;
-    const waiting = Promise.all([partitionBacklog.webhookIds(), status.load(isOurs, partition.signal)]).then(([ids]) =>
-      ids.filter(isOurs),
+    const webhookIdsWithRows = Promise.all([partitionBacklog.webhookIds(), status.load(isOurs, partition.signal)]).then(
+      ([ids]) => ids.filter(isOurs),
     );
-    return new PartitionDispatcher(partition, catalog, budget, createQueue, waiting, loops);
+    return new PartitionDispatcher(partition, catalog, budget, createQueue, webhookIdsWithRows, loops);
   }
 
   private tenantOf(webhookId: string): string {

@@ -7,6 +7,8 @@ import type { SendBudget } from './scheduling/send-budget';
 import type { WebhookQueue } from './scheduling/webhook-queue';
 
 const CHECK_MS = 100;
+/** Making a queue costs more than a delivery, so each is kept this long after its last one, unless there are many to check. */
+const [KEPT_MS, MAX_KEPT] = [2 * SECOND, 250];
 /** Above this share of busy time, a queue says more about this process than about its endpoint. */
 const OVERLOADED = 0.9;
 /** About as many unfinished deliveries as a commit can list. */
@@ -24,6 +26,7 @@ export class PartitionDispatcher implements Worker<Delivery> {
   private readonly onWebhookChange = (id: string) => this.queues.get(id)?.configure(this.catalog.webhooks.get(id));
   /** Runs while there are queues. */
   private timer?: NodeJS.Timeout;
+  /** Keeps the fetches in order, behind the recovery and any refresh of the catalog. */
   private intake: Promise<void>;
   private usage = performance.eventLoopUtilization();
 
@@ -104,7 +107,7 @@ export class PartitionDispatcher implements Worker<Delivery> {
     const now = performance.now();
     for (const [webhookId, queue] of this.queues) {
       queue.check(now, isOverloaded);
-      if (!queue.isIdle(now)) continue;
+      if (!queue.isIdle(now) || (this.queues.size <= MAX_KEPT && now - queue.lastAddedAt < KEPT_MS)) continue;
       queue.close();
       this.queues.delete(webhookId);
     }

@@ -8,7 +8,7 @@ const ROW_BYTES = 500;
 
 /**
  * The backlog, as one partition's owner uses it. It writes in batches, waits for Postgres, and shows its claim with each
- * use, so that an earlier owner that wakes up late can do nothing.
+ * write and each read of rows to send, so that an earlier owner that wakes up late can do neither.
  *
  * Rows are read in the order of `ready_at`, with a cursor, so draining costs the same for every row. For that, no row
  * may appear behind a cursor: each write gives its rows a later time than any that a read has been up to.

@@ -89,7 +89,15 @@ test('a repeat that becomes ready while a later row of its key is under way wait
 
 test.each([true, false])('the log is written at once for a dropped row that holds back its key: %s', async (holds) => {
   const producer = { partitions: 1, send: () => Promise.resolve(), flush: jest.fn() };
-  const queued = { item: { ...rowAt(0).item, tenant_id: 'a' }, holdsBackKey: holds, complete: () => undefined };
+  const [item, partition] = [{ ...rowAt(0).item, tenant_id: 'a' }, { isOwned: () => true }];
+  const queued = { item, partition, holdsBackKey: holds, complete: () => undefined };
   await new DeliveryRecorder(producer as never).drop(queued as never, 'filtered');
   expect(producer.flush).toHaveBeenCalledTimes(Number(holds));
+});
+
+test("a partition's former owner does not log a row as expired", async () => {
+  const producer = { partitions: 1, send: jest.fn(() => Promise.resolve()) };
+  const queued = { item: rowAt(0).item, partition: { isOwned: () => false }, complete: () => undefined };
+  await new DeliveryRecorder(producer as never).drop(queued as never, 'expired');
+  expect(producer.send).not.toHaveBeenCalled();
 });

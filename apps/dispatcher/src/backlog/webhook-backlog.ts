@@ -15,8 +15,8 @@ import { Successors } from './successors';
 
 /** Reading stops while this many rows are read and not yet completed, as when Kafka is down. */
 const MAX_UNCOMPLETED = 4000;
-const LOW_BYTES = 2 * 1024 * 1024;
-const REREAD_MS = 50;
+const READ_MORE_BELOW_BYTES = 2 * 1024 * 1024;
+const MIN_READ_GAP_MS = 50;
 /** A page of which nothing was completed for this long is given up, if other webhooks wait for memory. */
 const UNUSED_PAGE_MS = 5 * SECOND;
 const START: BacklogCursor = { readyAt: 0, position: -1 };
@@ -40,6 +40,7 @@ export class WebhookBacklog {
   private nextReview: Due = 'never';
   private isBusy = false;
   private hasRows = false;
+  /** The rows that were read, and are not yet deleted or postponed. */
   private uncompleted = 0;
   private pendingWrites = 0;
 
@@ -114,7 +115,7 @@ export class WebhookBacklog {
     this.lastUsedAt = Date.now();
     if (next) this.wake();
     // The next of its key is ready now, or there may be no rows left.
-    else if (entry.holdsBackKey || this.uncompleted === 0) this.readBy('now');
+    else if (entry.holdsBackKey || this.uncompleted === 0) this.scheduleRead('now');
   }
 
   /** An ordered delivery waits for its retry here, where it holds back the rest of its key. Any other leaves. */
@@ -124,7 +125,7 @@ export class WebhookBacklog {
     const entry = { item: { ...item, attempt: item.attempt + 1 }, position, key, heldAt };
     this.successors.dropAfter(delivery);
     await this.end({ kind: 'postpone', entry, until: dueAt }, delivery);
-    this.readBy(dueAt);
+    this.scheduleRead(dueAt);
   }
 
   /** Drops loaded rows that have expired, and starts a review or a read if one is due. */
@@ -141,7 +142,7 @@ export class WebhookBacklog {
       this.loaded.bytes + this.successors.bytes > SMALL_BYTES && now - this.lastUsedAt > UNUSED_PAGE_MS;
     this.isUnloading = isPageUnused && this.memory.isWantedByOthers;
     if (this.isUnloading && this.uncompleted === this.loaded.length && this.pendingWrites === 0) this.unload(now);
-    const isLow = this.loaded.length <= this.pageSize.rows / 2 && this.loaded.bytes < LOW_BYTES;
+    const isLow = this.loaded.length <= this.pageSize.rows / 2 && this.loaded.bytes < READ_MORE_BELOW_BYTES;
     const wantsPage = !webhook?.paused && !this.isUnloading && isLow && this.uncompleted < MAX_UNCOMPLETED;
     if (isDue(this.nextReview, now)) this.tasks.add(this.whileBusy(() => this.review(webhook, now)));
     else if (isDue(this.nextRead, now) && wantsPage) this.readIfRoom(now);
@@ -187,7 +188,7 @@ export class WebhookBacklog {
     this.hasRows = true;
     this.mayHaveSuccessors ||= key !== undefined && !write.isFirstOfKey;
     this.nextReview = earlier(this.nextReview, Date.now() + MINUTE);
-    this.readBy('now');
+    this.scheduleRead('now');
     // The first of its key goes at once, and so was never held.
     if (reason !== 'ordered' || !write.isFirstOfKey) await this.recorder.held(item, reason);
     delivery.complete();
@@ -199,7 +200,7 @@ export class WebhookBacklog {
     this.pendingWrites--;
   }
 
-  private readBy(due: Due): void {
+  private scheduleRead(due: Due): void {
     if (earlier(this.nextRead, due) === this.nextRead) return;
     this.nextRead = due;
     this.wake();
@@ -233,7 +234,7 @@ export class WebhookBacklog {
     if (entries.length > 0) this.lastUsedAt = Date.now();
     this.hasRows = hasRows;
     this.mustQueue &&= next === 'now';
-    this.nextRead = earlier(this.nextRead, typeof next === 'number' ? Math.max(next, now + REREAD_MS) : next);
+    this.nextRead = earlier(this.nextRead, typeof next === 'number' ? Math.max(next, now + MIN_READ_GAP_MS) : next);
   }
 
   /** Fills the rest of the page, in equal parts for its keys. */

@@ -32,6 +32,7 @@ export class WebhookQueue {
   private isWaitingForBudget = false;
   /** It keeps its turn for memory while it waits for the budget, or it might never have both turns at once. */
   private hasMemoryTurn = false;
+  lastAddedAt = -Infinity;
 
   constructor(
     readonly webhookBacklog: WebhookBacklog,
@@ -63,6 +64,7 @@ export class WebhookQueue {
     const { throttle } = this;
     const key = throttle?.webhook.ordered ? item.ordering_key : undefined;
     const delivery = new KafkaDelivery(item, position, key, this.partition, this.inMemory, this.recorder);
+    this.lastAddedAt = delivery.queuedAt;
     if (throttle && isOverLoopLimit) return this.webhookBacklog.hold(delivery, 'loop_guard');
     const decision = throttle && decide(throttle, delivery, delivery.queuedAt);
     if (decision?.action === 'hold') return this.webhookBacklog.hold(delivery, decision.reason);

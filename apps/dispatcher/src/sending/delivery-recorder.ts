@@ -19,6 +19,7 @@ import { ACCEPTED, sendToRetryTier, writeToLog } from '@postern/messages';
 import { Counter, Histogram } from 'prom-client';
 import { SentRows } from '../backlog/sent-rows';
 import type { QueuedDelivery } from '../scheduling/queued-delivery';
+import { Successes } from './successes';
 
 const attempts = new Counter({
   name: 'postern_attempts_total',
@@ -36,10 +37,11 @@ const durations = new Histogram({
 @Injectable()
 export class DeliveryRecorder {
   readonly sentRows = new SentRows();
+  private readonly successes = new Successes();
 
   constructor(private readonly producer: RetryingProducer) {}
 
-  async attempted(queued: QueuedDelivery, result: SendResult, step: NextStep): Promise<void> {
+  attempted(queued: QueuedDelivery, result: SendResult, step: NextStep): Promise<void> | undefined {
     const { item: delivery } = queued;
     const record = attemptRecord(delivery, result, step);
     const at = result.startedAt + Math.round(result.durationMs);
@@ -49,16 +51,16 @@ export class DeliveryRecorder {
     if (queued.holdsBackKey || this.sentRows.isHalfFull) this.producer.flush();
     attempts.inc({ result: result.category });
     durations.observe(result.durationMs / SECOND);
+    if (queued.source === 'kafka' && step.kind === 'succeed') return this.successes.completeAfter(written, queued);
     // A request counts as uncommitted from its answer on, so that endpoints which hang cannot use up the others' room.
     const logged = written.finally(queued.partition.track(1));
     const finish = () => (step.kind === 'retry' ? queued.retryAt(at + step.waitMs, at) : queued.complete());
     if (queued.source === 'backlog') return this.sentRows.track(queued.partition, logged, finish);
-    await logged;
-    await finish();
+    return logged.then(finish);
   }
 
   /** Fails a delivery whose filter or transform failed. It is recorded as an attempt, so that its history has the cause. */
-  expressionFailed(queued: QueuedDelivery, cause: string): Promise<void> {
+  expressionFailed(queued: QueuedDelivery, cause: string): Promise<void> | undefined {
     const result = { startedAt: Date.now(), durationMs: 0, category: 'expression', error: `expression: ${cause}` };
     return this.attempted(
       queued,
@@ -82,6 +84,8 @@ export class DeliveryRecorder {
 
   /** Ends a delivery that will not be sent. */
   async drop(queued: QueuedDelivery, reason: DropReason | 'filtered'): Promise<void> {
+    // The partition's next owner may have reason to send it after all.
+    if (!queued.partition.isOwned()) return;
     const logged =
       reason === 'expired'
         ? this.failed(queued.item, reason, Date.now())
