@@ -36,5 +36,4 @@ nameSchemas({
 });
 
 export type PollRequest = z.output<typeof pollRequest>;
-export type Polled = z.output<typeof polled>;
 export type Acknowledgement = z.output<typeof acknowledgement>;

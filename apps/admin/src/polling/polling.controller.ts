@@ -1,7 +1,7 @@
-import { Controller, Req } from '@nestjs/common';
+import { Controller, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Body, type Caller, CurrentCaller, Endpoint, Id } from '@postern/api';
-import type { FastifyRequest } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Polling } from './polling';
 import {
   acknowledged,
@@ -18,13 +18,16 @@ export class PollingController {
   constructor(private readonly polling: Polling) {}
 
   @Endpoint('POST', ':id/poll', { access: 'poll', summary: 'Take deliveries that wait', answer: polled })
-  poll(
+  async poll(
     @CurrentCaller() caller: Caller,
     @Id() id: string,
     @Body(pollRequest) input: PollRequest,
     @Req() { socket }: FastifyRequest,
+    @Res({ passthrough: true }) reply: FastifyReply,
   ) {
-    return this.polling.poll(caller, id, input, () => !socket.writable);
+    const messages = await this.polling.poll(caller, id, input, () => !socket.writable);
+    void reply.type('application/json');
+    return `{"data":[${messages}]}`;
   }
 
   @Endpoint('POST', ':id/ack', { access: 'poll', summary: 'Acknowledge polled deliveries', answer: acknowledged })

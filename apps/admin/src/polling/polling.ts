@@ -5,7 +5,9 @@ import { PollStore } from '@postern/database';
 import { Refusal, SECOND } from '@postern/domain';
 import { repeatEvery } from '@postern/runtime';
 import { notFound } from '../resources/resource';
-import type { Polled, PollRequest } from './polling-schemas';
+import { PollBatches } from './poll-batches';
+import { PollPace } from './poll-pace';
+import type { PollRequest } from './polling-schemas';
 
 /** After an acknowledgement the next deliveries take a moment to be offered. An empty answer then would mislead. */
 const LEAST_WAIT_MS = 200;
@@ -20,11 +22,13 @@ const MAX_POLLS = 32;
 export class Polling implements OnModuleDestroy {
   /** How to wake each poll that is under way, by webhook. */
   private readonly polls = new Map<string, Set<{ wake?: () => void }>>();
+  private readonly pace = new PollPace();
   private readonly stopping = new AbortController();
   private listening?: Promise<void>;
 
   constructor(
     private readonly store: PollStore,
+    private readonly batches: PollBatches,
     private readonly catalog: Catalog,
   ) {}
 
@@ -34,8 +38,11 @@ export class Polling implements OnModuleDestroy {
     this.wakeAll();
   }
 
-  /** `isGone` says whether the poller has hung up. It is then given nothing, which would only time out. */
-  async poll(caller: Caller, id: string, { limit, wait_seconds }: PollRequest, isGone: () => boolean): Promise<Polled> {
+  /**
+   * Gives the JSON of each message, with commas between them. `isGone` says whether the poller has hung up. It is then
+   * given nothing, which would only time out.
+   */
+  async poll(caller: Caller, id: string, { limit, wait_seconds }: PollRequest, isGone: () => boolean): Promise<string> {
     const tokenHash = await this.tokenHashOf(caller, id);
     const polls = this.polls.get(id) ?? new Set();
     if (polls.size >= MAX_POLLS)
@@ -45,20 +52,19 @@ export class Polling implements OnModuleDestroy {
     this.listening ??= this.listen();
     const deadline = performance.now() + Math.max(wait_seconds * SECOND, LEAST_WAIT_MS);
     try {
+      await this.pace.turnOf(id);
       while (!isGone() && this.isStillAllowed(caller, id, tokenHash)) {
         const woken = new Promise<void>((resolve) => (poll.wake = resolve));
-        const messages = await this.store.take(id, limit);
+        const answer = await this.batches.take(id, limit);
+        if (!answer) continue;
+        this.pace.noteAnswer(this.catalog.webhooks.get(id), answer, limit);
         const left = deadline - performance.now();
-        if (messages.length > 0 || left <= 0 || this.stopping.signal.aborted) {
-          return {
-            data: messages.map(({ delivery_id, headers, body }) => ({ delivery_id, headers, body: String(body) })),
-          };
-        }
+        if (answer.count > 0 || left <= 0 || this.stopping.signal.aborted) return answer.messages;
         const timer = setTimeout(() => poll.wake?.(), Math.min(left, RECHECK_MS));
         await woken;
         clearTimeout(timer);
       }
-      return { data: [] };
+      return '';
     } finally {
       polls.delete(poll);
       if (polls.size === 0) this.polls.delete(id);
@@ -67,7 +73,7 @@ export class Polling implements OnModuleDestroy {
 
   async acknowledge(caller: Caller, id: string, deliveryIds: string[]): Promise<{ acknowledged: string[] }> {
     await this.tokenHashOf(caller, id);
-    return { acknowledged: await this.store.acknowledge(id, deliveryIds) };
+    return { acknowledged: await this.batches.acknowledge(caller.tenantId, id, deliveryIds) };
   }
 
   private async tokenHashOf({ tenantId }: Caller, id: string): Promise<string> {

@@ -1,4 +1,4 @@
-import { type HoldReason, SECOND, type Webhook } from '@postern/domain';
+import { type HoldReason, reportEmailIdOf, SECOND, type Webhook } from '@postern/domain';
 import type { CircuitBreaker } from './circuit-breaker';
 import type { QueuedDelivery } from './queued-delivery';
 
@@ -21,7 +21,7 @@ export interface SendState {
   lastSendAt?: number;
 }
 
-type Candidate = Pick<QueuedDelivery, 'source' | 'key' | 'item'>;
+type Candidate = Pick<QueuedDelivery, 'source' | 'key' | 'item' | 'wasRequeued'>;
 
 /** `hold` moves a delivery from memory to the backlog. `wait` leaves it where it is, to be asked about again. */
 export type SendDecision =
@@ -39,8 +39,7 @@ export function decide(state: SendState, delivery: Candidate, now: number): Send
   if (delivery.source === 'kafka') {
     if (isPaused) return hold('paused');
     if (breaker.isOpen) return hold('circuit_open');
-    // A poller may not come for days, which is longer than a delivery may wait in memory.
-    if (webhook.destination?.type === 'poll') return hold('poll');
+    if (webhook.destination?.type === 'poll' && isPolledFromBacklog(state, delivery)) return hold('poll');
     if (state.webhookBacklog.mustQueue) return hold(webhook.rate_limit === null ? 'slow' : 'rate_limit');
     // The backlog alone keeps order, so that there is one account of it for the partition's next owner to read.
     if (delivery.key !== undefined) return hold('ordered');
@@ -66,6 +65,15 @@ export function noteStart(state: SendState, delivery: Candidate, now: number): v
 export function noteEnd(state: SendState, delivery: Candidate): void {
   state.inFlight--;
   state.bytesInFlight -= bytesOf(delivery);
+}
+
+/**
+ * A delivery is offered from memory once, for a moment. A poller that did not take it then may not come for days.
+ * Mail and its reports are never offered from memory, because an erasure finds their offers through the backlog.
+ */
+function isPolledFromBacklog({ webhookBacklog }: SendState, { key, item, wasRequeued }: Candidate): boolean {
+  if (wasRequeued || webhookBacklog.mustQueue || key !== undefined) return true;
+  return (item.email_id ?? reportEmailIdOf(item.replay_of ?? item.event_id, item.event_type, item.body)) !== undefined;
 }
 
 const hold = (reason: HoldReason): SendDecision => ({ action: 'hold', reason });

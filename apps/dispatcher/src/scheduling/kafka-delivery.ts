@@ -8,6 +8,7 @@ import type { QueuedDelivery } from './queued-delivery';
 export class KafkaDelivery implements QueuedDelivery {
   readonly source = 'kafka';
   queuedAt = performance.now();
+  wasRequeued = false;
 
   constructor(
     readonly item: Delivery,
@@ -28,6 +29,7 @@ export class KafkaDelivery implements QueuedDelivery {
 
   requeue(): void {
     this.queuedAt = performance.now();
+    this.wasRequeued = true;
     this.queue.unshift(this);
   }
 }

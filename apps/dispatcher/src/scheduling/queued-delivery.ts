@@ -9,6 +9,8 @@ export interface QueuedDelivery extends Job<Delivery> {
   readonly key?: string;
   /** Whether the next delivery of its key waits until this one is completed. */
   readonly holdsBackKey?: boolean;
+  /** Whether it was put back in the queue in memory, unsent. */
+  readonly wasRequeued?: boolean;
   /** Lets the next delivery of its key go, if that is in memory. */
   noteSuccess?(): void;
   /** Removes it from its source. Call it only when what became of it is durable. */

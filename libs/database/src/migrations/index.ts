@@ -25,3 +25,4 @@ export * from './1798848000220-matched-routes';
 export * from './1798848000240-unmarked-objects';
 export * from './1798848000320-idempotent-call-tenants';
 export * from './1798848000321-backlog-compression';
+export * from './1798848000330-polling';

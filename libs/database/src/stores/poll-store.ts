@@ -3,134 +3,144 @@ import { withBodies } from '../rows';
 import type { RetentionRun } from './retention/retention-run';
 import { Store } from './store';
 
-export interface PollKey {
+/** A webhook, and the name under which its dispatcher offers its messages. */
+export interface PollOwner {
   webhook_id: string;
+  owner: string;
+}
+
+export interface PollOffer extends PollOwner {
   delivery_id: string;
-}
-
-export interface PollMessage extends PollKey {
-  headers: Record<string, string>;
-  body: Buffer;
-}
-
-export interface PollOffer extends PollMessage {
-  webhook_updated_at: Date;
   email_id?: string;
+  /** Pollers get the lowest first. */
+  position: number;
+  /** The `updated_at` of the webhook that it was signed for. */
+  webhook_updated_ms: number;
+  /** How long it waits for a poller. */
+  wait_ms: number;
+  /** The JSON that a poller gets. */
+  message: Buffer;
 }
 
-/** `held_ms` is how long a poller had the message. It is null where none took it. */
-export interface PollOutcome extends PollKey {
-  acknowledged: boolean;
-  held_ms: number | null;
+export interface PollAnswer {
+  count: number;
+  /** The messages, with commas between them. */
+  messages: string;
 }
 
-/** A notice on `offers` names a webhook, and one on `outcomes` a dispatcher. */
+export interface PollAcknowledgement {
+  webhookId: string;
+  deliveryIds: string[];
+}
+
+/** What became of some of a webhook's messages. */
+export interface PollOutcome {
+  webhookId: string;
+  deliveryIds: string[];
+  isAcknowledged: boolean;
+  /** How long a poller had them. It is null where none took them. */
+  heldMs: number | null;
+}
+
+/** Each notice names a webhook. */
 const CHANNELS = { offers: 'postern_poll_offers', outcomes: 'postern_poll_outcomes' };
 const MAX_ANSWER_BYTES = 4 * 1024 * 1024;
-
-/** A trigger withdraws a webhook's offers when it changes. This finds one that was on its way at that moment. */
-const isCurrent = (row: string) => `
-  EXISTS (SELECT FROM webhooks WHERE id = ${row}.webhook_id AND date_trunc('milliseconds', updated_at) = ${row}.webhook_updated_at)
-  AND (${row}.email_id IS NULL OR EXISTS (SELECT FROM backlog WHERE delivery->>'email_id' = ${row}.email_id AND body <> ''))`;
-
-/** A message that a poller holds stays with that poller, and only gets its new owner. */
-const OFFER = `
-  WITH offered AS (
-    INSERT INTO poll_messages AS old (webhook_id, delivery_id, owner, webhook_updated_at, email_id, headers, body, ends_at)
-    SELECT webhook_id, delivery_id, $3, webhook_updated_at, email_id, headers, substring($2::bytea FROM start FOR size),
-      CASE WHEN ${isCurrent('given')} THEN now() + $4 * interval '1 ms' ELSE '-infinity' END
-    FROM json_to_recordset($1)
-      AS given (webhook_id text, delivery_id text, webhook_updated_at timestamptz, email_id text, headers json, start int, size int)
-    ON CONFLICT (webhook_id, delivery_id) DO UPDATE SET owner = $3, headers = excluded.headers, body = excluded.body,
-      webhook_updated_at = excluded.webhook_updated_at,
-      ends_at = CASE WHEN old.polled_at IS NULL THEN excluded.ends_at ELSE old.ends_at END
-    RETURNING webhook_id
-  )
-  SELECT pg_notify('${CHANNELS.offers}', webhook_id) FROM offered GROUP BY webhook_id`;
+/** An answer of this size is never put off for the sake of others. */
+const SMALL_ANSWER_BYTES = 64 * 1024;
+const ID = /^[\w-]+$/;
 
 /**
- * The lock, and `polled_at` after it, give each message to one poller. An offer that has just ended can still be taken,
- * so that there is no gap until its dispatcher renews it.
+ * A message that a poller holds stays with that poller, and only gets its new owner. Rows are locked in the order of the
+ * key, as acknowledgements lock them. Mail that was erased on its way here is not stored.
  */
-const TAKE = `
-  WITH free AS (
-    SELECT delivery_id, position, octet_length(body) AS size FROM poll_messages AS offer
-    WHERE webhook_id = $1 AND polled_at IS NULL AND ends_at > now() - interval '2 s' AND owner IS NOT NULL
-      AND ${isCurrent('offer')}
-    ORDER BY position LIMIT $2 FOR UPDATE SKIP LOCKED
-  ), fitting AS (
-    SELECT delivery_id, sum(size) OVER (ORDER BY position) - size AS bytes_before FROM free
-  ), taken AS (
-    UPDATE poll_messages AS message SET polled_at = now(), ends_at = now() + timeout_seconds * interval '1 s'
-    FROM fitting, webhooks
-    WHERE message.webhook_id = $1 AND message.delivery_id = fitting.delivery_id AND bytes_before < ${MAX_ANSWER_BYTES}
-      AND webhooks.id = $1 AND NOT paused
-    RETURNING message.*
+const OFFER = `
+  WITH offered AS (
+    INSERT INTO poll_messages AS old (webhook_id, delivery_id, owner, position, webhook_updated_at, email_id, ends_at, message)
+    SELECT webhook_id, delivery_id, owner, position, timestamptz 'epoch' + webhook_updated_ms * interval '1 ms', email_id,
+      CASE WHEN is_erased THEN '-infinity' ELSE now() + wait_ms * interval '1 ms' END,
+      CASE WHEN NOT is_erased THEN substring($2::bytea FROM start FOR size) END
+    FROM (
+      SELECT *, email_id IS NOT NULL AND (
+        SELECT true FROM backlog WHERE delivery->>'email_id' = given.email_id AND body <> '' LIMIT 1
+      ) IS NULL AS is_erased
+      FROM json_to_recordset($1) AS given (
+        webhook_id text, delivery_id text, owner text, position bigint, webhook_updated_ms bigint, email_id text,
+        wait_ms int, start int, size int
+      ) ORDER BY webhook_id COLLATE "C", delivery_id COLLATE "C"
+    ) AS sorted
+    ON CONFLICT (webhook_id, delivery_id) DO UPDATE SET owner = excluded.owner, position = excluded.position,
+      webhook_updated_at = excluded.webhook_updated_at,
+      ends_at = CASE WHEN old.polled_at IS NULL THEN excluded.ends_at ELSE old.ends_at END,
+      message = CASE WHEN old.polled_at IS NULL THEN excluded.message END
   )
-  SELECT webhook_id, delivery_id, headers, body FROM taken ORDER BY position`;
+  SELECT count(pg_notify('${CHANNELS.offers}', id)) FROM unnest($3::text[]) AS id`;
 
-const ACKNOWLEDGE = `
-  WITH done AS (
-    UPDATE poll_messages SET acknowledged = true, ends_at = least(ends_at, now()), body = ''
-    WHERE webhook_id = $1 AND delivery_id = ANY($2) AND polled_at IS NOT NULL AND NOT acknowledged AND ends_at > now()
-    RETURNING delivery_id, owner
-  )
-  SELECT delivery_id, pg_notify('${CHANNELS.outcomes}', owner) FROM done`;
-
-const COLLECT = `
-  WITH ended AS (
-    DELETE FROM poll_messages WHERE (webhook_id, delivery_id) IN (
-      SELECT webhook_id, delivery_id FROM poll_messages WHERE owner = $1 AND ends_at <= now() FOR UPDATE SKIP LOCKED
-    ) RETURNING webhook_id, delivery_id, acknowledged, polled_at, ends_at
-  )
-  SELECT webhook_id, delivery_id, acknowledged,
-    CASE WHEN polled_at IS NOT NULL THEN extract(epoch FROM ends_at - polled_at)::float8 * 1000 END AS held_ms
-  FROM ended`;
-
-const DISOWN = `
-  UPDATE poll_messages AS message SET owner = NULL
-  FROM json_to_recordset($2) AS given (webhook_id text, delivery_id text)
-  WHERE owner = $1 AND message.webhook_id = given.webhook_id AND message.delivery_id = given.delivery_id`;
+const WITHDRAW = `
+  DELETE FROM poll_messages WHERE ctid = ANY(ARRAY(
+    SELECT ctid FROM poll_messages WHERE webhook_id = ANY($2) AND owner = $1 AND polled_at IS NULL FOR UPDATE SKIP LOCKED
+  ))`;
 
 /**
  * Owns `poll_messages`, where a dispatcher offers signed messages to pollers and learns what became of them. Each of
- * these deliveries also keeps its row in the backlog, so losing a message here repeats it and never loses it.
+ * these deliveries also stays in Kafka or the backlog, so losing a message here repeats it and never loses it.
+ *
+ * A statement costs far more than a row, so each serves many webhooks. The table's migration has the functions.
  */
 export class PollStore extends Store {
-  /** No two of the messages may have the same key. */
-  async offer(owner: string, messages: PollOffer[], forMs: number): Promise<void> {
+  /** No two of the offers may be for the same delivery. */
+  async offer(offers: PollOffer[]): Promise<void> {
     const rows = withBodies(
-      messages,
-      ({ body }) => body,
-      (message) => ({ ...message, body: undefined }),
+      offers,
+      ({ message }) => message,
+      (offer) => ({ ...offer, message: undefined }),
     );
-    await this.database.query(OFFER, [...rows, owner, forMs]);
+    await this.database.query(OFFER, [...rows, [...new Set(offers.map(({ webhook_id }) => webhook_id))]]);
   }
 
-  /** Gives the oldest offers to one poller, for the webhook's timeout. */
-  take(webhookId: string, limit: number): Promise<PollMessage[]> {
-    return this.database.query(TAKE, [webhookId, limit]);
+  /**
+   * Gives each poll its webhook's oldest offers, for the webhook's timeout. A poll gets undefined, and should ask again,
+   * where its answer would be large and those before it are large already.
+   */
+  async take(polls: { webhookId: string; limit: number }[]): Promise<(PollAnswer | undefined)[]> {
+    const rows = await this.database.query<{ poll: number; count: number; messages: string | null }>(
+      'SELECT * FROM take_poll_messages($1, $2, $3, $4)',
+      [polls.map(({ webhookId }) => webhookId), polls.map(({ limit }) => limit), MAX_ANSWER_BYTES, SMALL_ANSWER_BYTES],
+    );
+    const answers = polls.map((): PollAnswer | undefined => ({ count: 0, messages: '' }));
+    for (const { poll, count, messages } of rows) answers[poll] = messages === null ? undefined : { count, messages };
+    return answers;
   }
 
-  /** Gives the ids of those that a poller still held. */
-  async acknowledge(webhookId: string, deliveryIds: string[]): Promise<string[]> {
-    return (await this.database.query<PollKey>(ACKNOWLEDGE, [webhookId, deliveryIds])).map((row) => row.delivery_id);
+  /** Gives, for each acknowledgement, those of its ids that a poller still held. */
+  async acknowledge(acknowledgements: PollAcknowledgement[]): Promise<Map<PollAcknowledgement, string[]>> {
+    // Two replicas then lock the webhooks' rows in the same order.
+    const sorted = acknowledgements.toSorted((a, b) => (a.webhookId < b.webhookId ? -1 : 1));
+    const rows = await this.database.query<{ list: number; delivery_ids: string }>(
+      'SELECT * FROM acknowledge_poll_messages($1, $2)',
+      [sorted.map(({ webhookId }) => webhookId), sorted.map((it) => it.deliveryIds.filter((id) => ID.test(id)).join())],
+    );
+    return new Map(rows.map((row) => [sorted[row.list] as PollAcknowledgement, row.delivery_ids.split(',')]));
   }
 
-  /** Removes and gives the owner's messages that were acknowledged, have timed out or were not polled. */
-  collect(owner: string): Promise<PollOutcome[]> {
-    return this.database.query(COLLECT, [owner]);
+  /** Removes the owners' messages that were acknowledged, have timed out or were not polled, and says which. */
+  async collect(owners: PollOwner[]): Promise<PollOutcome[]> {
+    const sql = `
+      SELECT webhook AS "webhookId", delivery_ids AS ids, is_acknowledged AS "isAcknowledged", held_ms AS "heldMs"
+      FROM collect_poll_messages($1, $2)`;
+    const values = [owners.map(({ webhook_id }) => webhook_id), owners.map(({ owner }) => owner)];
+    const rows = await this.database.query<Omit<PollOutcome, 'deliveryIds'> & { ids: string }>(sql, values);
+    return rows.map(({ ids, ...outcome }) => ({ ...outcome, deliveryIds: ids.split(',') }));
   }
 
-  /** Leaves these messages, and their outcomes, to the dispatcher that offers them next. */
-  async disown(owner: string, keys: PollKey[]): Promise<void> {
-    await this.database.query(DISOWN, [owner, JSON.stringify(keys)]);
+  /** Removes the owner's offers. What a poller has taken stays, for the dispatcher that offers it next. */
+  async withdraw(owner: string, webhookIds: string[]): Promise<void> {
+    await this.database.query(WITHDRAW, [owner, webhookIds]);
   }
 
   /** Resolves when the connection ends or the signal aborts. `onListening` may look for what it has missed. */
   async listen(
     channel: keyof typeof CHANNELS,
-    onNotice: (subject: string) => void,
+    onNotice: (webhookId: string) => void,
     onListening: () => void,
     signal: AbortSignal,
   ): Promise<void> {

@@ -1,15 +1,18 @@
-import type { PollKey, PollOffer, PollOutcome, PollStore } from '@postern/database';
+import type { PollOffer, PollOutcome, PollStore } from '@postern/database';
 import { randomId, SECOND, type SendResult } from '@postern/domain';
-import { Batcher, repeatEvery, reportFault } from '@postern/runtime';
+import { Batcher, repeatEvery, reportFault, Tasks, withTimeout } from '@postern/runtime';
 import { type Destination, NotSent, type SendLimits, type SignedMessage } from '../destination';
 
 /** A message that nobody polls in this time is signed anew, so that its timestamp and download URLs are fresh. */
 const OFFER_MS = 30 * SECOND;
+/** A delivery that is not in the backlog is given back this soon, so that it can move there. */
+const FIRST_OFFER_MS = 2 * SECOND;
 /** A notice brings each acknowledgement at once. This finds timeouts, and what a lost notice was about. */
 const COLLECT_MS = 500;
 /** An outcome that is this late was lost with a connection to Postgres. The message is then offered again. */
 const LOST_MS = 30 * SECOND;
 const MAX_BATCH_BYTES = 4 * 1024 * 1024;
+const LARGE_MESSAGE_BYTES = 16 * 1024;
 
 interface PollTarget {
   id: string;
@@ -17,30 +20,35 @@ interface PollTarget {
 }
 
 interface Offer {
-  key: PollKey;
-  signal: AbortSignal;
   giveUpAt: number;
   outcome: Promise<PollOutcome | undefined>;
   settle: (outcome?: PollOutcome | Promise<never>) => void;
 }
 
-const nameOf = ({ webhook_id, delivery_id }: PollKey) => `${webhook_id} ${delivery_id}`;
+/** One webhook's offers that have no outcome yet, by delivery. */
+interface WebhookOffers {
+  owner: string;
+  offers: Map<string, Offer>;
+}
+
+/** A lone webhook never waits. Where several are busy, their work gathers for a moment. */
+const lingerMs = (previousWebhooks: number) => Math.min((previousWebhooks - 1) * 2, 10);
 
 /**
  * Offers each message in Postgres, where any admin replica can hand it to a poller. To the dispatcher that is a request
  * in flight, whose answer is the acknowledgement. So order, rate, retries and the breaker need nothing of their own.
  */
 export class PollDestination implements Destination<PollTarget> {
-  private readonly owner = randomId();
-  private readonly offers = new Map<string, Offer>();
+  private readonly webhooks = new Map<string, WebhookOffers>();
+  /** Each time that this process owns a partition, it offers under a new name. */
+  private readonly owners = new WeakMap<AbortSignal, string>();
   private readonly closing = new AbortController();
-  private readonly watched = new WeakSet<AbortSignal>();
-  /** A message is offered, and a bare key is disowned. They share a queue, so that the later one counts. */
-  private readonly writes = new Batcher<PollOffer | PollKey>({
-    maxBytes: MAX_BATCH_BYTES,
-    write: (all) => this.write(all),
-  });
-  private readonly collections = new Batcher<null>({ write: () => this.collect() });
+  /** Small messages do not wait behind large ones. */
+  private readonly writes = { small: this.createWriter(), large: this.createWriter() };
+  /** It takes the ids of the webhooks that may have outcomes. */
+  private readonly collections = new Batcher<string>({ lingerMs, write: (ids) => this.collect(ids) });
+  private readonly withdrawals = new Tasks(reportFault);
+  private position = 0;
   private isStarted = false;
 
   constructor(private readonly store: PollStore) {}
@@ -48,70 +56,113 @@ export class PollDestination implements Destination<PollTarget> {
   async send(target: PollTarget & SendLimits, message: SignedMessage): Promise<SendResult> {
     if (message.signal.aborted || this.closing.signal.aborted) throw new NotSent();
     this.start();
-    const key = { webhook_id: target.id, delivery_id: message.delivery.id };
     // After a crash, one delivery can be under way twice. Both wait for the one outcome.
-    const offer = this.offers.get(nameOf(key)) ?? this.offer(key, target, message);
-    const { acknowledged, held_ms: durationMs = null } = (await offer.outcome) ?? {};
+    const offer = this.webhooks.get(target.id)?.offers.get(message.delivery.id) ?? this.offer(target, message);
+    const { isAcknowledged, heldMs: durationMs = null } = (await offer.outcome) ?? {};
     if (durationMs === null) throw new NotSent();
-    const timing = { startedAt: Date.now() - Math.round(durationMs), durationMs };
-    if (acknowledged) return { verdict: 'accepted', category: 'confirmed', ...timing };
+    const startedAt = Date.now() - Math.round(durationMs);
+    if (isAcknowledged) return { verdict: 'accepted', category: 'confirmed', startedAt, durationMs };
     const error = `timeout: The poller did not acknowledge within ${target.timeout_seconds} s.`;
-    return { verdict: 'unavailable', category: 'timeout', error, ...timing };
+    return { verdict: 'unavailable', category: 'timeout', error, startedAt, durationMs };
   }
 
   close(): Promise<void> {
     this.closing.abort();
-    this.abandon(() => true);
-    return this.writes.drain();
+    for (const owner of new Set([...this.webhooks.values()].map((own) => own.owner)))
+      this.withdrawals.add(this.withdraw(owner));
+    return this.withdrawals.settle();
   }
 
-  private offer(
-    key: PollKey,
-    target: PollTarget & SendLimits,
-    { headers, body, delivery, signal }: SignedMessage,
-  ): Offer {
-    let resolve: Offer['settle'];
-    const offer: Offer = {
-      key,
-      signal,
-      giveUpAt: performance.now() + OFFER_MS + target.timeout_seconds * SECOND + LOST_MS,
-      outcome: new Promise((settle) => (resolve = settle)),
-      settle: (outcome) => {
-        if (this.offers.get(nameOf(key)) === offer) this.offers.delete(nameOf(key));
-        resolve(outcome);
-      },
+  private offer(target: PollTarget & SendLimits, { headers, body, delivery, isInBacklog, signal }: SignedMessage): Offer {
+    const waitMs = isInBacklog ? OFFER_MS : FIRST_OFFER_MS;
+    const own = this.offersOf(target.id, signal);
+    const offer = this.track(target.id, own, delivery.id, waitMs + target.timeout_seconds * SECOND + LOST_MS);
+    const row: PollOffer = {
+      webhook_id: target.id,
+      delivery_id: delivery.id,
+      email_id: delivery.email_id,
+      owner: own.owner,
+      position: this.position++,
+      webhook_updated_ms: target.updated_at.getTime(),
+      wait_ms: waitMs,
+      message: Buffer.from(JSON.stringify({ delivery_id: delivery.id, headers, body: body.toString() })),
     };
-    this.offers.set(nameOf(key), offer);
-    if (!this.watched.has(signal)) {
-      this.watched.add(signal);
-      signal.addEventListener('abort', () => this.abandon((other) => other.signal === signal));
-    }
-    const signedFor = { webhook_updated_at: target.updated_at, email_id: delivery.email_id };
-    const written = this.writes.add({ ...key, ...signedFor, headers, body }, body.length);
+    const { length } = row.message;
+    const written = this.writes[length > LARGE_MESSAGE_BYTES ? 'large' : 'small'].add({ row, offer }, length);
     written.catch(() => offer.settle(written as Promise<never>));
     return offer;
   }
 
-  /** A poller that holds one of these keeps it, and whoever offers it next learns the outcome. */
-  private abandon(isChosen: (offer: Offer) => boolean): void {
-    for (const offer of this.offers.values()) {
-      if (!isChosen(offer)) continue;
-      offer.settle();
-      this.writes.add(offer.key).catch(reportFault);
+  private offersOf(webhookId: string, signal: AbortSignal): WebhookOffers {
+    let own = this.webhooks.get(webhookId);
+    if (!own) this.webhooks.set(webhookId, (own = { owner: this.ownerOf(signal), offers: new Map() }));
+    return own;
+  }
+
+  private ownerOf(signal: AbortSignal): string {
+    const known = this.owners.get(signal);
+    if (known) return known;
+    const owner = randomId();
+    this.owners.set(signal, owner);
+    signal.addEventListener('abort', () => this.withdrawals.add(this.withdraw(owner)));
+    return owner;
+  }
+
+  private track(webhookId: string, { offers }: WebhookOffers, deliveryId: string, forMs: number): Offer {
+    let resolve: Offer['settle'];
+    const offer: Offer = {
+      giveUpAt: performance.now() + forMs,
+      outcome: new Promise((settle) => (resolve = settle)),
+      settle: (outcome) => {
+        if (offers.get(deliveryId) !== offer) return;
+        offers.delete(deliveryId);
+        if (offers.size === 0) this.webhooks.delete(webhookId);
+        resolve(outcome);
+      },
+    };
+    offers.set(deliveryId, offer);
+    return offer;
+  }
+
+  private createWriter(): Batcher<{ row: PollOffer; offer: Offer }> {
+    let previousWebhooks = 0;
+    return new Batcher({
+      maxBytes: MAX_BATCH_BYTES,
+      lingerMs: () => lingerMs(previousWebhooks),
+      write: async (all) => {
+        // An offer that was given up while it waited here may have a successor in the same batch.
+        const open = all.filter(({ row, offer }) => this.webhooks.get(row.webhook_id)?.offers.get(row.delivery_id) === offer);
+        previousWebhooks = new Set(open.map(({ row }) => row.webhook_id)).size;
+        if (open.length > 0) await this.store.offer(open.map(({ row }) => row));
+      },
+    });
+  }
+
+  private collectFor(webhookIds: string[]): Promise<unknown> {
+    return Promise.all(webhookIds.map((id) => this.collections.add(id)));
+  }
+
+  private async collect(webhookIds: string[]): Promise<void> {
+    const owners = [...new Set(webhookIds)].flatMap((webhook_id) => {
+      const owner = this.webhooks.get(webhook_id)?.owner;
+      return owner ? { webhook_id, owner } : [];
+    });
+    if (owners.length === 0) return;
+    for (const outcome of await this.store.collect(owners)) {
+      const offers = this.webhooks.get(outcome.webhookId)?.offers;
+      for (const id of outcome.deliveryIds) offers?.get(id)?.settle(outcome);
     }
   }
 
-  private async write(writes: (PollOffer | PollKey)[]): Promise<void> {
-    const latest = [...new Map(writes.map((write) => [nameOf(write), write])).values()];
-    const messages = latest.filter((write) => 'body' in write);
-    const keys = latest.filter((write) => !('body' in write));
-    if (keys.length > 0) await this.store.disown(this.owner, keys);
-    if (messages.length > 0) await this.store.offer(this.owner, messages, OFFER_MS);
-  }
-
-  private async collect(): Promise<void> {
-    if (this.offers.size === 0) return;
-    for (const outcome of await this.store.collect(this.owner)) this.offers.get(nameOf(outcome))?.settle(outcome);
+  /** A poller that holds one of the owner's messages keeps it, and whoever offers it next learns the outcome. */
+  private async withdraw(owner: string): Promise<void> {
+    const webhookIds = [...this.webhooks].flatMap(([id, own]) => (own.owner === owner ? id : []));
+    if (webhookIds.length === 0) return;
+    // A collection that is under way has removed its rows, so nobody else could learn those outcomes.
+    await withTimeout(SECOND, 'Postgres', this.collectFor(webhookIds)).catch(reportFault);
+    for (const id of webhookIds) for (const offer of this.webhooks.get(id)?.offers.values() ?? []) offer.settle();
+    await Promise.all([this.writes.small.drain(), this.writes.large.drain()]);
+    await this.store.withdraw(owner, webhookIds);
   }
 
   /** Nothing runs, and no connection is opened, until a webhook is polled. */
@@ -119,13 +170,13 @@ export class PollDestination implements Destination<PollTarget> {
     if (this.isStarted) return;
     this.isStarted = true;
     const { signal } = this.closing;
-    const collectSoon = () => void this.collections.add(null).catch(reportFault);
-    const onNotice = (owner: string) => (owner === this.owner ? collectSoon() : undefined);
-    void repeatEvery(COLLECT_MS, signal, () => this.store.listen('outcomes', onNotice, collectSoon, signal));
+    const collectSoon = (id: string) => void (this.webhooks.has(id) && this.collections.add(id).catch(reportFault));
+    void repeatEvery(COLLECT_MS, signal, () => this.store.listen('outcomes', collectSoon, () => undefined, signal));
     void repeatEvery(COLLECT_MS, signal, async () => {
-      await this.collections.add(null);
+      await this.collectFor([...this.webhooks.keys()]);
       const now = performance.now();
-      this.abandon(({ giveUpAt }) => giveUpAt < now);
+      for (const { offers } of this.webhooks.values())
+        for (const offer of offers.values()) if (offer.giveUpAt < now) offer.settle();
     });
   }
 }

@@ -1,0 +1,51 @@
+import { Injectable } from '@nestjs/common';
+import { type PollAcknowledgement, type PollAnswer, PollStore } from '@postern/database';
+import { FairLimiter, OverShare } from '@postern/domain';
+import { Batcher } from '@postern/runtime';
+
+/** This bounds the size of one statement's result. */
+const MAX_POLLS_AT_ONCE = 128;
+/** Acknowledgements are counted by their ids, and each costs as much as this many more. */
+const IDS_OF_A_CALL = 10;
+const [IDS_AT_ONCE, MAX_WAITING_IDS] = [10_000, 100_000];
+
+/** A lone poller never waits. Where several are busy, their calls gather for a moment. */
+const lingerMs = (previousSize: number) => Math.min((previousSize - 1) * 2, 10);
+
+/** Serves the polls of many webhooks with one statement, and their acknowledgements with another. */
+@Injectable()
+export class PollBatches {
+  private readonly polls = new Batcher<{ webhookId: string; limit: number; answer?: PollAnswer }>({
+    lingerMs,
+    maxBytes: MAX_POLLS_AT_ONCE,
+    write: async (polls) => {
+      const answers = await this.store.take(polls);
+      polls.forEach((poll, index) => (poll.answer = answers[index]));
+    },
+  });
+  private readonly acknowledgements = new Batcher<PollAcknowledgement & { held?: string[] }>({
+    lingerMs,
+    write: async (all) => {
+      const held = await this.store.acknowledge(all);
+      for (const acknowledgement of all) acknowledgement.held = held.get(acknowledgement);
+    },
+  });
+  private readonly turns = new FairLimiter(IDS_AT_ONCE, IDS_AT_ONCE);
+
+  constructor(private readonly store: PollStore) {}
+
+  /** Gives undefined where the statement had no room for the answer. Ask again then. */
+  async take(webhookId: string, limit: number): Promise<PollAnswer | undefined> {
+    const poll = { webhookId, limit, answer: undefined };
+    await this.polls.add(poll, 1);
+    return poll.answer;
+  }
+
+  /** Gives the ids of those that a poller still held. */
+  async acknowledge(tenantId: string, webhookId: string, deliveryIds: string[]): Promise<string[]> {
+    if (this.turns.waitingOf(tenantId) >= MAX_WAITING_IDS) throw new OverShare('100,000 acknowledgements');
+    const acknowledgement = { webhookId, deliveryIds, held: undefined as string[] | undefined };
+    await this.turns.run(tenantId, () => this.acknowledgements.add(acknowledgement), IDS_OF_A_CALL + deliveryIds.length);
+    return acknowledgement.held ?? [];
+  }
+}
