@@ -289,6 +289,38 @@ describe('polling', () => {
     expect(taken).toHaveLength(400);
   });
 
+  test.concurrent('gives several pollers large messages at once, and ends each answer at about 4 MiB', async () => {
+    const all = await Promise.all(range(3).map(() => withoutPoller({ timeout_seconds: 120 })));
+    for (const { tenant, webhook } of all) {
+      for (const n of range(7)) await tenant.publish({ n, text: 'x'.repeat(900_000) });
+      await tenant.deliveries('status=held', 7);
+      const sql = 'SELECT FROM poll_messages WHERE webhook_id = $1';
+      await until(async () => (await postern.sql(sql, [webhook.id])).length === 7);
+    }
+    const takeAll = async ({ tenant, path }) => {
+      const answers = [];
+      while (answers.flat().length < 7) answers.push((await tenant.post(`${path}/poll`, { wait_seconds: 30 })).data);
+      expect(Math.max(...answers.map(({ length }) => length))).toBeLessThanOrEqual(5);
+      expect(numbersOf(answers.flat()).sort()).toEqual(range(7));
+    };
+    await Promise.all(all.map(takeAll));
+  });
+
+  test.concurrent('counts only the ids that a call names, of its own webhook', async () => {
+    const [{ tenant, path }, other] = [await withoutPoller({ timeout_seconds: 120 }), await withoutPoller()];
+    await tenant.publishMany(3);
+    const ids = [];
+    while (ids.length < 3) ids.push(...idsOf((await tenant.post(`${path}/poll`, { wait_seconds: 30 })).data));
+    const answers = await Promise.all([
+      other.tenant.post(`${other.path}/ack`, { delivery_ids: ids }),
+      tenant.post(`${path}/ack`, { delivery_ids: [ids[0], `${ids[1]},${ids[2]}`, '"{\\'] }),
+      tenant.post(`${path}/ack`, { delivery_ids: [ids[1]] }),
+    ]);
+    expect(answers.map(({ acknowledged }) => acknowledged)).toEqual([[], [ids[0]], [ids[1]]]);
+    expect((await tenant.deliveries('status=delivered', 2)).map(({ id }) => id).sort()).toEqual(ids.slice(0, 2).sort());
+    expect(await tenant.post(`${path}/ack`, { delivery_ids: ids })).toEqual({ acknowledged: [ids[2]] });
+  });
+
   test('leaves a delivery with its poller while the dispatcher restarts, and counts the acknowledgement', async () => {
     const { tenant, webhook, path } = await withoutPoller({ timeout_seconds: 120 });
     const poller = pollerAt(second, webhook.poll_token);

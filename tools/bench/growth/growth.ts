@@ -2,11 +2,12 @@ import { figure, medianOf, tableHead, tableRow } from '../report';
 import { type Rig, withRigs } from '../rig';
 import { HISTORY, REPLAY } from './deliveries';
 import { EMAILS, RAW } from './emails';
+import { POLLING } from './polling';
 import { STATS } from './stats';
 import type { Operation, Subject } from './subject';
 
 /** A rebuild covers every tenant, so its subject comes first. */
-export const SUBJECTS = [HISTORY, REPLAY, STATS, EMAILS, RAW];
+export const SUBJECTS = [HISTORY, REPLAY, STATS, EMAILS, RAW, POLLING];
 
 const WARM_UP_MS = 200;
 

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { type PollAcknowledgement, type PollAnswer, PollStore } from '@postern/database';
+import { type PollAcknowledgement, type PollAnswer, pollLingerMs, PollStore } from '@postern/database';
 import { FairLimiter, OverShare } from '@postern/domain';
 import { Batcher } from '@postern/runtime';
 
@@ -9,14 +9,11 @@ const MAX_POLLS_AT_ONCE = 128;
 const IDS_OF_A_CALL = 10;
 const [IDS_AT_ONCE, MAX_WAITING_IDS] = [10_000, 100_000];
 
-/** A lone poller never waits. Where several are busy, their calls gather for a moment. */
-const lingerMs = (previousSize: number) => Math.min((previousSize - 1) * 2, 10);
-
 /** Serves the polls of many webhooks with one statement, and their acknowledgements with another. */
 @Injectable()
 export class PollBatches {
   private readonly polls = new Batcher<{ webhookId: string; limit: number; answer?: PollAnswer }>({
-    lingerMs,
+    lingerMs: pollLingerMs,
     maxBytes: MAX_POLLS_AT_ONCE,
     write: async (polls) => {
       const answers = await this.store.take(polls);
@@ -24,7 +21,7 @@ export class PollBatches {
     },
   });
   private readonly acknowledgements = new Batcher<PollAcknowledgement & { held?: string[] }>({
-    lingerMs,
+    lingerMs: pollLingerMs,
     write: async (all) => {
       const held = await this.store.acknowledge(all);
       for (const acknowledgement of all) acknowledgement.held = held.get(acknowledgement);
@@ -45,7 +42,11 @@ export class PollBatches {
   async acknowledge(tenantId: string, webhookId: string, deliveryIds: string[]): Promise<string[]> {
     if (this.turns.waitingOf(tenantId) >= MAX_WAITING_IDS) throw new OverShare('100,000 acknowledgements');
     const acknowledgement = { webhookId, deliveryIds, held: undefined as string[] | undefined };
-    await this.turns.run(tenantId, () => this.acknowledgements.add(acknowledgement), IDS_OF_A_CALL + deliveryIds.length);
+    await this.turns.run(
+      tenantId,
+      () => this.acknowledgements.add(acknowledgement),
+      IDS_OF_A_CALL + deliveryIds.length,
+    );
     return acknowledgement.held ?? [];
   }
 }

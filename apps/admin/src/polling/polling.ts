@@ -52,19 +52,20 @@ export class Polling implements OnModuleDestroy {
     this.listening ??= this.listen();
     const deadline = performance.now() + Math.max(wait_seconds * SECOND, LEAST_WAIT_MS);
     try {
-      await this.pace.turnOf(id);
-      while (!isGone() && this.isStillAllowed(caller, id, tokenHash)) {
+      for (;;) {
+        await this.pace.turnOf(id);
+        const webhook = this.catalog.webhooks.get(id);
+        // A wait ends when the token is replaced or the key is revoked.
+        if (webhook?.poll_token_hash !== tokenHash || this.isRevoked(caller) || isGone()) return '';
         const woken = new Promise<void>((resolve) => (poll.wake = resolve));
-        const answer = await this.batches.take(id, limit);
+        const answer = await this.pace.observe(webhook, limit, () => this.batches.take(id, limit));
         if (!answer) continue;
-        this.pace.noteAnswer(this.catalog.webhooks.get(id), answer, limit);
         const left = deadline - performance.now();
         if (answer.count > 0 || left <= 0 || this.stopping.signal.aborted) return answer.messages;
         const timer = setTimeout(() => poll.wake?.(), Math.min(left, RECHECK_MS));
         await woken;
         clearTimeout(timer);
       }
-      return '';
     } finally {
       polls.delete(poll);
       if (polls.size === 0) this.polls.delete(id);
@@ -86,16 +87,16 @@ export class Polling implements OnModuleDestroy {
     throw new Refusal('conflict', 'id: this webhook is not polled. Its destination must be {"type": "poll"}.');
   }
 
-  /** A wait ends when the token is replaced or the key is revoked. */
-  private isStillAllowed({ keyId }: Caller, id: string, tokenHash: string): boolean {
-    return (
-      this.catalog.webhooks.get(id)?.poll_token_hash === tokenHash && (!keyId || !!this.catalog.api_keys.get(keyId))
-    );
+  private isRevoked({ keyId }: Caller): boolean {
+    return !!keyId && !this.catalog.api_keys.get(keyId);
   }
 
   private listen(): Promise<void> {
     const { signal } = this.stopping;
-    const onNotice = (id: string) => this.wake(id);
+    const onNotice = (id: string, count: number) => {
+      this.pace.noteOffers(id, count);
+      this.wake(id);
+    };
     return repeatEvery(RECONNECT_MS, signal, () => this.store.listen('offers', onNotice, () => this.wakeAll(), signal));
   }
 

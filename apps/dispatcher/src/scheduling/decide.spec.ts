@@ -14,6 +14,16 @@ const stateOf = (webhook) => ({
   bytesInFlight: 0,
 });
 
+test('a polled delivery is offered from memory once, unless it is mail, has a key or would overtake the backlog', () => {
+  const state = stateOf({ max_concurrency: 1, rate_limit: null, destination: { type: 'poll' } });
+  const delivery = { source: 'kafka', item: { body: BODIES[0] } };
+  const held = { action: 'hold', reason: 'poll' };
+  expect(decide(state, delivery, 0)).toEqual({ action: 'send' });
+  for (const more of [{ wasRequeued: true }, { key: 'a' }, { item: { email_id: 'eml_1' } }])
+    expect(decide(state, { ...delivery, ...more }, 0)).toEqual(held);
+  expect(decide({ ...state, webhookBacklog: { mustQueue: true } }, delivery, 0)).toEqual(held);
+});
+
 const scenarios = fc.record({
   max_concurrency: fc.integer({ min: 1, max: 8 }),
   rate_limit: fc.option(fc.integer({ min: 1, max: 300 }), { nil: null, freq: 2 }),

@@ -1,5 +1,6 @@
 import { fraction } from '@postern/domain';
 import { MemoryLimit, SMALL_BYTES } from './memory-limit';
+import { WebhookThrottle } from './webhook-throttle';
 
 const MIB = 1024 * 1024;
 const fill = (account, bytes) => {
@@ -54,4 +55,26 @@ test('webhooks that wait are woken in turn as memory comes back', async () => {
   expect(accounts[0].hasRoom(MIB)).toBe(false);
   await new Promise(setImmediate);
   expect(started).toEqual([0, 1, 2, 3, 4]);
+});
+
+test('pollers that stay away leave memory for other tenants, and one that returns gets its share again', () => {
+  const limit = new MemoryLimit(96 * 1024 * 1024);
+  const delivery = { source: 'backlog', item: { body: Buffer.alloc(1024) } };
+  const throttles = Array.from({ length: 1000 }, (_, n) => {
+    const memory = limit.open(`tenant-${n}`, jest.fn());
+    const throttle = new WebhookThrottle(
+      { destination: { type: 'poll' } },
+      {},
+      { isUnhealthy: () => false },
+      {},
+      memory,
+    );
+    while (throttle.inFlight < 32 && !throttle.lacksSpareMemory(delivery, 0)) throttle.start(delivery, 0);
+    return throttle;
+  });
+  const last = throttles.at(-1);
+  expect([throttles[0].inFlight, last.inFlight]).toEqual([32, 1]);
+  expect(limit.open('other', jest.fn()).fits(10 * 1024 * 1024)).toBe(true);
+  last.observe(delivery, { verdict: 'accepted' }, { kind: 'succeed' });
+  expect(last.lacksSpareMemory(delivery, performance.now())).toBe(false);
 });

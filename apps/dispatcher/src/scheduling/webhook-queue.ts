@@ -85,6 +85,7 @@ export class WebhookQueue {
       if (decision?.action === 'hold') return this.moveToBacklog(now);
       if (decision?.action === 'wait') return decision.isRateLimited ? this.awaitRate(now) : undefined;
       if (!(next.source === 'kafka' ? partition.mayStart(next) : webhookBacklog.mayStart())) return;
+      if (next.source === 'backlog' && throttle?.lacksSpareMemory(next, now)) return;
       const bytes = memoryOf(next.item);
       if (throttle && !(this.hasMemoryTurn && this.memory.fits(bytes)) && !this.memory.hasRoom(bytes)) return;
       this.isWaitingForBudget = !this.budget.take(this.onBudget, next.item.tenant_id, next.item.body.length);

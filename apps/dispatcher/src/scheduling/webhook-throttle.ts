@@ -1,5 +1,5 @@
 import type { WebhookRow } from '@postern/database';
-import { isNotice, type NextStep, type SendResult } from '@postern/domain';
+import { isNotice, MINUTE, type NextStep, type SendResult } from '@postern/domain';
 import type { Tasks } from '@postern/runtime';
 import type { WebhookStatus } from '../sending/webhook-status';
 import { CircuitBreaker } from './circuit-breaker';
@@ -9,6 +9,8 @@ import type { QueuedDelivery } from './queued-delivery';
 
 /** Longer than a busy event loop explains. */
 const SLOW_MS = 500;
+/** `MemoryLimit` counts this three times, so it is half of the memory for requests. */
+const SPARE_BYTES = 16 * 1024 * 1024;
 
 /** Keeps the state that `decide` reads for one webhook, and reports what attempts show about its endpoint. */
 export class WebhookThrottle implements SendState {
@@ -20,6 +22,7 @@ export class WebhookThrottle implements SendState {
   private probe?: QueuedDelivery;
   private lastProgressAt = performance.now();
   private lastDurationMs = 0;
+  private lastAttemptAt = -Infinity;
   private reports = Promise.resolve();
   private unreported = 0;
 
@@ -61,6 +64,7 @@ export class WebhookThrottle implements SendState {
   observe(delivery: QueuedDelivery, { verdict, durationMs, error }: SendResult, step: NextStep): void {
     const { webhook, breaker } = this;
     this.lastDurationMs = durationMs;
+    this.lastAttemptAt = performance.now();
     if (step.kind === 'fail' && step.pause && !this.isPausing) {
       this.isPausing = true;
       this.report(() => this.status.pause(webhook).finally(() => (this.isPausing = false)));
@@ -71,6 +75,12 @@ export class WebhookThrottle implements SendState {
     breaker.observe(verdict, performance.now(), delivery === this.probe);
     if (breaker.isOpen === wasOpen) return;
     this.report(() => (wasOpen ? this.status.recovered(webhook) : this.status.unhealthy(webhook, error)));
+  }
+
+  /** An offer to a poller that stays away is in flight for days. So beyond its first, it gets only memory that is spare. */
+  lacksSpareMemory({ item }: QueuedDelivery, now: number): boolean {
+    const awaitsPoller = this.webhook.destination?.type === 'poll' && now - this.lastAttemptAt > MINUTE;
+    return awaitsPoller && this.inFlight > 0 && !this.memory.fits(memoryOf(item) + SPARE_BYTES);
   }
 
   /** Whether the webhook's own rate or speed explains a queue, however busy this process is. */

@@ -57,7 +57,13 @@ export class AttemptSender {
         now,
         userAgent: USER_AGENT,
       });
-      const message = { headers, body, delivery, isInBacklog: queued.source === 'backlog', signal: queued.partition.signal };
+      const message = {
+        headers,
+        body,
+        delivery,
+        isInBacklog: queued.source === 'backlog',
+        signal: queued.partition.signal,
+      };
       result = await this.destinations.of(webhook).send(webhook, message, credentials);
       span?.end(result);
     } catch (error) {

@@ -42,7 +42,10 @@ export interface PollOutcome {
   heldMs: number | null;
 }
 
-/** Each notice names a webhook. */
+/** How long work gathers for a statement, given how many webhooks the last one served. A lone webhook never waits. */
+export const pollLingerMs = (previousWebhooks: number): number => Math.min((previousWebhooks - 1) * 2, 10);
+
+/** Each notice names a webhook. One on `offers` also says how many messages it is about. */
 const CHANNELS = { offers: 'postern_poll_offers', outcomes: 'postern_poll_outcomes' };
 const MAX_ANSWER_BYTES = 4 * 1024 * 1024;
 /** An answer of this size is never put off for the sake of others. */
@@ -72,8 +75,10 @@ const OFFER = `
       webhook_updated_at = excluded.webhook_updated_at,
       ends_at = CASE WHEN old.polled_at IS NULL THEN excluded.ends_at ELSE old.ends_at END,
       message = CASE WHEN old.polled_at IS NULL THEN excluded.message END
+    RETURNING webhook_id
   )
-  SELECT count(pg_notify('${CHANNELS.offers}', id)) FROM unnest($3::text[]) AS id`;
+  SELECT count(pg_notify('${CHANNELS.offers}', notice))
+  FROM (SELECT webhook_id || ' ' || count(*) AS notice FROM offered GROUP BY webhook_id) AS notices`;
 
 const WITHDRAW = `
   DELETE FROM poll_messages WHERE ctid = ANY(ARRAY(
@@ -94,7 +99,7 @@ export class PollStore extends Store {
       ({ message }) => message,
       (offer) => ({ ...offer, message: undefined }),
     );
-    await this.database.query(OFFER, [...rows, [...new Set(offers.map(({ webhook_id }) => webhook_id))]]);
+    await this.database.query(OFFER, [...rows]);
   }
 
   /**
@@ -140,13 +145,17 @@ export class PollStore extends Store {
   /** Resolves when the connection ends or the signal aborts. `onListening` may look for what it has missed. */
   async listen(
     channel: keyof typeof CHANNELS,
-    onNotice: (webhookId: string) => void,
+    onNotice: (webhookId: string, count: number) => void,
     onListening: () => void,
     signal: AbortSignal,
   ): Promise<void> {
     const client = await this.database.connect();
     try {
-      await client.on('notification', ({ payload = '' }) => onNotice(payload)).query(`LISTEN ${CHANNELS[channel]}`);
+      client.on('notification', ({ payload = '' }) => {
+        const [webhookId = '', count = 0] = payload.split(' ');
+        onNotice(webhookId, Number(count));
+      });
+      await client.query(`LISTEN ${CHANNELS[channel]}`);
       onListening();
       await once(client, 'end', { signal }).catch(() => undefined);
     } finally {

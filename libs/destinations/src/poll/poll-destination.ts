@@ -1,6 +1,6 @@
-import type { PollOffer, PollOutcome, PollStore } from '@postern/database';
+import { pollLingerMs, type PollOffer, type PollOutcome, type PollStore } from '@postern/database';
 import { randomId, SECOND, type SendResult } from '@postern/domain';
-import { Batcher, repeatEvery, reportFault, Tasks, withTimeout } from '@postern/runtime';
+import { Batcher, repeatEvery, reportFault, Tasks, warnThrottled, withTimeout } from '@postern/runtime';
 import { type Destination, NotSent, type SendLimits, type SignedMessage } from '../destination';
 
 /** A message that nobody polls in this time is signed anew, so that its timestamp and download URLs are fresh. */
@@ -31,9 +31,6 @@ interface WebhookOffers {
   offers: Map<string, Offer>;
 }
 
-/** A lone webhook never waits. Where several are busy, their work gathers for a moment. */
-const lingerMs = (previousWebhooks: number) => Math.min((previousWebhooks - 1) * 2, 10);
-
 /**
  * Offers each message in Postgres, where any admin replica can hand it to a poller. To the dispatcher that is a request
  * in flight, whose answer is the acknowledgement. So order, rate, retries and the breaker need nothing of their own.
@@ -46,8 +43,8 @@ export class PollDestination implements Destination<PollTarget> {
   /** Small messages do not wait behind large ones. */
   private readonly writes = { small: this.createWriter(), large: this.createWriter() };
   /** It takes the ids of the webhooks that may have outcomes. */
-  private readonly collections = new Batcher<string>({ lingerMs, write: (ids) => this.collect(ids) });
-  private readonly withdrawals = new Tasks(reportFault);
+  private readonly collections = new Batcher<string>({ lingerMs: pollLingerMs, write: (ids) => this.collect(ids) });
+  private readonly withdrawals = new Tasks((error) => warnThrottled(String(error)));
   private position = 0;
   private isStarted = false;
 
@@ -73,7 +70,10 @@ export class PollDestination implements Destination<PollTarget> {
     return this.withdrawals.settle();
   }
 
-  private offer(target: PollTarget & SendLimits, { headers, body, delivery, isInBacklog, signal }: SignedMessage): Offer {
+  private offer(
+    target: PollTarget & SendLimits,
+    { headers, body, delivery, isInBacklog, signal }: SignedMessage,
+  ): Offer {
     const waitMs = isInBacklog ? OFFER_MS : FIRST_OFFER_MS;
     const own = this.offersOf(target.id, signal);
     const offer = this.track(target.id, own, delivery.id, waitMs + target.timeout_seconds * SECOND + LOST_MS);
@@ -128,10 +128,12 @@ export class PollDestination implements Destination<PollTarget> {
     let previousWebhooks = 0;
     return new Batcher({
       maxBytes: MAX_BATCH_BYTES,
-      lingerMs: () => lingerMs(previousWebhooks),
+      lingerMs: () => pollLingerMs(previousWebhooks),
       write: async (all) => {
         // An offer that was given up while it waited here may have a successor in the same batch.
-        const open = all.filter(({ row, offer }) => this.webhooks.get(row.webhook_id)?.offers.get(row.delivery_id) === offer);
+        const open = all.filter(
+          ({ row, offer }) => this.webhooks.get(row.webhook_id)?.offers.get(row.delivery_id) === offer,
+        );
         previousWebhooks = new Set(open.map(({ row }) => row.webhook_id)).size;
         if (open.length > 0) await this.store.offer(open.map(({ row }) => row));
       },
