@@ -23,7 +23,13 @@ export { isClaimOf } from './stores/events/event-key-store';
 export type { EventSummaryRow } from './stores/events/listing';
 export type { LoopCount } from './stores/loop-count-store';
 export { CALL_ROW_BYTES, type CallClaim } from './stores/idempotent-call-store';
-export { type PollAcknowledgement, type PollAnswer, pollLingerMs, type PollOffer, type PollOutcome } from './stores/poll-store';
+export {
+  type PollAcknowledgement,
+  type PollAnswer,
+  pollLingerMs,
+  type PollOffer,
+  type PollOutcome,
+} from './stores/poll-store';
 export type { BackupTimes } from './stores/recovery-store';
 export type { ReplaySource, ReplayStep } from './stores/replay/replay-step';
 export { PAYLOAD_LAG_MS, REPLAY_PAGE_SIZE } from './stores/replay/selection';

@@ -24,7 +24,7 @@ export class PollBatches {
     lingerMs: pollLingerMs,
     write: async (all) => {
       const held = await this.store.acknowledge(all);
-      for (const acknowledgement of all) acknowledgement.held = held.get(acknowledgement);
+      all.forEach((acknowledgement, index) => (acknowledgement.held = held[index]));
     },
   });
   private readonly turns = new FairLimiter(IDS_AT_ONCE, IDS_AT_ONCE);

@@ -80,10 +80,10 @@ const TAKE = `
     END LOOP;
   END $$`;
 
-/** Each element of `id_lists` has the ids of one call, with commas between them. */
+/** Each element of `id_lists` has the ids of one webhook, with commas between them. */
 const ACKNOWLEDGE = `
   CREATE FUNCTION acknowledge_poll_messages(webhook_ids text[], id_lists text[])
-  RETURNS TABLE (list int, delivery_ids text) ${BY_INDEX} AS $$
+  RETURNS TABLE (webhook text, delivery_ids text) ${BY_INDEX} AS $$
   BEGIN
     FOR n IN 1 .. cardinality(webhook_ids) LOOP
       WITH done AS (
@@ -92,7 +92,7 @@ const ACKNOWLEDGE = `
           AND polled_at IS NOT NULL AND NOT acknowledged AND ends_at > now()
         RETURNING delivery_id
       )
-      SELECT n - 1, string_agg(delivery_id, ',') INTO list, delivery_ids FROM done;
+      SELECT webhook_ids[n], string_agg(delivery_id, ',') INTO webhook, delivery_ids FROM done;
       CONTINUE WHEN delivery_ids IS NULL;
       PERFORM pg_notify('postern_poll_outcomes', webhook_ids[n]);
       RETURN NEXT;

@@ -117,14 +117,20 @@ export class PollStore extends Store {
   }
 
   /** Gives, for each acknowledgement, those of its ids that a poller still held. */
-  async acknowledge(acknowledgements: PollAcknowledgement[]): Promise<Map<PollAcknowledgement, string[]>> {
-    // Two replicas then lock the webhooks' rows in the same order.
-    const sorted = acknowledgements.toSorted((a, b) => (a.webhookId < b.webhookId ? -1 : 1));
-    const rows = await this.database.query<{ list: number; delivery_ids: string }>(
+  async acknowledge(acknowledgements: PollAcknowledgement[]): Promise<string[][]> {
+    const named = new Map<string, string[]>();
+    for (const { webhookId, deliveryIds } of acknowledgements)
+      named.set(webhookId, (named.get(webhookId) ?? []).concat(deliveryIds.filter((id) => ID.test(id))));
+    // With one list for each webhook, and those sorted, all replicas lock rows in the same order and cannot deadlock.
+    const webhookIds = [...named.keys()].sort();
+    const rows = await this.database.query<{ webhook: string; delivery_ids: string }>(
       'SELECT * FROM acknowledge_poll_messages($1, $2)',
-      [sorted.map(({ webhookId }) => webhookId), sorted.map((it) => it.deliveryIds.filter((id) => ID.test(id)).join())],
+      [webhookIds, webhookIds.map((id) => named.get(id)?.join())],
     );
-    return new Map(rows.map((row) => [sorted[row.list] as PollAcknowledgement, row.delivery_ids.split(',')]));
+    const held = new Map(rows.map(({ webhook, delivery_ids }) => [webhook, new Set(delivery_ids.split(','))]));
+    return acknowledgements.map(({ webhookId, deliveryIds }) =>
+      deliveryIds.filter((id) => held.get(webhookId)?.delete(id)),
+    );
   }
 
   /** Removes the owners' messages that were acknowledged, have timed out or were not polled, and says which. */
