@@ -5,6 +5,7 @@ import type { Field } from '../types';
 import { UUENCODING, uudecode } from '../wrappers/uuencode';
 import { decodeHtml, decodeText } from './charsets';
 import { fieldsOf, parseFields, strayLine, valueOf } from './fields';
+import { Outline } from './outline';
 
 export const MAX_PARTS = 1000;
 export const TOO_MANY_PARTS = 'It has over 1,000 parts';
@@ -84,21 +85,22 @@ export function textOf({ node, type, content }: Part): string {
 async function split(message: Buffer): Promise<{ bodies: Map<Node, Buffer[]>; errors: string[] }> {
   const bodies = new Map<Node, Buffer[]>();
   const splitter = new Splitter({ ignoreEmbedded: true, maxChildNodes: MAX_PARTS + 1, maxHeadSize: MAX_HEADER_BYTES });
+  const outline = new Outline(message);
   let previous: Buffer[] | undefined;
   splitter.on('data', (chunk) => {
     if (chunk.type === 'node') bodies.set(chunk, []);
-    else if (chunk.type === 'body') (previous = bodies.get(chunk.node))?.push(chunk.value);
+    else if (chunk.type === 'body') (previous = bodies.get(chunk.node))?.push(outline.restore(chunk.value));
     else {
       // After an empty body, the splitter leaves the boundary's own line end in that body.
       const [only, other] = (chunk.value[0] === DASH && previous) || [];
       if (only && !other && /^\r?\n$/.test(only.toString('latin1', 0, 3))) previous?.pop();
       previous = undefined;
       // What a multipart holds outside its parts matters only if it turns out to have none.
-      if (chunk.node.multipart && !chunk.node.childPartNumbers) bodies.get(chunk.node)?.push(chunk.value);
+      if (chunk.node.multipart && !chunk.node.childPartNumbers) bodies.get(chunk.node)?.push(outline.restore(chunk.value));
     }
   });
   try {
-    await finished(splitter.end(message));
+    await finished(splitter.end(outline.bytes));
     return { bodies, errors: [] };
   } catch (error) {
     const cause = messageOf(error);
