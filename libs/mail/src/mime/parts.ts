@@ -96,7 +96,8 @@ async function split(message: Buffer): Promise<{ bodies: Map<Node, Buffer[]>; er
       if (only && !other && /^\r?\n$/.test(only.toString('latin1', 0, 3))) previous?.pop();
       previous = undefined;
       // What a multipart holds outside its parts matters only if it turns out to have none.
-      if (chunk.node.multipart && !chunk.node.childPartNumbers) bodies.get(chunk.node)?.push(outline.restore(chunk.value));
+      if (chunk.node.multipart && !chunk.node.childPartNumbers)
+        bodies.get(chunk.node)?.push(outline.restore(chunk.value));
     }
   });
   try {

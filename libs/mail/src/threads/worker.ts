@@ -24,6 +24,8 @@ const encoder = new TextEncoder();
 
 // mailauth prints a debugging line for some signatures, which would land among the service's logs.
 console.log = () => undefined;
+// Each DNS record that is absent is an error, and only an error's message leaves this thread.
+Error.stackTraceLimit = 0;
 
 const oneAtATime = new FairLimiter(1);
 let openJobs = 0;
