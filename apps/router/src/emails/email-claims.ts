@@ -4,7 +4,7 @@ import { type StoredEmail, Unavailable } from '@postern/domain';
 import { Batcher } from '@postern/runtime';
 
 /** A lone email does not wait. Under load a short wait saves most queries, and later steps get larger batches too. */
-const lingerMs = (previousSize: number) => (previousSize >= 3 ? 10 : 0);
+const lingerUpTo = (ms: number) => (previousSize: number) => (previousSize >= 3 ? Math.min(4 * previousSize, ms) : 0);
 
 /** An erased email still holds its claim, and matches nothing. */
 export type Claim = StoredEmail & Partial<Pick<EmailRow, 'erasure'>>;
@@ -18,7 +18,7 @@ interface Request<T> {
 @Injectable()
 export class EmailClaims {
   private readonly finds = new Batcher<Request<EmailKey>>({
-    lingerMs,
+    lingerMs: lingerUpTo(10),
     write: async (requests) => {
       const rows = await this.store.findClaims(requests.map(({ email }) => email));
       for (const request of requests) request.found = rows.find(({ id }) => id === request.email.id);
@@ -26,7 +26,7 @@ export class EmailClaims {
   });
 
   private readonly inserts = new Batcher<Request<StoredEmail>>({
-    lingerMs,
+    lingerMs: lingerUpTo(40),
     write: async (requests) => {
       const rows = await this.store.insert(requests.map(({ email }) => email));
       for (const request of requests) {

@@ -17,7 +17,7 @@ import pLimit from 'p-limit';
 const PUTS_AT_ONCE = 4;
 const MAX_KEPT_ROUTES = 100;
 
-/** Reads a message, stores its parts, and decides where it goes. */
+/** Reads a message, stores its parts, and decides where it goes. The caller confirms the catalog first. */
 @Injectable()
 export class EmailProcessor {
   constructor(
@@ -50,7 +50,6 @@ export class EmailProcessor {
     const limit = pLimit(PUTS_AT_ONCE);
     await Promise.all([...objects].map(([key, body]) => limit(() => this.store.put(key, body))));
 
-    await this.catalog.confirm([tenant_id]);
     const { results, matches, lifecycle, unblocked } = await this.catalog
       .routing(tenant_id)
       .decide(to, factsOf(from, reading), signal);

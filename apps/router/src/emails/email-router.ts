@@ -58,10 +58,11 @@ export class EmailRouter {
   /** Gives the email's row. Its nonce is another's where this acceptance was a repeat, whose objects are then removed. */
   private async storeOnce(accepted: AcceptedEmail, signal: AbortSignal): Promise<StoredEmail> {
     const known = await this.claims.find(accepted);
+    // Emails that were looked up together share this query. A known email needs it too: its deliveries name the cache's
+    // version, which must be no older than the one that chose their webhooks.
+    await this.catalog.confirm([accepted.tenant_id]);
     if (known) {
       if (known.nonce !== accepted.nonce && accepted.stored) await this.store.delete(keysOf(accepted, []));
-      // Its deliveries name the cache's version, which must be no older than the one that chose their webhooks.
-      await this.catalog.confirm([accepted.tenant_id]);
       return known;
     }
     const processed = await this.processor.process(accepted, signal);
