@@ -46,12 +46,13 @@ describe('on MinIO', () => {
   test('a bucket with a dot is made, and its objects are written, copied, listed, downloaded and deleted', async () => {
     const { store, downloads } = storeOf(inRegion({ POSTERN_S3_BUCKET: 'mail.example.test' }));
     await store.onModuleInit();
-    const large = Buffer.alloc(6 << 20, 'large');
+    const large = Buffer.alloc(17 << 20, 'large');
     await store.put(KEY, Buffer.from('file'));
     await store.upload('large', Readable.from([large]));
     await store.copy('large', 'z');
 
     expect((await store.read('z')).equals(large)).toBe(true);
+    expect(`${await store.read('z', 7)}`).toBe('largela');
     expect(await (await fetch(await downloads.urlOf(OWNER, FILE))).text()).toBe('file');
     expect((await store.list(KEY)).map(({ key }) => key)).toEqual(['large', 'z']);
     await store.delete([KEY, 'large', 'z', 'missing']);

@@ -5,19 +5,18 @@ import {
   CreateMultipartUploadCommand,
   type S3Client,
 } from '@aws-sdk/client-s3';
-import type { PutClient } from './put-client';
-
-/** The least that S3 takes for a part that is not the last. */
-const PART_BYTES = 5 * 1024 * 1024;
+import type { TransferClient } from './transfer-client';
 
 /** Reuses one buffer for all parts. `@aws-sdk/lib-storage` copies each part, and needs about 40% more memory. */
-async function* partsOf(content: AsyncIterable<Buffer>): AsyncGenerator<{ Body: Buffer; isLast: boolean }> {
-  const part = Buffer.allocUnsafeSlow(PART_BYTES);
+async function* partsOf(
+  content: AsyncIterable<Buffer>,
+  part: Buffer,
+): AsyncGenerator<{ Body: Buffer; isLast: boolean }> {
   let filled = 0;
   for await (const chunk of content) {
     for (let taken = 0; taken < chunk.length;) {
-      if (filled === PART_BYTES) yield { Body: part, isLast: false };
-      filled %= PART_BYTES;
+      if (filled === part.length) yield { Body: part, isLast: false };
+      filled %= part.length;
       const count = chunk.copy(part, filled, taken);
       taken += count;
       filled += count;
@@ -26,17 +25,18 @@ async function* partsOf(content: AsyncIterable<Buffer>): AsyncGenerator<{ Body: 
   yield { Body: part.subarray(0, filled), isLast: true };
 }
 
-/** Streams an object of unknown size to S3. */
+/** Streams an object of unknown size to S3, in parts as large as the buffer. */
 export async function uploadInParts(
   client: S3Client,
-  sender: PutClient,
+  sender: TransferClient,
   at: { Bucket: string; Key: string },
   content: AsyncIterable<Buffer>,
+  buffer: Buffer,
 ): Promise<void> {
   const Parts: CompletedPart[] = [];
   let UploadId;
   try {
-    for await (const { Body, isLast } of partsOf(content)) {
+    for await (const { Body, isLast } of partsOf(content, buffer)) {
       if (isLast && !UploadId) {
         await sender.put(at.Key, Body);
         return;

@@ -2,7 +2,6 @@ import {
   AbortMultipartUploadCommand,
   CopyObjectCommand,
   DeleteObjectCommand,
-  GetObjectCommand,
   ListMultipartUploadsCommand,
   type ListMultipartUploadsOutput,
   paginateListObjectsV2,
@@ -15,10 +14,11 @@ import type { Readable } from 'node:stream';
 import pLimit from 'p-limit';
 import { checkBucket, createBucketIfMissing, regionOf } from './bucket';
 import { sdkAgentsOf } from './connections';
-import { PutClient } from './put-client';
 import { syncObject } from './local-sync';
 import { uploadInParts } from './multipart';
+import { PartBuffers } from './part-buffers';
 import { codeOf, faultOf, ignoring } from './s3-errors';
+import { TransferClient } from './transfer-client';
 
 const TIMEOUTS = { connectionTimeout: 10 * SECOND, socketTimeout: 60 * SECOND };
 const DELETES_AT_ONCE = 8;
@@ -31,7 +31,8 @@ const DELETES_AT_ONCE = 8;
 export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
   readonly client: S3Client;
   private readonly bucket: string;
-  private readonly putClient: PutClient;
+  private readonly transfers: TransferClient;
+  private readonly partBuffers = new PartBuffers();
   private readonly stopping = new AbortController();
   /** Rejects each call in progress. Large transfers have long timeouts, so a failed probe ends them sooner. */
   private readonly pending = new Set<(error: unknown) => void>();
@@ -63,7 +64,7 @@ export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
       maxAttempts: 2,
       requestHandler: { ...TIMEOUTS, ...sdkAgentsOf(server) },
     });
-    this.putClient = new PutClient(this.client, s3_bucket, TIMEOUTS, server);
+    this.transfers = new TransferClient(this.client, s3_bucket, TIMEOUTS, server);
     health.watch('s3', () => this.reachable);
   }
 
@@ -79,16 +80,20 @@ export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
   onApplicationShutdown(): void {
     this.stopping.abort();
     this.client.destroy();
-    this.putClient.close();
+    this.transfers.close();
   }
 
   put(key: string, body: Buffer): Promise<void> {
-    return this.write(key, () => this.putClient.put(key, body));
+    return this.write(key, () => this.transfers.put(key, body));
   }
 
-  /** Holds one 5 MB part in memory at a time. */
+  /** Holds one part in memory at a time. */
   upload(key: string, content: AsyncIterable<Buffer>): Promise<void> {
-    return this.write(key, () => uploadInParts(this.client, this.putClient, this.locationOf(key), content));
+    return this.write(key, () =>
+      this.partBuffers.lend((buffer) =>
+        uploadInParts(this.client, this.transfers, this.locationOf(key), content, buffer),
+      ),
+    );
   }
 
   copy(from: string, to: string): Promise<void> {
@@ -98,10 +103,8 @@ export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
   }
 
   /** With `firstBytes`, only the start of the object, which must not be empty. */
-  async open(key: string, firstBytes?: number): Promise<{ content: Readable; size: number }> {
-    const request = { ...this.locationOf(key), Range: firstBytes ? `bytes=0-${firstBytes - 1}` : undefined };
-    const { Body, ContentLength } = await this.call(() => this.client.send(new GetObjectCommand(request)));
-    return { content: Body as Readable, size: ContentLength ?? 0 };
+  open(key: string, firstBytes?: number): Promise<{ content: Readable; size: number }> {
+    return this.call(() => this.transfers.get(key, firstBytes ? `bytes=0-${firstBytes - 1}` : undefined));
   }
 
   /** Fills one buffer of the right size, where gathering chunks would hold the object twice. */

@@ -22,7 +22,7 @@ import { Recipients } from './recipients';
 
 /** RFC 5321 suggests at least this many Received fields before a loop is assumed. */
 const MAX_HOPS = 100;
-/** Each upload to S3 holds 5 MiB. One tenant gets half of them. */
+/** Each upload to S3 holds 5 MiB, or for a few 16. One tenant gets half of them. */
 const [UPLOADS, RESERVED_UPLOADS] = [32, 16];
 const MAX_WAITING_UPLOADS = 250;
 

@@ -1,7 +1,7 @@
 import { S3Client } from '@aws-sdk/client-s3';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { PutClient } from './put-client';
+import { TransferClient } from './transfer-client';
 
 test('a large put gets more time than a small one', async () => {
   // Stands for a slow link: each request takes two seconds to get through.
@@ -16,7 +16,7 @@ test('a large put gets more time than a small one', async () => {
     region: 'us-east-1',
     credentials: { accessKeyId: 'id', secretAccessKey: 'secret' },
   });
-  const sender = new PutClient(client, 'bucket', { connectionTimeout: 10_000, socketTimeout: 100 });
+  const sender = new TransferClient(client, 'bucket', { connectionTimeout: 10_000, socketTimeout: 100 });
   try {
     const puts = [1, 1_000_000].map((size) => sender.put('key', Buffer.alloc(size)).catch(({ code }) => code));
     expect(await Promise.all(puts)).toEqual(['UND_ERR_HEADERS_TIMEOUT', 'tag']);
