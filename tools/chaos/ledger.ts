@@ -21,6 +21,8 @@ export interface Message {
   /** The change before it, to its webhook or its key, that must keep it from its endpoint. */
   blockedBy?: 'unsubscribed' | 'paused' | 'revoked';
   resumedAt?: number;
+  /** The servers were destroyed, and it was too new for their backup. */
+  isPastBackup?: boolean;
 }
 
 /** One request to ingest. */
@@ -83,7 +85,7 @@ export const isFinished = (message: Message): boolean =>
 
 /** It was acknowledged, and its endpoint has still to get it. */
 export const isOwed = (message: Message): boolean =>
-  message.id !== undefined && message.blockedBy !== 'unsubscribed' && !isFinished(message);
+  message.id !== undefined && message.blockedBy !== 'unsubscribed' && !message.isPastBackup && !isFinished(message);
 
 export const isRepeated = ({ receipts }: Message): boolean =>
   new Set(receipts.map(({ attempt }) => attempt)).size < receipts.length;

@@ -55,6 +55,7 @@ export class Postern {
   /** These run when it stops, after its processes have ended. */
   readonly cleanups: (() => unknown)[] = [];
   private options: PosternOptions = {};
+  private startServers?: () => Promise<Stack>;
 
   async start(options: PosternOptions = {}): Promise<void> {
     const { topology, replicas = 1, apps = topology === 'services' ? SERVICES : ['standalone'] } = options;
@@ -73,7 +74,8 @@ export class Postern {
       await this.runNpmStart({ ...stackEnv, ...given });
     } else {
       const progress = options.onStackProgress ?? (() => undefined);
-      this.stack = await startStack({ env: { ...cleanEnv(), ...stackEnv }, progress });
+      this.startServers = () => startStack({ env: { ...cleanEnv(), ...stackEnv }, progress });
+      this.stack = await this.startServers();
       this.env = { ...this.stack.env, ...given };
       for (const app of apps) for (let count = 0; count < replicas; count++) await this.add(app);
       await Promise.all(this.processes.map((process) => process.start(START_MS)));
@@ -109,6 +111,13 @@ export class Postern {
   async restart(signal?: NodeJS.Signals, app?: string): Promise<void> {
     await this.process(app).stop(signal);
     await this.process(app).start();
+  }
+
+  /** Stops the servers, and starts them again on the same ports. The processes must have stopped. */
+  async restartServers(meanwhile: () => void): Promise<void> {
+    await this.stack?.stop();
+    meanwhile();
+    this.stack = await this.startServers?.();
   }
 
   urlOf(method: string, path: string): string {

@@ -13,7 +13,8 @@ export function disagreements({ messages }: Ledger, deliveries: Shown[]): string
   const found = shown.size < deliveries.length ? ['An event has two deliveries'] : [];
   for (const message of messages) {
     const [first] = message.receipts;
-    if (!first) continue;
+    if (message.isPastBackup) shown.delete(first?.eventId ?? message.id ?? '');
+    if (!first || message.isPastBackup) continue;
     const delivery = shown.get(first.eventId);
     shown.delete(first.eventId);
     const attempts = message.receipts.map(({ attempt }) => attempt);

@@ -1,6 +1,7 @@
 import { SERVICES } from '../../harness/service-process';
 import { SERVERS } from '../../harness/servers';
 import { badRecords } from './bad-records';
+import { destroyAndRecover } from './destruction';
 import { cutLink, LINKS, reconfigure, starvePool } from './links';
 import { losePostgresThenKafka, outage } from './outages';
 import { freeze, killAll, restart, scale, stopAll } from './processes';
@@ -24,6 +25,7 @@ export const FAULTS = new Map<string, Fault>([
   ['starve:dispatcher', starvePool('dispatcher')],
   ['reconfigure', reconfigure],
   ['kill:postgres-then-kafka', losePostgresThenKafka],
+  ['destroy:postgres-and-kafka', destroyAndRecover],
   ['kill:all', killAll],
   ['stop:all', stopAll],
   ['scale:all', scale(SERVICES)],

@@ -71,7 +71,7 @@ export class Endpoints {
         const response = await fetch(url, { signal: AbortSignal.timeout(10 * SECOND) });
         const bytes = Buffer.from(await response.arrayBuffer());
         if (response.status >= 500) continue;
-        if (!bytes.equals(attachmentOf(n)))
+        if (!bytes.equals(attachmentOf(n)) && !this.ledger.messages[n]?.isPastBackup)
           this.ledger.violate('attempts', `The download of mail ${n} gave ${response.status} and other bytes`);
         this.downloading--;
         return;
