@@ -27,9 +27,11 @@ export function lifecycleEvent(email: StoredEmail, report: Report): Event {
   const id = reportEventId(email.id, report);
   const { authentication, envelope } = email.email;
   const own = { email_id: email.id, status, diagnostic, bounce_type, authentication, tag: envelope.tag };
-  return raiseEvent(
+  const event = raiseEvent(
     { id, tenant_id: email.tenant_id, type, correspondent: correspondentOf(recipient) },
     email.received_at.getTime(),
     { message_id, recipient, metadata: { ...own, ...custom_fields } },
   );
+  // The same message is taken again once its email has expired, and this event may have outlived that.
+  return { ...event, is_restamped: true };
 }
