@@ -2,6 +2,7 @@ import { attemptRecord, cancelledRecord, changeOf, DAY, failedRecord, heldRecord
 import { attemptsFromJson, Database, DeliveryStore, UpgradeStore } from '@postern/database';
 import { Settings } from '@postern/runtime';
 import fc from 'fast-check';
+import { lockHistoryOf } from '../libs/database/src/stores/history/periods';
 import { usePostern } from './system/postern';
 
 const postern = usePostern({ apps: [] });
@@ -96,4 +97,18 @@ test('neither order, repeats nor the cut into batches changes a row, and deliver
   const summed = await stats('sum_stats');
   expect(summed.length).toBeGreaterThan(deliveries);
   expect(await stats('recount_stats')).toEqual(summed);
+});
+
+test("a tenant's history is written while another's is locked", async () => {
+  const database = new Database(new Settings(postern.env));
+  await database.onModuleInit();
+  const id = `dlv_${'b'.repeat(32)}`;
+  const log = logOf(id, []).map((change) => ({ ...change, has_fixed_time: undefined }));
+  await database
+    .transaction(async (session) => {
+      await lockHistoryOf([{ tenant_id: 'other' }], session);
+      await new DeliveryStore(database, new UpgradeStore(database)).fold(log);
+    })
+    .finally(() => database.onApplicationShutdown());
+  expect(await postern.sql('SELECT status FROM deliveries WHERE id = $1', [id])).toEqual([{ status: 'pending' }]);
 });

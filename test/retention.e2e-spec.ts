@@ -50,8 +50,8 @@ async function projected() {
   await postern.caughtUp('postern.projector', 'postern.delivery-details');
 }
 
-const passEnded = () =>
-  until(async () => (await postern.sql(`SELECT FROM retention WHERE due_at > now() + '30 min'`))[0]);
+const passEnded = (url?) =>
+  until(async () => (await postern.sql(`SELECT FROM retention WHERE due_at > now() + '30 min'`, [], url))[0]);
 
 /** Makes all that the tenant has so far this many days older. */
 async function age(tenant, days) {
@@ -382,6 +382,8 @@ describe('in a bucket that two installations share', () => {
       POSTERN_KAFKA_PARTITIONS: '1',
     });
     await other.start();
+    // Its own first pass must not be the one that finds its old upload.
+    await passEnded(other.env.POSTERN_DATABASE_URL);
     const { headers } = postern.operator;
     const route = { name: 'All', match: { recipient: '*@shared.test' }, actions: [{ type: 'store' }] };
     for (const { url } of [postern.process(), other]) {

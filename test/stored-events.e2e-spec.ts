@@ -142,6 +142,20 @@ test('a publish is accepted while its key cannot be looked up, and its conflict 
   await until(async () => (await publish(tenant, '{"n":2}', 'k')).status === 409);
 });
 
+test('an event whose block of payloads is lost counts as deleted, until a rebuild restores it', async () => {
+  const tenant = await postern.tenant();
+  const data = { text: 'Enough for a block. '.repeat(50) };
+  const id = await tenant.publish(data);
+  await events(tenant, '', 1);
+  await postern.sql('DELETE FROM payload_blocks WHERE id IN (SELECT block_id FROM event_rows WHERE tenant_id = $1)', [
+    tenant.id,
+  ]);
+  expect((await tenant.call('GET', `/v1/events/${id}`)).status).toBe(404);
+  await postern.operator.post('/v1/projection/rebuild');
+  await until(async () => (await postern.operator.get('/v1/projection/rebuild')).status === 'done');
+  expect(await tenant.get(`/v1/events/${id}`)).toMatchObject({ data });
+});
+
 test('a rebuild brings back unwanted events and conflicts, and retention deletes them and frees the key', async () => {
   const tenant = await postern.tenant();
   const [keyed] = await tenant.publishMany(2, () => ({ idempotency_key: 'k' }));

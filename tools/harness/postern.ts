@@ -125,8 +125,8 @@ export class Postern {
     return this.process(isIngest ? 'ingest' : 'admin').url + path;
   }
 
-  async sql<Row>(text: string, values?: unknown[]): Promise<Row[]> {
-    const client = new Postgres(this.env.POSTERN_DATABASE_URL);
+  async sql<Row>(text: string, values?: unknown[], url = this.env.POSTERN_DATABASE_URL): Promise<Row[]> {
+    const client = new Postgres(url);
     await client.connect();
     return (await client.query(text, values).finally(() => client.end())).rows as Row[];
   }

@@ -1,9 +1,7 @@
 import type { Job, Worker } from '@postern/kafka';
 import { type Detail, isEvent } from '@postern/messages';
+import type { EventRate } from './event-rate';
 
-/** Each event makes the wait this much longer, so a quiet system shows its events at once. */
-const WAIT_PER_EVENT_MS = 2;
-const MAX_WAIT_MS = 1000;
 /** With this much, blocks are full and a statement's own cost no longer counts. */
 const MAX_BYTES = 4 * 1024 * 1024;
 const MAX_JOBS = 5000;
@@ -12,22 +10,26 @@ const MAX_JOBS = 5000;
 export class GatheringBuffer implements Worker<Detail> {
   private jobs: Job<Detail>[] = [];
   private bytes = 0;
-  private events = 0;
   private since = 0;
   private timer?: NodeJS.Timeout;
 
-  constructor(private readonly next: Worker<Detail>) {}
+  constructor(
+    private readonly rate: EventRate,
+    private readonly next: Worker<Detail>,
+  ) {}
 
   take(jobs: Job<Detail>[]): void {
     if (this.jobs.length === 0) this.since = Date.now();
+    let events = 0;
     for (const job of jobs) {
       this.jobs.push(job);
       this.bytes += job.item.body.length;
-      if (isEvent(job.item)) this.events++;
+      if (isEvent(job.item)) events++;
     }
+    this.rate.note(events);
     clearTimeout(this.timer);
-    const waitMs = Math.min(this.events * WAIT_PER_EVENT_MS, MAX_WAIT_MS) - Math.abs(Date.now() - this.since);
-    if (waitMs <= 0 || this.bytes >= MAX_BYTES || this.jobs.length >= MAX_JOBS) this.release();
+    const waitMs = this.rate.waitMs - Math.abs(Date.now() - this.since);
+    if (waitMs < 1 || this.bytes >= MAX_BYTES || this.jobs.length >= MAX_JOBS) this.release();
     else this.timer = setTimeout(() => this.release(), waitMs);
   }
 
@@ -39,7 +41,7 @@ export class GatheringBuffer implements Worker<Detail> {
 
   private release(): void {
     const { jobs } = this;
-    [this.jobs, this.bytes, this.events] = [[], 0, 0];
+    [this.jobs, this.bytes] = [[], 0];
     this.next.take(jobs);
   }
 }

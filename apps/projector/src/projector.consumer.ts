@@ -3,6 +3,7 @@ import { DeliveryStore, EventStore, UpgradeStore } from '@postern/database';
 import { Unavailable } from '@postern/domain';
 import { BatchWorker, GroupConsumer, type OwnedPartition, type Worker } from '@postern/kafka';
 import { type Detail, DETAILS, isEvent } from '@postern/messages';
+import { EventRate } from './event-rate';
 import { GatheringBuffer } from './gathering-buffer';
 import { QueuedRecordBuffer } from './queued-record-buffer';
 
@@ -12,6 +13,7 @@ export class ProjectorConsumer extends GroupConsumer<Detail> {
   readonly topics = [DETAILS];
   readonly window = { items: 50_000, bytes: 32 * 1024 * 1024 };
   readonly gather = true;
+  private readonly rate = new EventRate();
 
   constructor(
     private readonly deliveries: DeliveryStore,
@@ -22,7 +24,8 @@ export class ProjectorConsumer extends GroupConsumer<Detail> {
   }
 
   open(partition: OwnedPartition<Detail>): Worker<Detail> {
-    return new GatheringBuffer(new QueuedRecordBuffer(new BatchWorker(partition, (items) => this.project(items))));
+    const writer = new BatchWorker(partition, (items: Detail[]) => this.project(items));
+    return new GatheringBuffer(this.rate, new QueuedRecordBuffer(this.rate, writer));
   }
 
   /** Events go first, so that a delivery's payload is there when the delivery is. */

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { EventRate } from './event-rate';
 import { QueuedRecordBuffer } from './queued-record-buffer';
 
 beforeEach(() => jest.useFakeTimers());
@@ -6,7 +7,7 @@ afterEach(() => jest.useRealTimers());
 
 function newBuffer() {
   const batches = [];
-  const worker = new QueuedRecordBuffer({
+  const worker = new QueuedRecordBuffer(new EventRate(), {
     take: (jobs) => batches.push(jobs.map(({ position }) => position)),
     stop: async () => {},
   });

@@ -1,5 +1,6 @@
 import type { Job, Worker } from '@postern/kafka';
 import type { Detail } from '@postern/messages';
+import type { EventRate } from './event-rate';
 
 /** A `delivery.queued` record waits between this long and twice that. */
 const WAIT_MS = 400;
@@ -19,7 +20,10 @@ export class QueuedRecordBuffer implements Worker<Detail> {
   private wasBusy = false;
   private timer?: NodeJS.Timeout;
 
-  constructor(private readonly next: Worker<Detail>) {}
+  constructor(
+    private readonly rate: EventRate,
+    private readonly next: Worker<Detail>,
+  ) {}
 
   /** The router and the dispatcher both write, so a delivery's second record may be ahead of its first. */
   take(jobs: Job<Detail>[]): void {
@@ -50,7 +54,8 @@ export class QueuedRecordBuffer implements Worker<Detail> {
   }
 
   private wait(): void {
-    const waitMs = this.wasBusy ? BUSY.waitMs : WAIT_MS;
+    // The record that it waits for is gathered first.
+    const waitMs = this.wasBusy ? BUSY.waitMs : WAIT_MS + this.rate.waitMs;
     if (this.newer.size + this.older.size > 0) this.timer ??= setTimeout(() => this.release(), waitMs);
   }
 

@@ -1,9 +1,11 @@
+import { CopyData } from './statements';
+
 /** Postgres counts microseconds from this time. */
 const EPOCH = Date.UTC(2000, 0, 1);
 const ID_LENGTH = 'evt_'.length + 32;
 
 /** Fills one buffer, which grows as needed. */
-class ArrayWriter {
+class BinaryWriter {
   private bytes = Buffer.allocUnsafe(64 * 1024);
   private view = new DataView(this.bytes.buffer, this.bytes.byteOffset);
   private end = 0;
@@ -15,6 +17,11 @@ class ArrayWriter {
     return written;
   }
 
+  int16(value: number): void {
+    const at = this.reserve(2);
+    this.view.setInt16(at, value);
+  }
+
   int32(value: number): void {
     const at = this.reserve(4);
     this.view.setInt32(at, value);
@@ -24,6 +31,12 @@ class ArrayWriter {
   boolean(value: boolean): void {
     const at = this.element(1);
     this.view.setUint8(at, Number(value));
+  }
+
+  smallint(value: number): void {
+    if (value !== (value << 16) >> 16) throw new TypeError(`${value} does not fit a smallint`);
+    this.int32(2);
+    this.int16(value);
   }
 
   integer(value: number): void {
@@ -39,7 +52,12 @@ class ArrayWriter {
 
   binary(value: Buffer | string): void {
     if (typeof value === 'string') return this.text(value);
-    const at = this.element(value.length);
+    this.int32(value.length);
+    this.raw(value);
+  }
+
+  raw(value: Buffer): void {
+    const at = this.reserve(value.length);
     value.copy(this.bytes, at);
   }
 
@@ -88,7 +106,7 @@ function digitAt(text: string, index: number): number {
 interface Type<Value> {
   name: string;
   oid: number;
-  write(writer: ArrayWriter, value: Value): void;
+  write(writer: BinaryWriter, value: Value): void;
 }
 
 export interface Column<Row> {
@@ -106,6 +124,7 @@ export const column = {
   text: columnOf<string>('text', 25, (writer, text) => writer.text(text)),
   bytes: columnOf<Buffer | string>('bytea', 17, (writer, bytes) => writer.binary(bytes)),
   boolean: columnOf<boolean>('boolean', 16, (writer, value) => writer.boolean(value)),
+  smallint: columnOf<number>('smallint', 21, (writer, value) => writer.smallint(value)),
   integer: columnOf<number>('int', 23, (writer, value) => writer.integer(value)),
   bigint: columnOf<number>('bigint', 20, (writer, value) => writer.bigint(value)),
   time: columnOf<number>('timestamptz', 1184, (writer, ms) => writer.bigint((ms - EPOCH) * 1000)),
@@ -113,18 +132,11 @@ export const column = {
   json: columnOf<object>('jsonb', 3802, (writer, value) => writer.text(`\x01${JSON.stringify(value)}`)),
 };
 
-const writer = new ArrayWriter();
+const writer = new BinaryWriter();
 
-/** One column as an array in Postgres's binary format, which pg sends as it is. Postgres reads that without parsing. */
-export function arrayOf<Row>(rows: Row[], given: Column<Row>): Buffer {
+function written(write: () => void): Buffer {
   try {
-    // One dimension, the flag for NULLs, the type, the length, and the first index.
-    for (const word of [1, 1, given.type.oid, rows.length, 1]) writer.int32(word);
-    for (const row of rows) {
-      const value = given.valueOf(row);
-      if (value === undefined) writer.int32(-1);
-      else given.type.write(writer, value);
-    }
+    write();
     return writer.take();
   } catch (error) {
     writer.take();
@@ -132,22 +144,45 @@ export function arrayOf<Row>(rows: Row[], given: Column<Row>): Buffer {
   }
 }
 
-/** A SELECT that gives these rows, with its parameters. Columns that are NULL in every row are left out. */
-export function selectOf<Row>(
-  rows: Row[],
-  columns: Record<string, Column<Row>>,
-): { names: string; select: string; values: Buffer[] } {
-  const used = Object.entries(columns).filter(([, each]) => rows.some((row) => each.valueOf(row) !== undefined));
-  return {
-    names: used.map(([name]) => name).join(),
-    select: `SELECT ${used.map(([name, { type }], index) => `unnest($${index + 1}::${type.name}[]) AS ${name}`).join()}`,
-    values: used.map(([, each]) => arrayOf(rows, each)),
-  };
+function writeValue<Row>(row: Row, given: Column<Row>): void {
+  const value = given.valueOf(row);
+  if (value === undefined) writer.int32(-1);
+  else given.type.write(writer, value);
 }
 
-export function insertOf<Row>(table: string, rows: Row[], columns: Record<string, Column<Row>>): [string, Buffer[]] {
-  const { names, select, values } = selectOf(rows, columns);
-  return [`INSERT INTO ${table} (${names}) ${select}`, values];
+/** One column as an array in Postgres's binary format, which pg sends as it is. Postgres reads that without parsing. */
+function arrayOf<Row>(rows: Row[], given: Column<Row>): Buffer {
+  return written(() => {
+    // One dimension, the flag for NULLs, the type, the length, and the first index.
+    for (const word of [1, 1, given.type.oid, rows.length, 1]) writer.int32(word);
+    for (const row of rows) writeValue(row, given);
+  });
+}
+
+/** A SELECT that gives the rows whose columns are in its parameters. `arraysOf` makes those. */
+export const selectOf = <Row>(columns: Record<string, Column<Row>>): string =>
+  `SELECT ${Object.entries(columns)
+    .map(([name, { type }], index) => `unnest($${index + 1}::${type.name}[]) AS ${name}`)
+    .join()}`;
+
+export const arraysOf = <Row>(rows: Row[], columns: Record<string, Column<Row>>): Buffer[] =>
+  Object.values(columns).map((each) => arrayOf(rows, each));
+
+/** The signature of COPY's binary format, with no flags and no extension. */
+const COPY_HEADER = Buffer.from('PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0', 'latin1');
+
+/** A statement that inserts these rows, and its parameters. Each column must have exactly the type that the table has. */
+export function copyOf<Row>(table: string, rows: Row[], columns: Record<string, Column<Row>>): [string, [CopyData]] {
+  const all = Object.values(columns);
+  const bytes = written(() => {
+    writer.raw(COPY_HEADER);
+    for (const row of rows) {
+      writer.int16(all.length);
+      for (const each of all) writeValue(row, each);
+    }
+    writer.int16(-1);
+  });
+  return [`COPY ${table} (${Object.keys(columns).join()}) FROM STDIN (FORMAT binary)`, [new CopyData(bytes)]];
 }
 
 const ID = column.id(({ id }: { id: string }) => id);

@@ -1,6 +1,7 @@
 import { SECOND } from '@postern/domain';
 import { Client, type ClientConfig } from 'pg';
 import { readOnly, sqlStateOf } from './sql-faults';
+import { CopyData, CopyQuery, preparedNameOf } from './statements';
 
 /** Names a row of pg_stat_activity. The process id alone could be another session's after a failover. */
 export const BACKEND = `pid || ' ' || extract(epoch FROM backend_start)`;
@@ -37,6 +38,7 @@ export class Connection extends Client {
     super(config);
     // The query that an error hits reports it. Without a listener, it would also end the process.
     this.on('error', () => void this.end());
+    this.query = withOwnStatements(this.query.bind(this));
   }
 
   /** The idle limits free the locks of a process that is frozen or cut off. */
@@ -61,4 +63,16 @@ export class Connection extends Client {
     setTimeout(() => this.connection.stream.destroy(), GOODBYE_MS).unref();
     return callback ? super.end(callback) : super.end();
   }
+}
+
+/** TypeORM passes on only a text and its parameters, so prepared statements and COPY are recognised by those. */
+function withOwnStatements(query: Client['query']): Client['query'] {
+  return ((text: string, values?: unknown[], ...rest: []) => {
+    const [name, data] = [preparedNameOf(text), values?.[0]];
+    if (name) return query({ name, text, values });
+    if (!(data instanceof CopyData)) return query(text, values, ...rest);
+    return new Promise((resolve, reject) =>
+      query(new CopyQuery(text, data, (error, result) => (error ? reject(error) : resolve(result)))),
+    );
+  }) as Client['query'];
 }

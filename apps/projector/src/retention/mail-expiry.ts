@@ -22,14 +22,13 @@ export class MailExpiry {
     private readonly retention: RetentionStore,
   ) {}
 
-  /** `projectedTo` is a time up to which the projection is known to be whole. */
-  async expire(run: RetentionRun, projectedTo: Date): Promise<void> {
+  async expire(run: RetentionRun): Promise<void> {
     for (const row of await this.emails.unfinishedErasures(run.session)) {
       await this.store.delete(keysOf(row, row.attachments));
       await this.emails.finishErasure(row, run.session);
     }
     // The row goes first. A crash in between leaves orphaned objects, and never an email that lacks its own.
-    await this.emails.expire(run, projectedTo, (rows) =>
+    await this.emails.expire(run, run.startedAt, (rows) =>
       this.store.delete(rows.flatMap((row) => keysOf(row, row.attachments))),
     );
     const isOurs = await this.ownership.keyFilter();
@@ -39,17 +38,20 @@ export class MailExpiry {
 
   /** An orphaned object is kept as long as any mail, so a database that was restored from a backup costs no message early. */
   private async deleteOrphans(
-    { session, horizon, signal }: RetentionRun,
+    { session, horizon, lateTenants, signal }: RetentionRun,
     isOurs: (key: string) => boolean,
   ): Promise<void> {
     const owned = await this.ownedByDeadLetters();
+    const late = new Set([...lateTenants].map((id) => id.toLowerCase()));
     let after: string | undefined = (await this.retention.lastRun(session)).last_object;
     for (let pages = 0; pages < PAGES_PER_RUN && after !== undefined; pages++) {
       signal.throwIfAborted();
       const objects = await this.store.list(after);
       const old = objects.flatMap(({ key, writtenAt }) => {
         const owner = isOurs(key) && ownerOfKey(key);
-        return owner && writtenAt < horizon && !owned.has(nameOf(owner)) ? { key, ...owner } : [];
+        // A message that still waits for the router has no row yet.
+        if (!owner || late.has(owner.tenant_id.toLowerCase())) return [];
+        return writtenAt < horizon && !owned.has(nameOf(owner)) ? { key, ...owner } : [];
       });
       const nonces = old.map(({ nonce }) => nonce);
       const stored = new Set((await this.emails.findOwners(nonces, session)).map(nameOf));

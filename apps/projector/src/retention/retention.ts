@@ -18,6 +18,9 @@ import { ACCEPTED, ACCEPTED_MAIL, DETAILS } from '@postern/messages';
 import { sleep, Settings } from '@postern/runtime';
 import { MailExpiry } from './mail-expiry';
 
+/** It stands for all the tenants that are not held back. */
+const NO_TENANT = '';
+
 /** Deletes what is older than the retention period, and what deleted tenants left. One projector does it at a time. */
 @Injectable()
 export class Retention {
@@ -50,16 +53,16 @@ export class Retention {
       if (!(await this.schedule.isDue(mustRun, session))) return;
       const started = new Date();
       const horizon = await this.begin(session, started);
-      await this.catchUp(signal);
+      const lateTenants = await this.catchUp(signal);
 
-      const run = new RetentionRun(session, horizon, signal);
+      const run = new RetentionRun(session, horizon, started, lateTenants, signal);
       // A delivery that the upgrade has yet to move may need any event.
       if (!(await this.upgrade.isUnderWay(session))) await this.history.expire(run);
       for (const store of [this.replayJobs, this.audit, this.stats, this.deletions]) {
         await store.expire(run);
       }
       await this.polls.expire(run);
-      await this.mail.expire(run, started);
+      await this.mail.expire(run);
       await this.schedule.finish(session);
     });
     this.mustRun = false;
@@ -75,10 +78,19 @@ export class Retention {
     return horizon;
   }
 
-  /** Postgres tells what is needed only once it has all that was accepted and logged before the run began. */
-  private async catchUp(signal: AbortSignal): Promise<void> {
-    const isReached = await this.lag.mark([ACCEPTED, ACCEPTED_MAIL, DETAILS]);
-    while (!(await isReached()) && (await sleep(SECOND, signal)));
-    signal.throwIfAborted();
+  /**
+   * Postgres tells what is needed only once it has all that was accepted and logged before the run began. A tenant that
+   * is held back may take days for that, so it is not waited for. This gives those tenants.
+   */
+  private async catchUp(signal: AbortSignal): Promise<Set<string>> {
+    const isReached = await this.lag.mark([ACCEPTED, ACCEPTED_MAIL, DETAILS], NO_TENANT);
+    const heldBack = async () =>
+      (await this.lag.heldBack()).flatMap(({ tenant_id, group }) => (group.endsWith('router') ? tenant_id : []));
+    for (;;) {
+      const before = await heldBack();
+      if (await isReached()) return new Set([...before, ...(await heldBack())]);
+      await sleep(SECOND, signal);
+      signal.throwIfAborted();
+    }
   }
 }

@@ -38,9 +38,10 @@ const TABLES = `
   -- The type is there so that a search for a rare one reads the index and not the rows.
   CREATE INDEX delivery_rows_of_tenant ON delivery_rows (tenant_id, status, ${SECOND}, event_type);
   CREATE INDEX delivery_rows_of_webhook ON delivery_rows (tenant_id, webhook_id, status, ${SECOND});
-  -- An event that is delivered at once is in none of these three.
+  -- An event that is delivered at once is in none of these four.
   CREATE INDEX delivery_rows_of_email ON delivery_rows (email_id) WHERE email_id IS NOT NULL;
   CREATE INDEX delivery_rows_apart ON delivery_rows (coalesce(replay_of, event_id)) WHERE is_apart;
+  CREATE INDEX delivery_rows_apart_by_time ON delivery_rows (updated_at) WHERE is_apart;
   CREATE INDEX delivery_rows_late ON delivery_rows (id) WHERE rank < 253 OR updated_at - created_at > interval '1 hour';
 
   CREATE TABLE event_rows (

@@ -1,4 +1,3 @@
-// TypeORM runs them in the order of the numbers that end their class names.
 export * from './1798848000000-configuration';
 export * from './1798848000001-traffic';
 export * from './1798848000002-stats';
@@ -23,6 +22,7 @@ export * from './1798848000200-compact-history';
 export * from './1798848000210-portal-sessions';
 export * from './1798848000220-matched-routes';
 export * from './1798848000240-unmarked-objects';
+export * from './1798848000300-frequent-look-ups';
 export * from './1798848000320-idempotent-call-tenants';
 export * from './1798848000321-backlog-compression';
 export * from './1798848000330-polling';

@@ -49,7 +49,7 @@ export class DeletionStore extends Store {
   async eraseCopies(emails: EmailKey[], session?: Session): Promise<void> {
     if (!session) return this.database.transaction((session) => this.eraseCopies(emails, session));
     const emailIds = emails.map(({ id }) => id);
-    await this.deliveries.eraseAnswersOfEmails(emailIds, session);
+    await this.deliveries.eraseAnswersOfEmails(emails, session);
     await this.backlog.eraseEmails(emailIds, session);
     const events = await this.emails.erasedEventsOf(emails, session);
     if (events.length === 0) return;

@@ -1,6 +1,7 @@
 import { forEachMeasure, type History, MINUTE } from '@postern/domain';
-import { type Column, column, selectOf } from '../columns';
+import { arraysOf, type Column, column, selectOf } from '../columns';
 import type { Session } from '../database';
+import { prepared } from '../statements';
 
 interface Entry extends Pick<History, 'tenant_id' | 'webhook_id'> {
   at: number;
@@ -16,6 +17,8 @@ const COLUMNS: Record<keyof Entry, Column<Entry>> = {
   measure: column.integer((entry) => entry.measure),
   count: column.bigint((entry) => entry.count),
 };
+
+const NOTE = prepared(`INSERT INTO stats_changes SELECT array_agg(entry::tally) FROM (${selectOf(COLUMNS)}) AS entry`);
 
 /** More than there are measures. */
 const MEASURES = 2048;
@@ -35,8 +38,7 @@ export class StatsChanges {
   async note(session: Session): Promise<void> {
     const entries = [...this.entries.values()].flatMap((own) => [...own.values()]).filter(({ count }) => count !== 0);
     if (entries.length === 0) return;
-    const { select, values } = selectOf(entries, COLUMNS);
-    await session.query(`INSERT INTO stats_changes SELECT array_agg(entry::tally) FROM (${select}) AS entry`, values);
+    await session.query(NOTE, arraysOf(entries, COLUMNS));
   }
 
   private add(history: History, sign: number): void {

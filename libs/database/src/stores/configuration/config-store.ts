@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { Any, type EntityManager, type EntityTarget } from 'typeorm';
 import { ApiKeyRow, DomainRow, RouteRow, TenantRow, WebhookRow } from '../../entities/configuration';
 import { SourceRow } from '../../entities/source';
+import { prepared } from '../../statements';
 import type { PageRequest } from '../paging';
 import { Store } from '../store';
 
@@ -17,6 +18,9 @@ const ENTITIES = {
 
 type Kind = keyof typeof ENTITIES;
 
+/** The router asks this before each batch. */
+const CHANGES = prepared('SELECT kind, id, version FROM config_changes_since($1) ORDER BY version');
+
 /** The configuration tables, which TypeORM maps, and `config_changes`, where triggers number each change to them. */
 export class ConfigStore extends Store {
   /** Does the work in a transaction, with no other change in between, and gives the version that it leads to. */
@@ -30,8 +34,7 @@ export class ConfigStore extends Store {
   }
 
   changesSince(version: number): Promise<{ kind: Kind; id: string; version: string }[]> {
-    const sql = 'SELECT kind, id, version FROM config_changes WHERE version > $1 ORDER BY version';
-    return this.database.query(sql, [version]);
+    return this.database.query(CHANGES, [version]);
   }
 
   /** Whether a tenant has ever had this id. A row's last change is kept for ever, also where it is the deletion. */

@@ -93,16 +93,16 @@ function soleSuccessOf({ attempts, updated_at }: History): Attempt | undefined {
 }
 
 /** The columns of `delivery_rows`. A row that has outlived its period is apart from its event, wherever that is. */
-export const columnsOf = (hasPeriod: boolean): Record<string, Column<History>> => ({
+const columnsOf = (hasPeriod: boolean): Record<string, Column<History>> => ({
   id: column.id((row) => row.id),
   event_id: column.id((row) => row.event_id),
   created_at: column.time((row) => row.created_at),
   updated_at: column.time((row) => row.updated_at),
   next_attempt_at: column.time((row) => row.next_attempt_at),
   duration_ms: column.integer((row) => soleSuccessOf(row)?.duration_ms),
-  status_code: column.integer((row) => soleSuccessOf(row)?.status_code),
-  attempt_count: column.integer((row) => row.attempt_count),
-  rank: column.integer((row) => row.rank),
+  status_code: column.smallint((row) => soleSuccessOf(row)?.status_code),
+  attempt_count: column.smallint((row) => row.attempt_count),
+  rank: column.smallint((row) => row.rank),
   is_apart: column.boolean((row) => !hasPeriod || Boolean(row.replay_of) || !(row.has_fixed_time || row.email_id)),
   status: column.text((row) => row.status),
   tenant_id: column.text((row) => row.tenant_id),
@@ -116,6 +116,8 @@ export const columnsOf = (hasPeriod: boolean): Record<string, Column<History>> =
     row.attempts.length === 0 || soleSuccessOf(row) ? undefined : attemptsToJson(row.attempts),
   ),
 });
+
+export const [COLUMNS_IN_PERIOD, COLUMNS_IN_PARENT] = [columnsOf(true), columnsOf(false)];
 
 /** In SQL, whether a delivery's status is one that it keeps. */
 export const isFinished = (status: string): string =>

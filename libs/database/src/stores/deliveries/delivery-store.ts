@@ -10,9 +10,10 @@ import {
 } from '@postern/domain';
 import { Database, type Session } from '../../database';
 import { Parameters } from '../../rows';
+import type { EmailKey } from '../emails/email-store';
 import { DELIVERIES_OF_EVENTS, type EventKey } from '../events/event-erasure';
 import { allOf, deliveriesOfEmails, DELIVERY_VIEWS, deliveryWithId } from '../history/finders';
-import { lockAllPeriods, writeHistory } from '../history/periods';
+import { lockHistoryOf, writeHistory } from '../history/periods';
 import { newestFirst, type PageRequest } from '../paging';
 import { BATCH } from '../retention/retention-run';
 import { Store } from '../store';
@@ -153,15 +154,16 @@ export class DeliveryStore extends Store {
   }
 
   /** The session must be a transaction. Every write of a mail's delivery takes the same lock, so none is missed. */
-  async eraseAnswersOfEmails(emailIds: string[], session: Session): Promise<void> {
-    await lockAllPeriods(session);
+  async eraseAnswersOfEmails(emails: EmailKey[], session: Session): Promise<void> {
+    const emailIds = emails.map(({ id }) => id);
+    await lockHistoryOf(emails, session);
     await session.query(OLD_ANSWERS.deleteOf(deliveriesOfEmails('$1')), [emailIds]);
     await session.query(eraseAnswers('email_id = ANY($1)'), [emailIds]);
   }
 
   /** The session must be a transaction. */
   async eraseAnswersOfEvents(events: EventKey[], session: Session): Promise<void> {
-    await lockAllPeriods(session);
+    await lockHistoryOf(events, session);
     await session.query(OLD_ANSWERS.deleteOf(DELIVERIES_OF_EVENTS), keyArrays(events));
     await session.query(
       eraseAnswers(`id = ANY(ARRAY(SELECT key FROM ${DELIVERIES_OF_EVENTS} AS sent))`),

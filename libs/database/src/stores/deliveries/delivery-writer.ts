@@ -1,10 +1,17 @@
 import { type Answer, type History, isAnswerTo, mergeHistories, withAnswers } from '@postern/domain';
-import { idsOf, insertOf, IS_GIVEN } from '../../columns';
+import { copyOf, idsOf, IS_GIVEN } from '../../columns';
 import type { Session } from '../../database';
-import { groupBy, lockAllPeriods, OpenPeriods, tableOf } from '../history/periods';
+import { groupBy, lockHistoryOf, OpenPeriods, tableOf } from '../history/periods';
 import { StatsChanges } from '../stats-changes';
 import { keyArrays, OLD_DELIVERIES } from '../upgrade/old-tables';
-import { columnsOf, historyOfRow, historyOfStoredRow, type RowWithAttempts, type StoredRow } from './delivery-row';
+import {
+  COLUMNS_IN_PARENT,
+  COLUMNS_IN_PERIOD,
+  historyOfRow,
+  historyOfStoredRow,
+  type RowWithAttempts,
+  type StoredRow,
+} from './delivery-row';
 
 type Wanted = Pick<History, 'tenant_id' | 'id'> & Partial<Pick<History, 'has_fixed_time' | 'created_at'>>;
 
@@ -53,7 +60,10 @@ export class DeliveryWriter {
       if (row !== stored) stats.replace(stored, row);
     }
     for (const [period, own] of await this.periods.group(rows, ({ created_at }) => created_at)) {
-      await this.session.query(...insertOf(tableOf('delivery_rows', period), own, columnsOf(period !== null)));
+      // A webhook's rows go to the same few pages of the lists' indexes, which are then in the processor's cache.
+      const sorted = ([] as History[]).concat(...groupBy(own, ({ webhook_id }) => webhook_id).values());
+      const columns = period ? COLUMNS_IN_PERIOD : COLUMNS_IN_PARENT;
+      await this.session.query(...copyOf(tableOf('delivery_rows', period), sorted, columns));
     }
     await stats.note(this.session);
   }
@@ -63,7 +73,7 @@ export class DeliveryWriter {
     const { session } = this;
     const taken = new Map<string, History>();
     if (this.hasOldRows) {
-      await lockAllPeriods(session);
+      await lockHistoryOf(wanted, session);
       const rows = await session.query<RowWithAttempts>(OLD_DELIVERIES.take, keyArrays(wanted));
       for (const row of rows) taken.set(row.id, historyOfRow(row));
     }

@@ -1,7 +1,7 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import type { Session } from '../../database';
 import { deliveriesOfEvent, replaysOfEvent } from '../history/finders';
-import { lockAllPeriods } from '../history/periods';
+import { lockHistoryOf } from '../history/periods';
 import { keyArrays, OLD_EVENTS } from '../upgrade/old-tables';
 import type { PayloadPlace } from './payload-blocks';
 
@@ -23,7 +23,7 @@ const DELETE = `
 
 /** Deletes events with their payloads, also from the blocks that they share. The session must be a transaction. */
 export async function eraseEvents(events: EventKey[], session: Session): Promise<void> {
-  await lockAllPeriods(session);
+  await lockHistoryOf(events, session);
   await session.query(OLD_EVENTS.take, keyArrays(events));
   for (const place of await session.query<PayloadPlace>(`WITH gone AS (${DELETE}) SELECT * FROM gone`, [
     events.map(({ id }) => id),

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { type Event, fingerprintOf } from '@postern/domain';
 import { Batcher } from '@postern/runtime';
-import { type Column, column, idFrom, idsOf, insertOf, IS_GIVEN } from '../../columns';
+import { arraysOf, type Column, column, idFrom, idsOf, selectOf } from '../../columns';
 import { Database } from '../../database';
+import { prepared } from '../../statements';
 import { Store } from '../store';
 import { keyArrays, OLD_KEYS } from '../upgrade/old-tables';
 import { UpgradeStore } from '../upgrade/upgrade-store';
@@ -30,7 +31,14 @@ interface Request {
   claims: Map<string, Claim>;
 }
 
-const FIND = `SELECT id, nonce::float8, fingerprint::float8 FROM event_keys WHERE ${IS_GIVEN}`;
+const FIND = prepared('SELECT id, nonce::float8, fingerprint::float8 FROM find_event_keys($1)');
+
+/** In order, so that two routers cannot wait for each other. */
+const CLAIM = prepared(`
+  WITH added AS (
+    INSERT INTO event_keys (${Object.keys(COLUMNS).join()}) ${selectOf(COLUMNS)} ORDER BY 1 ON CONFLICT DO NOTHING RETURNING 1
+  )
+  SELECT count(*)::int FROM added`);
 
 /** The claims on idempotency keys. A key's event id is a hash of the tenant and the key, so it stands for both. */
 @Injectable()
@@ -61,10 +69,7 @@ export class EventKeyStore extends Store {
   private async claimAll(requests: Request[]): Promise<void> {
     const events = requests.flatMap((request) => request.events);
     if (await this.upgrade.isLeft('keys')) await this.database.query(OLD_KEYS.move, keyArrays(events));
-    const [insert, values] = insertOf('event_keys', events, COLUMNS);
-    // In order, so that two routers cannot wait for each other.
-    const sql = `WITH added AS (${insert} ORDER BY 1 ON CONFLICT DO NOTHING RETURNING 1) SELECT count(*)::int FROM added`;
-    const [added] = await this.database.query<{ count: number }>(sql, values);
+    const [added] = await this.database.query<{ count: number }>(CLAIM, arraysOf(events, COLUMNS));
     if (added?.count === events.length) return;
     const claims = await this.find(events);
     for (const request of requests) request.claims = claims;

@@ -1,4 +1,6 @@
 import type { Deliverable, Event } from '@postern/domain';
+import { warnThrottled } from '@postern/runtime';
+import { idsOf, IS_GIVEN } from '../../columns';
 import type { Session } from '../../database';
 import { Parameters } from '../../rows';
 import type { WaitingDelivery } from '../backlog-store';
@@ -23,6 +25,10 @@ const WANTED = `
   WHERE CASE WHEN tenant IN (SELECT id FROM tenants) AND to_timestamp(at / 1000) >= (SELECT horizon FROM retention) THEN true
     ELSE EXISTS (SELECT FROM ${deliveriesOfEvent('tenant', 'wanted')} AS sent) OR EXISTS (SELECT FROM ${replaysOfEvent('wanted')} AS sent)
   END`;
+
+const DELETE_WITHOUT_PAYLOAD = `
+  DELETE FROM event_rows AS event WHERE ${IS_GIVEN} AND block_id IS NOT NULL
+    AND NOT EXISTS (SELECT FROM payload_blocks WHERE id = event.block_id OFFSET 0)`;
 
 const MISSING = `
   SELECT webhook_id, position, delivery_id
@@ -62,11 +68,13 @@ export class EventStore extends Store {
     if (events.length > 0) await writeHistory(this.database, (session) => insertEvents(events, session));
   }
 
-  /** Inserts only those that retention would have kept. */
+  /** Inserts only those that retention would have kept. It also replaces those whose payload is lost. */
   async restore(events: Event[], session: Session): Promise<void> {
     const given = events.map(({ tenant_id, id, accepted_at }) => ({ tenant: tenant_id, wanted: id, at: accepted_at }));
     const wanted = new Set((await session.query<{ id: string }>(WANTED, [JSON.stringify(given)])).map(({ id }) => id));
-    await this.insert(events.filter(({ id }) => wanted.has(id)));
+    const kept = events.filter(({ id }) => wanted.has(id));
+    await session.query(DELETE_WITHOUT_PAYLOAD, [idsOf(kept)]);
+    await this.insert(kept);
   }
 
   /** Inserts the events of these backlog rows, where they are missing. */
@@ -95,7 +103,7 @@ export class EventStore extends Store {
   }
 
   async find(tenantId: string, id: string): Promise<(EventSummaryRow & { body: Buffer }) | undefined> {
-    return (await withPayloads(await this.database.query<FoundEvent>(FIND, [tenantId, [id]]), this.database))[0];
+    return (await this.read(tenantId, [id], this.database))[0];
   }
 
   /** The types that the tenant has events of. */
@@ -105,7 +113,18 @@ export class EventStore extends Store {
 
   async findMany(tenantId: string, ids: string[], session: Session = this.database): Promise<Deliverable[]> {
     if (ids.length === 0) return [];
-    const rows = await session.query<FoundEvent>(FIND, [tenantId, [...new Set(ids)]]);
-    return (await withPayloads(rows, session)).map(eventOfRow);
+    return (await this.read(tenantId, [...new Set(ids)], session)).map(eventOfRow);
+  }
+
+  /** Retention may move an event between the reads of its row and of its block. A block that is missed twice is lost. */
+  private async read(tenantId: string, ids: string[], session: Session): Promise<(FoundEvent & { body: Buffer })[]> {
+    for (let tries = 1; ; tries++) {
+      const rows = await session.query<FoundEvent>(FIND, [tenantId, ids]);
+      const whole = await withPayloads(rows, session);
+      if (whole.length === rows.length) return whole;
+      if (tries === 1) continue;
+      warnThrottled('Postgres has lost the payloads of some events, which count as deleted. A rebuild restores them.');
+      return whole;
+    }
   }
 }

@@ -1,5 +1,5 @@
 import { type Event, hasFixedTime, reportEmailIdOf, wholeSeconds } from '@postern/domain';
-import { type Column, column, idFrom, idsOf, insertOf, IS_GIVEN } from '../../columns';
+import { type Column, column, copyOf, idFrom, idsOf, IS_GIVEN } from '../../columns';
 import type { Session } from '../../database';
 import { findErased } from '../emails/email-store';
 import { OpenPeriods, tableOf } from '../history/periods';
@@ -51,6 +51,6 @@ export async function insertEvents(events: Event[], session: Session): Promise<v
   for (const [period, own] of await periods.group(added, ({ accepted_at }) => accepted_at)) {
     // An event that has outlived its period is deleted by itself, so it shares no block.
     const rows = period ? await writeBlocks(own, period, session) : own.map((event) => ({ event }));
-    await session.query(...insertOf(tableOf('event_rows', period), rows, COLUMNS));
+    await session.query(...copyOf(tableOf('event_rows', period), rows, COLUMNS));
   }
 }

@@ -1,7 +1,8 @@
-import { type Event, Unavailable } from '@postern/domain';
+import type { Event } from '@postern/domain';
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
-import { column, insertOf } from '../../columns';
+import { column, copyOf } from '../../columns';
 import type { Session } from '../../database';
+import { prepared } from '../../statements';
 import { groupBy, tableOf } from '../history/periods';
 
 /** Reading one payload costs its whole block, and a larger block would shrink little more. */
@@ -9,6 +10,8 @@ const MAX_BLOCK_BYTES = 256 * 1024;
 /** Less than this would not shrink by as much as a block's own row takes. */
 const MIN_BLOCK_BYTES = 512;
 const BLOCKS_PER_READ = 50;
+
+const NEXT_ID = prepared(`SELECT nextval('payload_block_ids')::float8 AS id`);
 
 /** A full block takes about a millisecond. Handing that to another thread would double its cost. */
 const FAST = {
@@ -57,13 +60,13 @@ export async function writeBlocks(events: Event[], period: string, session: Sess
   if (blocks.length === 0) return placed;
 
   // The sequence goes in steps of more blocks than a batch can have.
-  const [first] = await session.query<{ id: number }>(`SELECT nextval('payload_block_ids')::float8 AS id`);
+  const [first] = await session.query<{ id: number }>(NEXT_ID);
   const rows = blocks.map((block, index) => {
     block.id = (first?.id ?? 0) + index;
     return { id: block.id, data: brotliCompressSync(Buffer.concat(block.bodies, block.bytes), FAST) };
   });
   await session.query(
-    ...insertOf(tableOf('payload_blocks', period), rows, {
+    ...copyOf(tableOf('payload_blocks', period), rows, {
       id: column.bigint(({ id }) => id),
       data: column.bytes(({ data }) => data),
     }),
@@ -71,7 +74,7 @@ export async function writeBlocks(events: Event[], period: string, session: Sess
   return placed;
 }
 
-/** Gives each row its `body`. Each block is read once. */
+/** Gives each row its `body`, and leaves out those whose block is gone. Each block is read once. */
 export async function withPayloads<Row extends PayloadPlace>(
   rows: Row[],
   session: Session,
@@ -90,7 +93,5 @@ export async function withPayloads<Row extends PayloadPlace>(
       }
     }
   }
-  if (rows.some(({ body }) => !body))
-    throw new Unavailable("An event's payload", 'retention has just moved or deleted it');
-  return rows as (Row & { body: Buffer })[];
+  return rows.filter((row): row is Row & { body: Buffer } => row.body !== null);
 }

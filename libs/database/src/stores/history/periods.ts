@@ -1,20 +1,41 @@
 import { dayOf } from '@postern/domain';
+import { sleep } from '@postern/runtime';
 import type { Database, Session } from '../../database';
 import { sqlStateOf } from '../../sql-faults';
+import { prepared } from '../../statements';
 
 const UNIQUE_VIOLATION = '23505';
 const DEADLOCK = '40P01';
 const LOCK_TIMEOUT = '55P03';
 const MAX_TRIES = 5;
+/** The longest that other queries wait behind a try to drop tables, and the pause before the next. */
+const [LOCK_WAIT_MS, LOCK_PAUSE_MS] = [50, 250];
 
 /** A period's name, which ends the names of its tables. It is null for the rows that have outlived their period. */
 export type Period = string | null;
 
 export const tableOf = (parent: string, period: Period): string => (period ? `${parent}_${period}` : parent);
 
-/** No index makes an id unique across periods. So whoever looks in all of them before writing, or moves rows, takes this lock. */
-export async function lockAllPeriods(session: Session): Promise<void> {
-  await session.query(`SELECT pg_advisory_xact_lock(hashtext('postern.all-periods'))`);
+/** Tenants share this many locks, so that no transaction can fill the server's table of locks. */
+const HISTORY_LOCKS = 256;
+
+/** In order, so that two writers cannot wait for each other. */
+const LOCK_HISTORY = prepared(`
+  SELECT pg_advisory_xact_lock(hashtext('postern.history'), number)
+  FROM (SELECT DISTINCT hashtext(tenant) & ${HISTORY_LOCKS - 1} AS number FROM unnest($1::text[]) AS tenant ORDER BY 1) AS locks`);
+
+const OPEN = prepared('SELECT day, open_period(day) AS period FROM unnest($1::int[]) AS day');
+
+interface Owned {
+  tenant_id: string;
+}
+
+/**
+ * No index makes an id unique across periods. So whoever looks for rows in all of them before writing, or moves rows,
+ * takes the lock of those rows' tenants.
+ */
+export async function lockHistoryOf(rows: Owned[], session: Session): Promise<void> {
+  await session.query(LOCK_HISTORY, [[...new Set(rows.map(({ tenant_id }) => tenant_id))]]);
 }
 
 /** The periods that one transaction writes to. Retention closes none of them before it ends. */
@@ -28,8 +49,7 @@ export class OpenPeriods {
     const days = new Set(rows.map((row) => dayOf(timeOf(row))));
     const unknown = [...days].filter((day) => !this.byDay.has(day));
     if (unknown.length > 0) {
-      const sql = 'SELECT day, open_period(day) AS period FROM unnest($1::int[]) AS day';
-      const opened = await this.session.query<{ day: number; period: Period }>(sql, [unknown]);
+      const opened = await this.session.query<{ day: number; period: Period }>(OPEN, [unknown]);
       for (const { day, period } of opened) this.byDay.set(day, period);
     }
     return groupBy(rows, (row) => this.byDay.get(dayOf(timeOf(row))) ?? null);
@@ -39,13 +59,17 @@ export class OpenPeriods {
    * Sorts rows by the table in which to look for them. For a row with a fixed time that is its period's table. For any
    * other it is the parent, which covers all periods and costs a look-up in each.
    */
-  async whereToFind<Row>(rows: Row[], fixedTimeOf: (row: Row) => number | undefined): Promise<Map<Period, Row[]>> {
+  async whereToFind<Row extends Owned>(
+    rows: Row[],
+    fixedTimeOf: (row: Row) => number | undefined,
+  ): Promise<Map<Period, Row[]>> {
     const loose = rows.filter((row) => fixedTimeOf(row) === undefined);
-    if (loose.length > 0) await lockAllPeriods(this.session);
+    if (loose.length > 0) await lockHistoryOf(loose, this.session);
     const fixed = loose.length > 0 ? rows.filter((row) => fixedTimeOf(row) !== undefined) : rows;
     const groups = await this.group(fixed, (row) => fixedTimeOf(row) ?? 0);
-    if (groups.has(null)) await lockAllPeriods(this.session);
-    if (loose.length > 0) groups.set(null, loose.concat(groups.get(null) ?? []));
+    const expired = groups.get(null) ?? [];
+    if (expired.length > 0) await lockHistoryOf(expired, this.session);
+    if (loose.length > 0) groups.set(null, loose.concat(expired));
     return groups;
   }
 }
@@ -63,20 +87,25 @@ export async function writeHistory<T>(database: Database, work: (session: Sessio
 }
 
 /**
- * A transaction that drops or empties tables. While it waits for a long reader, such as a backup, all other readers wait
- * behind it. So it waits only long enough for an autovacuum to give way, which takes a second, and then gives false.
+ * Runs statements that drop or empty these tables. While those wait for a long reader, such as a backup, all other
+ * queries wait behind them. So they wait only for moments, and it gives false if the tables stay in use.
  */
-export async function unlessInUse(database: Database, work: (session: Session) => Promise<unknown>): Promise<boolean> {
-  try {
-    await database.transaction(async (session: Session) => {
-      await session.query(`SET LOCAL lock_timeout = '1500ms'`);
-      await work(session);
-    });
-    return true;
-  } catch (error) {
-    if (sqlStateOf((error as Error).cause) === LOCK_TIMEOUT) return false;
-    throw error;
+export async function unlessInUse(database: Database, tables: string[], sql: string): Promise<boolean> {
+  for (let tries = 1; tries <= MAX_TRIES; tries++) {
+    try {
+      await database.transaction((session: Session) =>
+        // The first lock makes an autovacuum give way, which takes a second. No query waits behind that one.
+        session.query(`
+          SET LOCAL lock_timeout = '3s'; LOCK ${tables.join()} IN SHARE UPDATE EXCLUSIVE MODE;
+          SET LOCAL lock_timeout = ${LOCK_WAIT_MS}; ${sql}`),
+      );
+      return true;
+    } catch (error) {
+      if (sqlStateOf((error as Error).cause) !== LOCK_TIMEOUT) throw error;
+      await sleep(LOCK_PAUSE_MS);
+    }
   }
+  return false;
 }
 
 export function groupBy<Row, Key>(rows: Row[], keyOf: (row: Row) => Key): Map<Key, Row[]> {

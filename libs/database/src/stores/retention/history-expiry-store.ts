@@ -1,9 +1,9 @@
-import { HOUR } from '@postern/domain';
-import { column, idFrom, IS_GIVEN, selectOf } from '../../columns';
+import { HOUR, MINUTE } from '@postern/domain';
+import { arraysOf, type Column, column, idFrom, IS_GIVEN, selectOf } from '../../columns';
 import type { Session } from '../../database';
 import { isFinished } from '../deliveries/delivery-row';
 import { type PayloadPlace, withPayloads } from '../events/payload-blocks';
-import { lockAllPeriods, tableOf, unlessInUse } from '../history/periods';
+import { lockHistoryOf, tableOf, unlessInUse, writeHistory } from '../history/periods';
 import { Store } from '../store';
 import { BATCH, type RetentionRun } from './retention-run';
 
@@ -11,6 +11,8 @@ const FIRST_ID = '00000000-0000-0000-0000-000000000000';
 /** Bounds the payloads that are in memory at once. */
 const MAX_MOVED_BYTES = 8 * 1024 * 1024;
 const KEY_PAGES_PER_BATCH = 1000;
+/** The services' clocks may differ by this much. */
+const CLOCK_MARGIN_MS = MINUTE;
 
 /** The condition of the index that finds the deliveries which may outlive their period. The others end within the hour. */
 const IS_LATE = `(rank < 253 OR updated_at - created_at > interval '1 hour')`;
@@ -25,30 +27,40 @@ const CLOSE = `
   WITH closed AS (UPDATE periods SET is_closed = true WHERE to_timestamp(upper(days) * 86400.0) <= $1 AND NOT is_closed)
   SELECT name FROM periods WHERE to_timestamp(upper(days) * 86400.0) <= $1 OR is_closed ORDER BY name`;
 
+interface Staying {
+  id: string;
+  tenant_id: string;
+}
+
+type StayingEvent = Staying & Omit<PayloadPlace, 'body'>;
+
+const stayingDeliveries = (table: string) =>
+  `SELECT id, tenant_id FROM ${table} WHERE ${IS_LATE} AND NOT (${IS_EXPIRED}) AND id > $2 ORDER BY id LIMIT ${BATCH}`;
+
 const moveDeliveries = (table: string) => `
-  WITH moved AS (
-    DELETE FROM ${table} WHERE id = ANY(ARRAY(
-      SELECT id FROM ${table} WHERE ${IS_LATE} AND NOT (${IS_EXPIRED}) AND id > $2 ORDER BY id LIMIT ${BATCH}
-    )) RETURNING *
-  ),
-  kept AS (
-    INSERT INTO delivery_rows
-    SELECT id, event_id, created_at, updated_at, next_attempt_at, duration_ms, status_code, attempt_count, rank, true, status,
-      tenant_id, webhook_id, event_type, answer, email_id, replay_of, reason, attempts
-    FROM moved
-  )
-  SELECT id FROM moved ORDER BY id DESC LIMIT 1`;
+  WITH moved AS (DELETE FROM ${table} WHERE ${IS_GIVEN} RETURNING *)
+  INSERT INTO delivery_rows
+  SELECT id, event_id, created_at, updated_at, next_attempt_at, duration_ms, status_code, attempt_count, rank, true, status,
+    tenant_id, webhook_id, event_type, answer, email_id, replay_of, reason, attempts
+  FROM moved`;
 
-/** It starts from the deliveries that are apart from their events, which are few. */
-const neededEvents = (table: string, deliveries: string) => `
+/** It starts from the deliveries that are apart from their events, and that fit the condition. */
+const stayingEvents = (period: string, condition: string) => `
   SELECT event.* FROM (
-    SELECT coalesce(replay_of, event_id) AS origin FROM delivery_rows
-    WHERE is_apart AND coalesce(replay_of, event_id) > $1 AND tableoid <> '${deliveries}'::regclass ORDER BY 1
-  ) AS needed, LATERAL (SELECT id, block_id, block_start, size_bytes FROM ${table} WHERE id = origin OFFSET 0) AS event
-  ORDER BY origin LIMIT ${BATCH}`;
+    SELECT DISTINCT coalesce(replay_of, event_id) AS origin FROM delivery_rows
+    WHERE is_apart AND ${condition} AND coalesce(replay_of, event_id) > $1
+      AND tableoid <> '${tableOf('delivery_rows', period)}'::regclass ORDER BY 1
+  ) AS needed, LATERAL (
+    SELECT id, tenant_id, block_id, block_start, size_bytes FROM ${tableOf('event_rows', period)} WHERE id = origin OFFSET 0
+  ) AS event ORDER BY origin LIMIT ${BATCH}`;
 
-const moveEvents = (table: string, given: string) => `
-  WITH given AS (${given}), moved AS (DELETE FROM ${table} WHERE ${IS_GIVEN} RETURNING *)
+const MOVED_EVENT: Record<string, Column<{ id: string; body: Buffer }>> = {
+  id: column.id(({ id }) => idFrom('evt', id)),
+  body: column.bytes(({ body }) => body),
+};
+
+const moveEvents = (table: string) => `
+  WITH given AS (${selectOf(MOVED_EVENT)}), moved AS (DELETE FROM ${table} WHERE ${IS_GIVEN} RETURNING *)
   INSERT INTO event_rows
   SELECT id, created_at, routed_order, NULL, NULL, size_bytes, tenant_id, type, status, occurred_at, ordering_key,
     idempotency_key, conflict_of, is_sample, coalesce(moved.body, given.body)
@@ -110,53 +122,53 @@ export class HistoryExpiryStore extends Store {
     }
   }
 
-  /** Moves out what must stay, a batch at a time. The last transaction moves what has changed since, and drops the rest. */
+  /** Moves out what must stay, and drops the rest. A closed period gets no new rows, but a replay may come to need one. */
   private async drop(period: string, run: RetentionRun): Promise<boolean> {
-    const locked = <T>(work: (session: Session) => Promise<T>) =>
-      this.database.transaction(async (session) => {
-        await lockAllPeriods(session);
-        return work(session);
-      });
-    const moves = [
-      async (after: string, session: Session) => {
-        const sql = moveDeliveries(tableOf('delivery_rows', period));
-        return (await session.query<{ id: string }>(sql, [run.horizon, after]))[0]?.id;
-      },
-      (after: string, session: Session) => this.moveEvents(period, after, session),
-    ];
-    for (const move of moves) {
-      let after: string | undefined = FIRST_ID;
-      while (after) {
-        const from: string = after;
-        after = await run.paced(() => locked((session) => move(from, session)));
-      }
+    const table = tableOf('delivery_rows', period);
+    await this.moveAll(
+      run,
+      (after) => run.session.query<Staying>(stayingDeliveries(table), [run.horizon, after]),
+      (rows, session) => session.query(moveDeliveries(table), [rows.map(({ id }) => id)]),
+    );
+    // The first search may take long. The second looks only at what was written since the run began.
+    const began = new Date(run.startedAt.getTime() - CLOCK_MARGIN_MS).toISOString();
+    for (const condition of ['true', `updated_at >= '${began}'`]) {
+      await this.moveAll(
+        run,
+        async (after) => fewEnough(await run.session.query<StayingEvent>(stayingEvents(period, condition), [after])),
+        (rows, session) => this.moveEvents(period, rows, session),
+      );
     }
-    return unlessInUse(this.database, async (session) => {
-      await lockAllPeriods(session);
-      for (const move of moves)
-        for (let after: string | undefined = FIRST_ID; after;) after = await move(after, session);
-      const tables = ['delivery_rows', 'event_rows', 'payload_blocks'].map((parent) => tableOf(parent, period));
-      await session.query(`DROP TABLE ${tables.join()}`);
-      await session.query('DELETE FROM periods WHERE name = $1', [period]);
-    });
+    const tables = ['delivery_rows', 'event_rows', 'payload_blocks'].map((parent) => tableOf(parent, period));
+    return unlessInUse(
+      this.database,
+      tables,
+      `DELETE FROM periods WHERE name = '${period}'; DROP TABLE ${tables.join()}`,
+    );
   }
 
-  /** Moves one batch of the events that deliveries outside the period send, each with its payload. Gives the last id. */
-  private async moveEvents(period: string, after: string, session: Session): Promise<string | undefined> {
-    const table = tableOf('event_rows', period);
-    const sql = neededEvents(table, tableOf('delivery_rows', period));
-    const found = await session.query<Omit<PayloadPlace, 'body'> & { id: string }>(sql, [after]);
-    let bytes = 0;
-    const batch = [...new Map(found.map((row) => [row.id, row])).values()]
-      .filter((row, index) => (bytes += row.size_bytes) <= MAX_MOVED_BYTES || index === 0)
-      .map((row) => ({ ...row, body: row.block_id ? null : Buffer.alloc(0) }));
-    if (batch.length === 0) return undefined;
-    const { select, values } = selectOf(await withPayloads(batch, session), {
-      id: column.id(({ id }) => idFrom('evt', id)),
-      body: column.bytes(({ body }) => body),
-    });
-    await session.query(moveEvents(table, select), values);
-    return batch.at(-1)?.id;
+  /** The search for a batch holds no lock. Only the tenants whose rows it finds wait, while those are moved. */
+  private async moveAll<Row extends Staying>(
+    run: RetentionRun,
+    find: (after: string) => Promise<Row[]>,
+    move: (rows: Row[], session: Session) => Promise<unknown>,
+  ): Promise<void> {
+    for (let rows: Row[] = []; (rows = await find(rows.at(-1)?.id ?? FIRST_ID)).length > 0;) {
+      const batch = rows;
+      await run.paced(() =>
+        writeHistory(this.database, async (session) => {
+          await lockHistoryOf(batch, session);
+          await move(batch, session);
+        }),
+      );
+    }
+  }
+
+  /** Each takes its payload along. */
+  private async moveEvents(period: string, events: StayingEvent[], session: Session): Promise<void> {
+    const rows = events.map((row) => ({ ...row, body: row.block_id ? null : Buffer.alloc(0) }));
+    const values = arraysOf(await withPayloads(rows, session), MOVED_EVENT);
+    await session.query(moveEvents(tableOf('event_rows', period)), values);
   }
 
   /** Keys have no index by time, which every claim would pay for. Their table is read through once for each period. */
@@ -171,4 +183,10 @@ export class HistoryExpiryStore extends Store {
     }
     await session.query('UPDATE retention SET keys_expired_before = $1', [due.before]);
   }
+}
+
+/** The first events whose payloads fit in memory together, and one at least. */
+function fewEnough(events: StayingEvent[]): StayingEvent[] {
+  let bytes = 0;
+  return events.filter((event, index) => (bytes += event.size_bytes) <= MAX_MOVED_BYTES || index === 0);
 }

@@ -21,6 +21,10 @@ export class RetentionRun {
   constructor(
     readonly session: Session,
     readonly horizon: Date,
+    /** Postgres has all that was accepted and logged before this. */
+    readonly startedAt: Date,
+    /** The exceptions to that: tenants that the router is holding back. Their own rows wait for a later run. */
+    readonly lateTenants: Set<string>,
     readonly signal: AbortSignal,
   ) {}
 
@@ -32,11 +36,13 @@ export class RetentionRun {
         UNION ALL SELECT (SELECT min(tenant_id) FROM ${table} WHERE tenant_id > tenant) FROM found WHERE tenant IS NOT NULL
       )
       SELECT tenant AS id, id IS NULL AS is_deleted FROM found LEFT JOIN tenants ON id = tenant WHERE tenant IS NOT NULL`);
-    return rows.map(({ id, is_deleted }) => ({
-      tenantId: id,
-      isDeleted: is_deleted,
-      horizon: is_deleted ? 'infinity' : this.horizon,
-    }));
+    return rows
+      .filter(({ id }) => !this.lateTenants.has(id))
+      .map(({ id, is_deleted }) => ({
+        tenantId: id,
+        isDeleted: is_deleted,
+        horizon: is_deleted ? 'infinity' : this.horizon,
+      }));
   }
 
   /**

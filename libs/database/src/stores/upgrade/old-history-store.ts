@@ -3,9 +3,9 @@ import type { Session } from '../../database';
 import { DeliveryWriter } from '../deliveries/delivery-writer';
 import { insertEvents } from '../events/event-writer';
 import { type EventRow, eventOfRow } from '../events/event-store';
-import { lockAllPeriods, unlessInUse, writeHistory } from '../history/periods';
+import { lockHistoryOf, unlessInUse, writeHistory } from '../history/periods';
 import { Store } from '../store';
-import { FREE_OLD_TABLES, keyArrays, OLD_ANSWERS, OLD_DELIVERIES, OLD_EVENTS, OLD_KEYS } from './old-tables';
+import { keyArrays, OLD_ANSWERS, OLD_DELIVERIES, OLD_EVENTS, OLD_KEYS, OLD_TABLES } from './old-tables';
 import type { UpgradeStep } from './upgrade-store';
 
 /** Bounds the payloads that one page holds in memory. */
@@ -38,9 +38,9 @@ export class OldHistoryStore extends Store {
     return [last.tenant_id, last.id];
   }
 
-  /** Gives false if the old tables are being read. */
+  /** Deleted rows keep their space until this. Gives false if the old tables are being read. */
   freeSpace(): Promise<boolean> {
-    return unlessInUse(this.database, (session) => session.query(FREE_OLD_TABLES));
+    return unlessInUse(this.database, OLD_TABLES, `TRUNCATE ${OLD_TABLES.join()}`);
   }
 
   private async move(step: keyof typeof NEXT, page: Key[], session: Session): Promise<void> {
@@ -48,7 +48,7 @@ export class OldHistoryStore extends Store {
       await session.query(OLD_KEYS.move, keyArrays(page));
       return;
     }
-    await lockAllPeriods(session);
+    await lockHistoryOf(page, session);
     if (step === 'events') {
       const rows = await session.query<EventRow & { body: Buffer }>(OLD_EVENTS.take, keyArrays(page));
       return insertEvents(rows.map(eventOfRow), session);

@@ -63,8 +63,7 @@ export const OLD_KEYS = {
     ORDER BY 1 ON CONFLICT DO NOTHING`,
 };
 
-/** Deleted rows keep their space until this. */
-export const FREE_OLD_TABLES = 'TRUNCATE old_delivery_rows, old_event_rows, old_answers, old_event_keys';
+export const OLD_TABLES = ['old_delivery_rows', 'old_event_rows', 'old_answers', 'old_event_keys'];
 
 export const keyArrays = (rows: { tenant_id: string; id: string }[]): [string[], string[]] => [
   rows.map(({ tenant_id }) => tenant_id),
