@@ -30,7 +30,7 @@ export class ProjectorConsumer extends GroupConsumer<Detail> {
 
   /** Events go first, so that a delivery's payload is there when the delivery is. */
   private async project(items: Detail[]): Promise<void> {
-    await this.events.insert(items.filter(isEvent));
+    await this.events.insert(items.filter(isEvent), { areLikelyNew: true });
     await this.deliveries.fold(items.filter((item) => item.kind === 'change'));
     const answers = items.filter((item) => item.kind === 'answer');
     if (answers.length > 0 && (await this.upgrade.isLeft('log'))) {

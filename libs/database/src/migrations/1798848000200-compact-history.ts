@@ -5,6 +5,10 @@ const ID = 'text COLLATE "C"';
 /** Rows of one second share an index entry, which makes an index about a tenth of the size. */
 const SECOND = `date_bin('1 second', created_at, timestamptz '1970-01-01 00:00:00+00')`;
 
+/** One number for the rows of a tenant that have the same value in the column, and the same status. */
+const listOf = (column: string) =>
+  `hashtextextended(status, hashtextextended(${column}, hashtextextended(tenant_id, 0)))`;
+
 /**
  * Each period's tables inherit from these three. What outlives its period moves into the first two themselves. Unlike
  * with declared partitions, a period comes and goes with no lock on the others, and a unique index needs no time in it.
@@ -34,10 +38,11 @@ const TABLES = `
     reason text,
     attempts jsonb
   );
-  -- A list of every status merges six short scans. So two indexes serve each filter, however rare its rows are.
-  -- The type is there so that a search for a rare one reads the index and not the rows.
-  CREATE INDEX delivery_rows_of_tenant ON delivery_rows (tenant_id, status, ${SECOND}, event_type);
-  CREATE INDEX delivery_rows_of_webhook ON delivery_rows (tenant_id, webhook_id, status, ${SECOND});
+  -- A list of every status merges six short scans. So three indexes serve each filter, however rare its rows are.
+  CREATE INDEX delivery_rows_of_tenant ON delivery_rows (tenant_id, status, ${SECOND});
+  -- Comparing is most of an insert's work, and a number compares several times as fast as three texts.
+  CREATE INDEX delivery_rows_of_type ON delivery_rows (${listOf('event_type')}, ${SECOND});
+  CREATE INDEX delivery_rows_of_webhook ON delivery_rows (${listOf('webhook_id')}, ${SECOND}, hashtext(event_type));
   -- An event that is delivered at once is in none of these four.
   CREATE INDEX delivery_rows_of_email ON delivery_rows (email_id) WHERE email_id IS NOT NULL;
   CREATE INDEX delivery_rows_apart ON delivery_rows (coalesce(replay_of, event_id)) WHERE is_apart;
@@ -80,6 +85,24 @@ const TABLES = `
 const PERIODS = `
   CREATE TABLE periods (name text PRIMARY KEY, days int4range NOT NULL, is_closed boolean NOT NULL DEFAULT false);
 
+  -- ANALYZE then reads 3,000 rows and not 30,000. It comes often while a table is young, and cost a tenth of all writing.
+  CREATE FUNCTION sample_lightly(name regclass) RETURNS void LANGUAGE plpgsql AS $$
+  DECLARE
+    statement text;
+  BEGIN
+    FOR statement IN
+      SELECT format('ALTER TABLE %s ALTER %I SET STATISTICS 10', name, attname) FROM pg_attribute WHERE attrelid = name AND attnum > 0
+      UNION ALL
+      SELECT format('ALTER INDEX %s ALTER %s SET STATISTICS 10', indexrelid::regclass, place)
+      FROM pg_index, unnest(indkey) WITH ORDINALITY AS part (number, place) WHERE indrelid = name AND number = 0
+    LOOP
+      EXECUTE statement;
+    END LOOP;
+  END $$;
+  SELECT sample_lightly('event_keys');
+  ALTER TABLE stats_changes ALTER tallies SET STATISTICS 0;
+  ALTER TABLE stats ALTER measures SET STATISTICS 0, ALTER counts SET STATISTICS 0;
+
   -- The period that takes a day's rows, or NULL if that day has expired. It stays open until the transaction ends.
   CREATE FUNCTION open_period(day int) RETURNS text LANGUAGE plpgsql SET client_min_messages = warning AS $$
   DECLARE
@@ -102,6 +125,7 @@ const PERIODS = `
       ) AS free RETURNING name INTO period;
       FOREACH parent IN ARRAY '{delivery_rows, event_rows, payload_blocks}'::text[] LOOP
         EXECUTE format('CREATE TABLE %I (LIKE %2$I INCLUDING ALL) INHERITS (%2$I)', parent || '_' || period, parent);
+        PERFORM sample_lightly((parent || '_' || period)::regclass);
       END LOOP;
     END IF;
     RETURN (SELECT name FROM periods WHERE days @> day AND NOT is_closed FOR SHARE);
@@ -152,14 +176,15 @@ const VIEWS = `
     ${text('evt', 'replay_of')} AS replay_of, status, reason, attempt_count::int,
     coalesce(attempts, '{}') || CASE WHEN duration_ms IS NULL THEN '{}' ELSE ${FIRST_ATTEMPT} END AS attempts,
     next_attempt_at, created_at, updated_at, rank::int, is_apart, id AS key, coalesce(replay_of, event_id) AS origin,
-    ${SECOND} AS second
+    ${SECOND} AS second, ${listOf('event_type')} AS type_list, ${listOf('webhook_id')} AS webhook_list
   FROM delivery_rows;
 
   CREATE VIEW old_deliveries AS
   SELECT tenant_id, id, webhook_id, event_id, event_type, email_id, replay_of, status, reason, attempt_count,
     (${OLD_ATTEMPTS}) AS attempts, next_attempt_at, created_at, updated_at,
     CASE WHEN precedence = 0 THEN -1 ELSE precedence >> 44 END::int AS rank, replay_of IS NOT NULL AS is_apart,
-    key_of(id) AS key, key_of(coalesce(replay_of, event_id)) AS origin, created_at AS second
+    key_of(id) AS key, key_of(coalesce(replay_of, event_id)) AS origin, created_at AS second,
+    NULL::bigint AS type_list, NULL::bigint AS webhook_list
   FROM old_delivery_rows AS old;
 
   CREATE VIEW deliveries AS

@@ -12,7 +12,8 @@ import { Database, type Session } from '../../database';
 import { Parameters } from '../../rows';
 import type { EmailKey } from '../emails/email-store';
 import { DELIVERIES_OF_EVENTS, type EventKey } from '../events/event-erasure';
-import { allOf, deliveriesOfEmails, DELIVERY_VIEWS, deliveryWithId } from '../history/finders';
+import { deliveriesOfEmails, deliveriesWith, deliveryWithId } from '../history/finders';
+import { inIndexOrder } from '../history/listing';
 import { lockHistoryOf, writeHistory } from '../history/periods';
 import { newestFirst, type PageRequest } from '../paging';
 import { BATCH } from '../retention/retention-run';
@@ -25,10 +26,11 @@ import { type DeliveryFilter, matching } from './filter';
 
 const COLUMNS = 'id, tenant_id, webhook_id, event_id, event_type, email_id, replay_of';
 
+const RETRYING = deliveriesWith('gone.tenant_id', `'retrying'`, { webhook_id: 'gone.webhook_id' });
+
 const OF_WEBHOOKS = `
   SELECT found.* FROM json_to_recordset($1) AS gone (tenant_id text, webhook_id text), LATERAL (
-    SELECT ${COLUMNS} FROM ${allOf(DELIVERY_VIEWS)} AS deliveries
-    WHERE (tenant_id, webhook_id, status) = (gone.tenant_id, gone.webhook_id, 'retrying') ORDER BY second LIMIT ${BATCH}
+    ${RETRYING.map((rows) => `(SELECT ${COLUMNS} FROM ${rows} ORDER BY second LIMIT ${BATCH})`).join(' UNION ALL ')}
   ) AS found LIMIT ${BATCH}`;
 
 const OF_EMAILS = `SELECT ${COLUMNS} FROM ${deliveriesOfEmails('$1')} AS found WHERE status = 'retrying' LIMIT ${BATCH}`;
@@ -106,7 +108,7 @@ export class DeliveryStore extends Store {
     const parameters = new Parameters();
     const sql = matching(tenantId, query, parameters);
     const order = newestFirst(query.limit, parameters);
-    return this.database.query(`${withReplayStatus(`${sql} ${order}`)} ${order}`, parameters.values);
+    return inIndexOrder(this.database, `${withReplayStatus(`${sql} ${order}`)} ${order}`, parameters.values);
   }
 
   /** The deliveries that have sent the same event to the same webhook since, newest first. */

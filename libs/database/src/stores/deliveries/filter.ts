@@ -1,6 +1,6 @@
 import { NOTICES, type Status, STATUSES } from '@postern/domain';
 import type { Parameters } from '../../rows';
-import { deliveriesOfEmails, deliveriesOfEvent, DELIVERY_VIEWS } from '../history/finders';
+import { deliveriesOfEmails, deliveriesOfEvent, deliveriesWith } from '../history/finders';
 import { inRange, newestSeconds } from '../history/listing';
 import type { PageRequest } from '../paging';
 import { ROW } from './delivery-row';
@@ -25,18 +25,17 @@ export function matching(
   parameters: Parameters,
 ): string {
   const { webhook_id, event_id, event_type, email_id, status, withoutMail, withoutOthersNotices, limit } = filter;
-  const tenant = parameters.add(tenantId);
+  const tenant = `${parameters.add(tenantId)}::text`;
+  const webhook = webhook_id && `${parameters.add(webhook_id)}::text`;
+  const type = event_type && `${parameters.add(event_type)}::text`;
   const email = email_id && `${parameters.add(email_id)}::text`;
   const statuses = `${parameters.add(status ? [status] : STATUSES)}::text[]`;
   const conditions = [
-    `tenant_id = ${tenant}`,
-    webhook_id && `webhook_id = ${parameters.add(webhook_id)}`,
     email && `email_id = ${email}`,
     withoutMail && `email_id IS NULL AND webhook_id <> ALL(${parameters.add(withoutMail.mailWebhooks)}::text[])`,
     withoutOthersNotices &&
       `(event_type <> ALL(${parameters.add([...NOTICES])}::text[])
         OR webhook_id IN (SELECT id FROM webhooks WHERE tenant_id = ${tenant} AND url_by_portal))`,
-    event_type && `event_type = ${parameters.add(event_type)}`,
     inRange(filter, parameters),
   ];
   const fits = conditions.filter(Boolean).join(' AND ');
@@ -44,10 +43,13 @@ export function matching(
   const few = event_id
     ? deliveriesOfEvent(tenant, `${parameters.add(event_id)}::text`)
     : email && deliveriesOfEmails(`ARRAY[${email}]`);
-  if (few) return `SELECT ${ROW} FROM ${few} AS found WHERE ${fits} AND status = ANY(${statuses})`;
+  if (few) {
+    const own = [`tenant_id = ${tenant}`, webhook && `webhook_id = ${webhook}`, type && `event_type = ${type}`, fits];
+    return `SELECT ${ROW} FROM ${few} AS found WHERE ${own.filter(Boolean).join(' AND ')} AND status = ANY(${statuses})`;
+  }
 
-  const scans = DELIVERY_VIEWS.map(
-    (view) => `(SELECT ${ROW} FROM ${view} WHERE ${fits} AND status = wanted ${limit ? newestSeconds(limit) : ''})`,
+  const scans = deliveriesWith(tenant, 'wanted', { webhook_id: webhook, event_type: type }).map(
+    (rows) => `(SELECT ${ROW} FROM ${rows} AND ${fits} ${limit ? newestSeconds(limit) : ''})`,
   );
   return `SELECT found.* FROM unnest(${statuses}) AS wanted, LATERAL (${scans.join(' UNION ALL ')}) AS found`;
 }

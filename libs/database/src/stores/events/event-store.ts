@@ -5,6 +5,7 @@ import type { Session } from '../../database';
 import { Parameters } from '../../rows';
 import type { WaitingDelivery } from '../backlog-store';
 import { deliveriesOfEvent, eventWithId, replaysOfEvent } from '../history/finders';
+import { inIndexOrder } from '../history/listing';
 import { writeHistory } from '../history/periods';
 import type { PageRequest } from '../paging';
 import { Store } from '../store';
@@ -64,8 +65,9 @@ export function eventOfRow(row: EventRow & { body: Buffer }): Event {
 /** Events as they were published. */
 export class EventStore extends Store {
   /** It is one transaction, and harmless to repeat. */
-  async insert(events: Event[]): Promise<void> {
-    if (events.length > 0) await writeHistory(this.database, (session) => insertEvents(events, session));
+  async insert(events: Event[], { areLikelyNew = false } = {}): Promise<void> {
+    if (events.length === 0) return;
+    await writeHistory(this.database, (session, isRetry) => insertEvents(events, session, areLikelyNew && !isRetry));
   }
 
   /** Inserts only those that retention would have kept. It also replaces those whose payload is lost. */
@@ -99,7 +101,7 @@ export class EventStore extends Store {
 
   list(tenantId: string, query: EventFilter & PageRequest): Promise<EventSummaryRow[]> {
     const parameters = new Parameters();
-    return this.database.query(listing(tenantId, query, parameters), parameters.values);
+    return inIndexOrder(this.database, listing(tenantId, query, parameters), parameters.values);
   }
 
   async find(tenantId: string, id: string): Promise<(EventSummaryRow & { body: Buffer }) | undefined> {

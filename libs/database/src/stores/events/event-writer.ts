@@ -39,11 +39,15 @@ async function erasedAmong(events: Event[], session: Session): Promise<string[]>
   return derived.filter(({ id }) => erased.has(id)).map(({ eventId }) => eventId);
 }
 
-/** Inserts the events that are neither stored yet nor erased. The session must be a transaction. */
-export async function insertEvents(events: Event[], session: Session): Promise<void> {
+/**
+ * Inserts the events that are neither stored yet nor erased. The session must be a transaction. With `trustsIndex`, it
+ * does not look for an event whose period's unique index would refuse it, and fails if there is one.
+ */
+export async function insertEvents(events: Event[], session: Session, trustsIndex = false): Promise<void> {
   const periods = new OpenPeriods(session);
   const seen = new Set(await erasedAmong(events, session));
   for (const [period, own] of await periods.whereToFind(events, fixedTimeOf)) {
+    if (period && trustsIndex) continue;
     const sql = `SELECT id FROM ${tableOf('event_rows', period)} WHERE ${IS_GIVEN}`;
     for (const { id } of await session.query<{ id: string }>(sql, [idsOf(own)])) seen.add(idFrom('evt', id));
   }

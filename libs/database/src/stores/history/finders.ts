@@ -38,3 +38,25 @@ export function eventWithId(tenant: string, id: string): string {
 /** Every row of the views, for a query that reads whole ranges. */
 export const allOf = (views: string[]): string =>
   `(${views.map((view) => `SELECT * FROM ${view}`).join(' UNION ALL ')})`;
+
+/** The two indexes that are more exact than the tenant's hold a hash, which the view gives in these columns. */
+const LISTS = { webhook_id: 'webhook_list', event_type: 'type_list' };
+
+/**
+ * A tenant's deliveries that have one status, and perhaps one webhook or type. It gives a view and a condition for the new rows,
+ * and for the old. An index has each in the order of `second`.
+ */
+export function deliveriesWith(
+  tenant: string,
+  status: string,
+  { webhook_id, event_type }: Partial<Record<keyof typeof LISTS, string>>,
+): [string, string] {
+  const given = Object.entries({ tenant_id: tenant, status, webhook_id, event_type }).filter(([, value]) => value);
+  const each = (operator: string) => given.map(([name, value]) => `${name} ${operator} ${value}`).join(' AND ');
+  const [list, value] = webhook_id ? [LISTS.webhook_id, webhook_id] : [LISTS.event_type, event_type];
+  // Two lists may have one hash, so the columns are compared too, in a way that leads the planner to no other index.
+  const byHash = `
+    ${list} = hashtextextended(${status}, hashtextextended(${value}, hashtextextended(${tenant}, 0)))
+    ${webhook_id && event_type ? `AND hashtext(event_type) = hashtext(${event_type})` : ''} AND ${each('IS NOT DISTINCT FROM')}`;
+  return [`new_deliveries WHERE ${value ? byHash : each('=')}`, `${OLD_DELIVERIES.view} WHERE ${each('=')}`];
+}

@@ -1,3 +1,4 @@
+import type { Database, Session } from '../../database';
 import type { Parameters } from '../../rows';
 import { before, type PageRequest } from '../paging';
 
@@ -21,3 +22,11 @@ export function inRange({ since, until, cursor }: TimeRange, parameters: Paramet
 
 /** In SQL, what ends a scan so that it has all the rows that can be part of a page. */
 export const newestSeconds = (limit: number): string => `ORDER BY second DESC FETCH FIRST ${limit + 1} ROWS WITH TIES`;
+
+/** Reads a page. A planner that expects few rows in a range would read and sort all of them, so it must follow the index. */
+export function inIndexOrder<Row>(database: Database, sql: string, values: unknown[]): Promise<Row[]> {
+  return database.transaction(async (session: Session) => {
+    await session.query('SET LOCAL enable_sort = off; SET LOCAL jit = off');
+    return session.query<Row>(sql, values);
+  });
+}

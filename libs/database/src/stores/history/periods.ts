@@ -75,10 +75,13 @@ export class OpenPeriods {
 }
 
 /** A transaction that looks for rows and then inserts them. If another inserted one in between, it starts again. */
-export async function writeHistory<T>(database: Database, work: (session: Session) => Promise<T>): Promise<T> {
+export async function writeHistory<T>(
+  database: Database,
+  work: (session: Session, isRetry: boolean) => Promise<T>,
+): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
-      return await database.transaction(work);
+      return await database.transaction((session) => work(session, tries > 1));
     } catch (error) {
       const lostRace = sqlStateOf(error) === UNIQUE_VIOLATION || sqlStateOf((error as Error).cause) === DEADLOCK;
       if (!lostRace || tries === MAX_TRIES) throw error;

@@ -1,4 +1,5 @@
 import { STATUSES } from '@postern/domain';
+import { deliveriesWith } from '../history/finders';
 import { microseconds, REPLAY_PAGE_SIZE } from './selection';
 
 export interface BackfillRange {
@@ -36,6 +37,9 @@ const SINCE = ofJob(`greatest((filter->>'since')::timestamptz, (SELECT horizon F
 /** What is accepted after the job's start is the router's work. */
 const UNTIL = ofJob(`least((filter->>'until')::timestamptz, created_at + interval '1 ms')`);
 
+/** A backfill waits for the upgrade, so there are no old rows. */
+const [SENT] = deliveriesWith('$3', 'wanted', { webhook_id: '$2' });
+
 /**
  * Stores the selection of the backfill $1 for webhook $2 of tenant $3. A delivery joins its event or email as a row with no
  * place, which takes that one out. Grouping does so in one pass, where a join's plan would depend on statistics.
@@ -49,8 +53,9 @@ export const STORE_BACKFILL_SELECTION = `
     SELECT id, ${microseconds('received_at')}, NULL FROM emails
     WHERE $5 AND tenant_id = $3 AND received_at >= ${SINCE} AND received_at < ${UNTIL} AND erasure IS NULL AND blocked IS NOT TRUE
     UNION ALL
-    SELECT coalesce(email_id, replay_of, event_id), NULL, NULL FROM new_deliveries
-    WHERE tenant_id = $3 AND webhook_id = $2 AND status = ANY('{${STATUSES.join()}}') AND second > ${SINCE} - interval '1 second'
+    SELECT origin, NULL, NULL FROM unnest('{${STATUSES.join()}}'::text[]) AS wanted, LATERAL (
+      SELECT coalesce(email_id, replay_of, event_id) AS origin FROM ${SENT} AND second > ${SINCE} - interval '1 second' OFFSET 0
+    ) AS sent
   ),
   numbered AS (
     SELECT id, row_number() OVER (ORDER BY min(place), min(routed_order), id) - 1 AS position FROM found
