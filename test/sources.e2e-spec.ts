@@ -131,6 +131,28 @@ test('a source gets its secret later, keeps it sealed, and shows what became of 
   await until(async () => (await send(source.url, posted)).status === 404);
 });
 
+test("a key that only reads cannot learn where Mailgun's signatures are taken", async () => {
+  const [tenant, account] = [await postern.tenant(), mailgunAccount()];
+  const source = await create(tenant, 'mailgun', account.settings);
+  const path = `/v1/sources/${source.id}`;
+  const { key } = await tenant.post('/v1/api-keys', { name: 'Reader', scopes: ['read'] });
+  const read = (at) =>
+    fetch(postern.process().url + at, { headers: { authorization: `Bearer ${key}` } }).then((it) => it.json());
+  const shown = await read(path);
+  expect((await read('/v1/sources')).data).toEqual([shown]);
+  expect(JSON.stringify(shown)).not.toContain(source.url.slice(-48));
+  expect(await tenant.get(path)).toEqual(source);
+
+  const posted = account.post({ event: 'opened', recipient: TO });
+  for (const url of [shown.url, shown.mail_url, shown.url.replace('.PASSWORD', '')])
+    expect((await send(url, posted)).status).toBe(401);
+  expect((await send(source.url, posted)).status).toBe(200);
+
+  const changed = await tenant.ok('PATCH', path, { ...source, password: 'a.password.with.dots' });
+  await until(async () => (await send(source.url, posted)).status === 401);
+  expect((await send(changed.url, posted)).status).toBe(200);
+});
+
 test('a subscription is confirmed at SNS', async () => {
   const { url } = await create(await postern.tenant(), 'ses', sns.settings);
   const fields = {

@@ -3,6 +3,8 @@ import type { KeyObject } from 'node:crypto';
 
 export interface ProviderRequest {
   header: (name: string) => string;
+  /** What follows the source's id in the URL, after a dot. */
+  urlPassword?: string;
   /** Reads the body. Call it once, and after any check that the headers are enough for. */
   body: () => Promise<Buffer>;
 }
@@ -69,8 +71,8 @@ export interface Meaning {
 export interface Provider {
   /** The settings that its sources take. A source is made before the provider shows its secret, so that can wait. */
   settings: (keyof SourceSettings)[];
-  /** A source has no password unless it is given one. */
-  isPasswordOptional?: boolean;
+  /** The password is a part of the source's `url`, so that the provider needs no setting for it. */
+  hasPasswordInUrl?: boolean;
   required?: (keyof SourceSettings)[];
   /** Whether it posts mail to an address of its own. */
   hasMailUrl?: boolean;

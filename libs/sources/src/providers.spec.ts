@@ -43,12 +43,17 @@ const services = {
   download: async (url) => (fetched.push(url), { status: 200, body: Buffer.from('stored') }),
   claimToken: async () => true,
 };
-const requestOf = ({ headers, body }) => ({
+const requestOf = ({ headers, body, urlPassword = 'right' }) => ({
+  urlPassword,
   header: (name) => headers[name.toLowerCase()] ?? '',
   body: async () => body,
 });
 const check = (provider, posted, settings = {}) =>
-  PROVIDERS[provider].check(requestOf(posted), { ...ACCOUNTS[provider].settings, ...settings }, services);
+  PROVIDERS[provider].check(
+    requestOf(posted),
+    { password: 'right', ...ACCOUNTS[provider].settings, ...settings },
+    services,
+  );
 
 async function read(provider, event) {
   const { items } = await check(provider, ACCOUNTS[provider].post(event));
@@ -289,12 +294,13 @@ test("SendGrid's change of an account's status, which has no recipient, is kept"
   expect(await read('sendgrid', [change])).toMatchObject([{ event_type: 'sendgrid.account_status_change' }]);
 });
 
-test("with a password, Mailgun's signature alone is not enough", async () => {
-  const signed = ACCOUNTS.mailgun.post({});
-  const post = (more) =>
-    check('mailgun', { ...signed, headers: { ...signed.headers, ...more } }, { password: 'right' });
-  for (const more of [{}, basic('wrong')]) await expect(post(more)).rejects.toMatchObject({ kind: 'unauthorized' });
-  expect((await post(basic('right'))).items).toHaveLength(1);
+test.each([
+  ['', 'right'],
+  ['wrong', 'right'],
+  ['', undefined],
+])("Mailgun's signature is not enough with %j in the URL, where the password is %j", async (urlPassword, password) => {
+  const posted = { ...ACCOUNTS.mailgun.post({}), urlPassword };
+  await expect(check('mailgun', posted, { password })).rejects.toThrow("The URL lacks the source's password.");
 });
 
 describe.each(Object.keys(ACCOUNTS))('%s', (provider) => {

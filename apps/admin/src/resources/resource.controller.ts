@@ -16,8 +16,8 @@ export function ResourceController(noun: string, view: z.ZodType, allows: Allowa
     }
 
     @Endpoint('GET', ':id', { access: 'read', summary: `Read one ${noun}`, answer: view, etag: true, ...allows })
-    get(@CurrentCaller() { tenantId }: Caller, @Id() id: string) {
-      return this.resource.get(tenantId, id);
+    get(@CurrentCaller() caller: Caller, @Id() id: string) {
+      return this.resource.get(caller.tenantId, id, caller);
     }
 
     @Endpoint('DELETE', ':id', { access: 'manage', summary: `Delete one ${noun}`, ...allows })

@@ -23,17 +23,19 @@ export abstract class Resource<Row extends OwnedRow, View> {
     private readonly noun: string,
   ) {}
 
-  abstract present(row: Row): View;
+  /** Without a caller, it gives what any key may see. */
+  abstract present(row: Row, caller?: Caller): View;
 
-  async list({ tenantId, isOperator, portal }: Caller, page: PageQuery): Promise<Page<View>> {
+  async list(caller: Caller, page: PageQuery): Promise<Page<View>> {
+    const { tenantId, isOperator, portal } = caller;
     const tenant_id = isOperator && tenantId === DEFAULT_TENANT ? Any([tenantId, ALL_TENANTS]) : tenantId;
     const where = { tenant_id, ...(portal && { id: Not(Any(portal.mailWebhooks)) }) };
     const rows = await this.configStore.list(this.entity, where, page);
-    return pageFrom(rows, 'created_at', page.limit, (row) => this.present(row));
+    return pageFrom(rows, 'created_at', page.limit, (row) => this.present(row, caller));
   }
 
-  async get(tenantId: string, id: string): Promise<View> {
-    return this.present(await this.row(tenantId, id));
+  async get(tenantId: string, id: string, caller?: Caller): Promise<View> {
+    return this.present(await this.row(tenantId, id), caller);
   }
 
   row(tenantId: string, id: string): Promise<Row> {
@@ -66,14 +68,14 @@ export abstract class Resource<Row extends OwnedRow, View> {
   protected modify(caller: Caller, id: string, edit: (row: Row) => Partial<Row>): Promise<View> {
     return this.config.change(caller.tenantId, async (manager) => {
       const row = await this.findToChange(manager, caller, id);
-      return this.present(await manager.save(Object.assign(row, edit(row))));
+      return this.present(await manager.save(Object.assign(row, edit(row))), caller);
     });
   }
 
   /** Locks the row too, because the dispatcher writes a breaker's state without the configuration lock. */
   protected async findToChange(manager: EntityManager, caller: Caller, id: string): Promise<Row> {
     const row = await this.find(manager, caller.tenantId, id, { mode: 'for_no_key_update' });
-    if (caller.ifMatch !== undefined || caller.echoed) checkExpected(caller, this.present(row));
+    if (caller.ifMatch !== undefined || caller.echoed) checkExpected(caller, this.present(row, caller));
     return row;
   }
 

@@ -26,27 +26,29 @@ export class Sources extends Resource<SourceRow, SourceView> {
     this.egress = new Egress({ allowedNetworks: settings.values.allowed_networks });
   }
 
-  present(row: SourceRow): SourceView {
+  present(row: SourceRow, caller?: Caller): SourceView {
     const own = this.vault.openSource(row);
-    const url = `${this.settings.publicUrl}/${SOURCE_PATH}/${row.id}`;
-    const mail_url = PROVIDERS[row.provider].hasMailUrl ? `${url}/mime` : undefined;
+    const { hasMailUrl, hasPasswordInUrl } = PROVIDERS[row.provider];
+    // A key that may change the password gains nothing by seeing it.
+    const password = caller?.scopes.includes('manage') ? own.password : 'PASSWORD';
+    const url = `${this.settings.publicUrl}/${SOURCE_PATH}/${row.id}${hasPasswordInUrl ? `.${password}` : ''}`;
+    const mail_url = hasMailUrl ? `${url}/mime` : undefined;
     return sourceView.parse({ ...(row as object), ...own, url, mail_url, has_secret: own.secret !== undefined });
   }
 
   async create(caller: Caller, { name, provider, ...own }: SourceInput): Promise<SourceView & { password?: string }> {
-    const { settings, isPasswordOptional } = PROVIDERS[provider];
-    if (settings.includes('password') && !isPasswordOptional)
-      own.password ??= seedOf(caller).secret(24).toString('hex');
+    const { settings, hasPasswordInUrl } = PROVIDERS[provider];
+    if (settings.includes('password')) own.password ??= seedOf(caller).secret(24).toString('hex');
     const missing = PROVIDERS[provider].required?.find((setting) => own[setting] === undefined);
     if (missing) throw new Refusal('invalid', `${missing}: is required for ${provider}.`);
     this.check(provider, own);
     const identity = this.identity(caller);
     const row = { ...identity, name, provider, credentials: this.vault.seal(identity.id, own) };
-    const source = await this.insert(row, async (manager) => {
+    await this.insert(row, async (manager) => {
       if ((await manager.countBy(SourceRow, { tenant_id: row.tenant_id, id: Not(row.id) })) >= MAX_SOURCES)
         throw new Refusal('conflict', `A tenant may have ${MAX_SOURCES} sources. Delete one first.`);
     });
-    return { ...source, password: own.password };
+    return { ...this.present(row, caller), password: hasPasswordInUrl ? undefined : own.password };
   }
 
   update(caller: Caller, id: string, { name, ...own }: SourceChange): Promise<SourceView> {

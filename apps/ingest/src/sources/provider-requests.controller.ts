@@ -1,6 +1,6 @@
 import { Controller, Req } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Endpoint, Id } from '@postern/api';
+import { Endpoint, Param } from '@postern/api';
 import { nameSchemas, SOURCE_PATH } from '@postern/domain';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
@@ -24,13 +24,13 @@ export class ProviderRequestsController {
   constructor(private readonly intake: SourceIntake) {}
 
   @Endpoint('POST', ':id', { ...options, summary: "Take a provider's request, at its source's url" })
-  receive(@Id() id: string, @Req() request: FastifyRequest) {
-    return this.intake.receive(id, request.raw);
+  receive(@Param('id', z.string()) name: string, @Req() request: FastifyRequest) {
+    return this.intake.receive(name, request.raw);
   }
 
   /** Mailgun sends the whole message only to an address that ends like this. */
   @Endpoint('POST', ':id/mime', { ...options, summary: "Take a provider's mail, at its source's mail_url" })
-  receiveMail(@Id() id: string, @Req() request: FastifyRequest) {
-    return this.intake.receive(id, request.raw);
+  receiveMail(@Param('id', z.string()) name: string, @Req() request: FastifyRequest) {
+    return this.intake.receive(name, request.raw);
   }
 }

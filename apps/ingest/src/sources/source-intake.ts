@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { asId } from '@postern/api';
 import { Catalog, OptionalVault } from '@postern/catalog';
 import type { SourceRow } from '@postern/database';
 import {
@@ -47,7 +48,10 @@ export class SourceIntake {
     private readonly history: RequestHistory,
   ) {}
 
-  async receive(id: string, request: IncomingMessage): Promise<Outcome> {
+  /** `name` is the source's id. Some providers' URLs have a dot and the password after it. */
+  async receive(name: string, request: IncomingMessage): Promise<Outcome> {
+    const [first, ...rest] = name.trim().split('.');
+    const id = asId(first);
     const source = await this.catalog.find(
       () => this.catalog.sources.get(id),
       ({ tenant_id }) => tenant_id,
@@ -56,7 +60,7 @@ export class SourceIntake {
     const record = { source_id: id, received_at: new Date() };
     const lease = this.budget.lease(source.tenant_id);
     try {
-      const outcome = await this.take(source, request, lease);
+      const outcome = await this.take(source, request, lease, rest.join('.'));
       this.history.add({ ...record, ...outcome, accepted: true });
       return outcome;
     } catch (error) {
@@ -67,7 +71,12 @@ export class SourceIntake {
     }
   }
 
-  private async take(source: SourceRow, request: IncomingMessage, lease: BodyLease): Promise<Outcome> {
+  private async take(
+    source: SourceRow,
+    request: IncomingMessage,
+    lease: BodyLease,
+    urlPassword: string,
+  ): Promise<Outcome> {
     const provider = PROVIDERS[source.provider];
     const services: Services = {
       download: (url, maxBytes) => this.client.download(url, maxBytes, lease),
@@ -77,7 +86,8 @@ export class SourceIntake {
     const maxBytes =
       provider.hasMailUrl && isForm(request.headers['content-type'] ?? '') ? MAX_FORM_BYTES : MAX_JSON_BYTES;
     const settings = this.vault.require().openSource(source);
-    const { items = [], mail, note } = await provider.check(readerOf(request, maxBytes, lease), settings, services);
+    const posted = { ...readerOf(request, maxBytes, lease), urlPassword };
+    const { items = [], mail, note } = await provider.check(posted, settings, services);
     if (mail) return this.takeMail(source, mail);
     const { events, problems } = eventsOf(source, items);
     if (events.length > 0) await this.events.publishChecked(source.tenant_id, events);

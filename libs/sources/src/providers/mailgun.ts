@@ -1,6 +1,6 @@
 import { HOUR, memberOf, Refusal, SECOND, type SourceSettings } from '@postern/domain';
 import { createHash, createHmac } from 'node:crypto';
-import { checkAge, checkPassword, isSame, secretOf, unauthorized, wrongSignature } from '../checks';
+import { checkAge, isSame, secretOf, unauthorized, wrongSignature } from '../checks';
 import { isForm, readForm } from '../form';
 import type { Content, LifecycleType, Provider, ProviderRequest, Services } from '../provider';
 import { addressOf, itemOf, lookUp, objectOf, spfOf, textOf } from '../values';
@@ -23,10 +23,12 @@ const SOFT_REASONS = ['old', 'espblock', 'blacklisted', 'suppress-complaint', 's
 
 export const mailgun: Provider = {
   settings: ['secret', 'password', 'trust_spf_header'],
-  isPasswordOptional: true,
+  hasPasswordInUrl: true,
   hasMailUrl: true,
   async check(request, settings, services) {
-    if (settings.password) checkPassword(request, settings);
+    // The signature does not cover the address, so one that Mailgun sent to another endpoint would pass here.
+    if (!settings.password || !isSame(request.urlPassword ?? '', settings.password))
+      throw unauthorized("The URL lacks the source's password. Copy the URL again, with a key that has `manage`.");
     return (isForm(request.header('content-type')) ? checkMail : checkEvent)(request, settings, services);
   },
   map(item) {
