@@ -2,7 +2,7 @@ import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '
 import { ranTooLong } from '@postern/database';
 import { LastingFault, messageOf, nameSchemas, OverQuota, Refusal, Unavailable } from '@postern/domain';
 import { logger, reportFault, warnThrottled } from '@postern/runtime';
-import type { FastifyReply } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import { z } from 'zod';
 
@@ -54,7 +54,7 @@ function discardBody(request: IncomingMessage): void {
 }
 
 /** Says what went wrong in words that are safe to show, whatever the protocol, and logs what is Postern's own fault. */
-export function failureOf(error: unknown, route?: string): CallFailure {
+export function failureOf(error: unknown, route?: string, isForOperator = false): CallFailure {
   if (error instanceof Refusal) return { kind: error.kind, detail: error.message };
   if (error instanceof OverQuota) {
     return { kind: 'over_quota', detail: error.message, retryAfterSeconds: error.retryAfterSeconds };
@@ -63,9 +63,10 @@ export function failureOf(error: unknown, route?: string): CallFailure {
     // A caller can bring about a passing fault, such as dead DNS for its own domain, so those leave readiness alone.
     if (error instanceof LastingFault) reportFault(error);
     else warnThrottled(error.message);
+    const what = isForOperator ? error.what : 'A service that Postern depends on';
     const detail = ranTooLong(error)
       ? 'The query ran for too long, and was cancelled. Narrow it, for example with since and until.'
-      : 'Postern cannot do this just now, because a service that it depends on is down. Send it again shortly.';
+      : `${what} is unavailable, so this cannot be done just now. Try again shortly.`;
     return { kind: 'unavailable', detail, retryAfterSeconds: 5 };
   }
   logger.error({ err: error, route }, 'A request failed');
@@ -76,7 +77,7 @@ function describe(error: unknown, { request }: FastifyReply): Omit<CallFailure, 
   const status = error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
   if (status === 404) return { status, detail: `${messageOf(error)}. The calls are listed at /docs.` };
   if (status && status < 500) return { status, detail: messageOf(error) };
-  const failure = failureOf(error, request.routeOptions.url);
+  const failure = failureOf(error, request.routeOptions.url, (request as Partial<FastifyRequest>).caller?.isOperator);
   return { ...failure, status: STATUSES[failure.kind] };
 }
 

@@ -42,7 +42,9 @@ export class OverQuota extends Error {
     quota: number,
     readonly retryAfterSeconds: number,
   ) {
-    super(`The tenant is over its quota of ${quota} events and messages a second. Send it again after Retry-After.`);
+    super(
+      `The tenant is over its quota of ${quota} events and messages a second. Send it again in ${retryAfterSeconds} s.`,
+    );
   }
 }
 
@@ -50,7 +52,7 @@ export class OverQuota extends Error {
 export class OverShare extends OverQuota {
   constructor(waiting: string) {
     super(0, 1);
-    this.message = `This tenant has ${waiting} waiting already. Send fewer at once, and this one again after Retry-After.`;
+    this.message = `This tenant has ${waiting} waiting already. Send fewer at once, and this one again in a second.`;
   }
 }
 

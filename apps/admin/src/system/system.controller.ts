@@ -1,7 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Body, Endpoint, Id, Query } from '@postern/api';
-import { SECOND } from '@postern/domain';
 import { withTimeout } from '@postern/runtime';
 import { z } from 'zod';
 import { pageOf } from '../resources/paging';
@@ -15,13 +14,12 @@ import {
 } from './dead-letter-schemas';
 import { DeadLetters } from './dead-letters';
 import { Rebuilds, rebuildView } from './rebuilds';
-import { System, systemView } from './system';
+import { READ_MS, System, systemView } from './system';
 
 const access = 'operator';
 const counted = { access, answer: z.object({ count: z.int() }).meta({ title: 'Count' }) } as const;
 
-/** The client for Kafka waits for a minute where a broker hangs, which is just when the operator comes to look. */
-const promptly = <T>(reading: Promise<T>) => withTimeout(8 * SECOND, 'Kafka', reading);
+const promptly = <T>(reading: Promise<T>) => withTimeout(READ_MS, 'Kafka or Postgres', reading);
 
 @ApiTags('Operations')
 @Controller('v1')
@@ -34,7 +32,7 @@ export class SystemController {
 
   @Endpoint('GET', 'system', { access, summary: 'Lag, retry tiers, backlog and dead letters', answer: systemView })
   get() {
-    return promptly(this.system.get());
+    return this.system.get();
   }
 
   @Endpoint('GET', 'dead-letters', { access, summary: 'List dead letters', answer: pageOf(deadLetterView) })

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { BacklogStore } from '@postern/database';
-import { nameSchemas } from '@postern/domain';
+import { nameSchemas, SECOND } from '@postern/domain';
 import { Lag } from '@postern/kafka';
+import { withTimeout } from '@postern/runtime';
 import { z } from 'zod';
 import { timestamp } from '../resources/paging';
 import { DeadLetters } from './dead-letters';
@@ -22,6 +23,9 @@ nameSchemas({ SystemStatus: systemView });
 
 type SystemView = z.output<typeof systemView>;
 
+/** The client for Kafka waits for a minute where a broker hangs, which is just when the operator comes to look. */
+export const READ_MS = 8 * SECOND;
+
 /** Counting the backlog reads all of it. A count is reused for this many times as long as it took. */
 const REUSE_FACTOR = 20;
 
@@ -37,12 +41,10 @@ export class System {
   ) {}
 
   async get(): Promise<SystemView> {
-    const [consumers, held_back, tiers, backlog, dead_letters] = await Promise.all([
-      this.lag.consumers(),
-      this.lag.heldBack(),
-      this.lag.tiers(),
-      this.backlog(),
-      this.deadLetters.count(),
+    const [[consumers, held_back, tiers], [backlog, dead_letters]] = await Promise.all([
+      withTimeout(READ_MS, 'Kafka', Promise.all([this.lag.consumers(), this.lag.heldBack(), this.lag.tiers()])),
+      // Counting dead letters needs Kafka too, so Postgres is named only if Kafka has answered above.
+      withTimeout(READ_MS + SECOND, 'Postgres', Promise.all([this.backlog(), this.deadLetters.count()])),
     ]);
     return { consumers, held_back, tiers, backlog, dead_letters };
   }

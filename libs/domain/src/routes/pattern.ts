@@ -59,10 +59,9 @@ export function inspect(pattern: Pattern): Inspection {
     const isTooComplex = typeof pattern !== 'string' && cost > MAX_PROGRAM_SIZE;
     return isTooComplex ? { cost, objection: 'is too complex: use smaller counts' } : { cost };
   } catch (error) {
-    return {
-      cost: 0,
-      objection: `must be an RE2 expression, with no look-around or back-reference: ${messageOf(error)}`,
-    };
+    // RE2 quotes the expression with the flags that it was compiled with, which its author did not write.
+    const fault = messageOf(error).replace('error parsing regexp: ', '').replace('`(?s)(?i)', '`');
+    return { cost: 0, objection: `must be an RE2 expression, with no look-around or back-reference: ${fault}` };
   }
 }
 
