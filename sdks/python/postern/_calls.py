@@ -158,6 +158,10 @@ class PortalSessions(Group):
         """Make an expiring link to the tenant's portal. The key needs the read scope too: POST /v1/portal-sessions"""
         return cast(models.PortalSession, self._transport.json(Call("POST /v1/portal-sessions", headers={"Idempotency-Key": idempotency_key}, body=body)))
 
+    def list(self, *, cursor: str | None = None, limit: int | None = None) -> Iterator[models.PortalSessionSummary]:
+        """List the portal sessions that have not ended: GET /v1/portal-sessions"""
+        return self._transport.items(Call("GET /v1/portal-sessions", query={"cursor": cursor, "limit": limit}))
+
     def end(self, id: str) -> None:
         """End one portal session: DELETE /v1/portal-sessions/{id}"""
         self._transport.send(Call("DELETE /v1/portal-sessions/{id}", params={"id": id}))

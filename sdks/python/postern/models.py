@@ -863,6 +863,18 @@ class PortalSessionInput(TypedDict):
     read_only: NotRequired[bool]
 
 
+class PortalSessionSummary(TypedDict):
+    id: str
+    read_only: bool
+    created_at: str
+    expires_at: str
+
+
+class PortalSessionSummaryPage(TypedDict):
+    data: list[PortalSessionSummary]
+    next_cursor: str | None
+
+
 class Problem(TypedDict):
     type: str
     title: str

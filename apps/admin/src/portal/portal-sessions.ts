@@ -5,7 +5,7 @@ import { PortalSessionStore } from '@postern/database';
 import { nameSchemas, SECOND } from '@postern/domain';
 import { Settings } from '@postern/runtime';
 import { z } from 'zod';
-import { timestamp } from '../resources/paging';
+import { type Page, pageFrom, type PageQuery, timestamp } from '../resources/paging';
 import { notFound } from '../resources/resource';
 
 export const sessionInput = z.strictObject({
@@ -20,7 +20,14 @@ export const sessionView = z.object({
   expires_at: timestamp,
 });
 
-nameSchemas({ PortalSessionInput: sessionInput, PortalSession: sessionView });
+export const sessionSummary = z.object({
+  id: z.string(),
+  read_only: z.boolean(),
+  created_at: timestamp,
+  expires_at: timestamp,
+});
+
+nameSchemas({ PortalSessionInput: sessionInput, PortalSession: sessionView, PortalSessionSummary: sessionSummary });
 
 export type SessionInput = z.output<typeof sessionInput>;
 
@@ -36,8 +43,8 @@ export class PortalSessions {
   async create(caller: Caller, { ttl_seconds, read_only }: SessionInput): Promise<z.output<typeof sessionView>> {
     const maker = caller.isOperator ? undefined : await this.makerOf(caller);
     const expiresAt = Date.now() + ttl_seconds * SECOND;
-    const { id } = seedOf(caller);
-    await this.store.save(caller.tenantId, id, new Date(expiresAt));
+    const { id, at } = seedOf(caller);
+    await this.store.save(caller.tenantId, { id, read_only, created_at: at, expires_at: new Date(expiresAt) }, maker);
     const token = this.authenticator.portalTokens.write({
       id,
       tenantId: caller.tenantId,
@@ -46,6 +53,10 @@ export class PortalSessions {
       expiresAt,
     });
     return { id, url: `${this.settings.publicUrl}/portal#/${token}`, token, expires_at: new Date(expiresAt) };
+  }
+
+  async list({ tenantId }: Caller, page: PageQuery): Promise<Page<z.output<typeof sessionSummary>>> {
+    return pageFrom(await this.store.list(tenantId, page), 'created_at', page.limit, (row) => row);
   }
 
   async end({ tenantId }: Caller, id: string): Promise<void> {

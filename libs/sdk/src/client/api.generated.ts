@@ -145,6 +145,15 @@ export interface Calls {
     body?: PortalSessionInput;
     answer: PortalSession;
   };
+  /** List the portal sessions that have not ended */
+  'GET /v1/portal-sessions': {
+    query?: {
+      /** The next_cursor of the page before. */
+      cursor?: string;
+      limit?: number;
+    };
+    answer: PortalSessionSummaryPage;
+  };
   /** End one portal session */
   'DELETE /v1/portal-sessions/{id}': { params: { id: string }; answer: unknown };
   /** Add a domain */
@@ -1122,6 +1131,10 @@ export type PortalSessionInput = {
   ttl_seconds?: number;
   read_only?: boolean;
 };
+
+export type PortalSessionSummary = { id: string; read_only: boolean; created_at: string; expires_at: string };
+
+export type PortalSessionSummaryPage = { data: PortalSessionSummary[]; next_cursor: string | null };
 
 export type Problem = { type: string; title: string; status: number; detail: string };
 
