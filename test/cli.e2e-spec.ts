@@ -281,12 +281,15 @@ test('keeps the catalogue, tries and changes a filter, rotates secrets, sets a q
   expect((await tenant.deliveries(`event_id=${sample.event_id}`))[0].event_type).toBe('big.made');
   expect(limited.rate_quota).toBe(50);
 
-  const [secret, [unlimited]] = await Promise.all([
-    cli(`webhooks rotate-secret ${id} --no-overlap`),
-    json(`tenants update ${tenant.id} --quota none`),
+  const { key } = await tenant.post('/v1/api-keys', { name: 'Cannot read', scopes: ['manage'] });
+  await postern.operator.ok('PATCH', `/v1/tenants/${tenant.id}`, `{"metadata":${example}}`);
+  const [secret, unlimited] = await Promise.all([
+    cli(`webhooks rotate-secret ${id} --no-overlap`, { POSTERN_API_KEY: key }),
+    cli(`tenants update ${tenant.id} --quota none --json`),
   ]);
   expect(secret.stdout).toMatch(/^Its secret, shown this once: whsec_\S+\n$/);
-  expect(unlimited.rate_quota).toBeNull();
+  expect(JSON.parse(unlimited.stdout).rate_quota).toBeNull();
+  expect(unlimited.stdout).toContain(example);
   expect((await cli('audit')).stdout).toMatch(new RegExp(`operator +webhooks.update +${id} +done +filter$`, 'm'));
 });
 

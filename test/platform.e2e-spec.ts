@@ -28,6 +28,17 @@ const clientOf = (key) => new Client(postern, { authorization: `Bearer ${key}` }
 const statusOf = async (client, ...request) => (await client.call(...request)).status;
 
 describe('a tenant under your own id', () => {
+  test('keeps the numbers in its metadata, also in the answer to a repeated call', async () => {
+    const textOf = async (...call) => (await postern.operator.fetch(...call)).text();
+    const body = '{"name": "Exact", "metadata": {"id": 9007199254740993, "share": 1.0}}';
+    const create = () => textOf('POST', '/v1/tenants', body, { 'idempotency-key': 'exact' });
+    const made = await create();
+    const path = `/v1/tenants/${JSON.parse(made).id}`;
+    const later = [await create(), await textOf('PATCH', path, { name: 'New' }), await textOf('GET', '/v1/tenants')];
+    for (const text of [made, ...later]) expect(text).toContain('"metadata":{"id":9007199254740993,"share":1.0}');
+    expect(await textOf('PATCH', path, `{"metadata":{"n":${'9'.repeat(5000)}}}`)).toContain('at most 4 KiB');
+  });
+
   test('is created, changed and paged, and its id ends with it', async () => {
     const { operator } = postern;
     const path = '/v1/tenants/-Cus_1-a';
@@ -237,6 +248,11 @@ describe('the portal', () => {
     const [ended, other] = sessions.map(({ token }) => clientOf(token));
     const watch = await new GrpcClient(postern.process(), ended.headers).watch('WatchDeliveries');
     const end = (client) => statusOf(client, 'DELETE', `/v1/portal-sessions/${sessions[0].id}`);
+    const listed = async (client = tenant) => (await client.get('/v1/portal-sessions')).data.map(({ id }) => id).sort();
+    const maker = await tenant.post('/v1/api-keys', { name: 'Revoked' });
+    await clientOf(maker.key).post('/v1/portal-sessions');
+    await tenant.ok('DELETE', `/v1/api-keys/${maker.id}`);
+    expect([await listed(), await listed(await postern.tenant())]).toEqual([sessions.map(({ id }) => id).sort(), []]);
     expect([await end(other), await end(tenant), await end(tenant)]).toEqual([403, 204, 404]);
     expect([await statusOf(ended, 'GET', '/v1/me'), await statusOf(other, 'GET', '/v1/me')]).toEqual([401, 200]);
     await watch.ended;
@@ -244,8 +260,9 @@ describe('the portal', () => {
     await postern.sql(`UPDATE portal_sessions SET expires_at = now() - interval '1 day' WHERE id = $1`, [
       sessions[1].id,
     ]);
-    const { id } = await tenant.post('/v1/portal-sessions');
-    expect(await postern.sql('SELECT id FROM portal_sessions WHERE tenant_id = $1', [tenant.id])).toEqual([{ id }]);
+    expect(await listed()).toEqual([]);
+    await tenant.post('/v1/portal-sessions');
+    expect(await postern.sql('SELECT FROM portal_sessions WHERE id = $1', [sessions[1].id])).toEqual([]);
   });
 
   test('a token sees a notice about an event, and neither one about mail nor its delivery or replay', async () => {

@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { type Caller, CurrentCaller, Endpoint, Id, Query } from '@postern/api';
 import type { FastifyReply } from 'fastify';
 import { pageOf } from '../resources/paging';
-import { sendWithData } from '../resources/send-with-data';
+import { sendWithData } from '../resources/json-text';
 import { Deliveries } from './deliveries';
 import {
   deliveryCount,

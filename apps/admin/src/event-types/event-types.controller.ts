@@ -3,14 +3,15 @@ import { ApiTags } from '@nestjs/swagger';
 import { Body, type Caller, CurrentCaller, Endpoint, jsonOf, Param, Query } from '@postern/api';
 import { eventType } from '@postern/domain';
 import type { FastifyReply } from 'fastify';
+import { WithJsonText } from '../resources/json-text';
 import { pageOf, type PageQuery, pageQuery } from '../resources/paging';
 import { type EventTypeInput, eventTypeInput, EventTypes, eventTypeView } from './event-types';
-import { withJsonText } from './json-text';
 
 const FOR_EVERYONE = { access: 'any key', portal: true, withoutTenant: true } as const;
 
 @ApiTags('Event types')
 @Controller('v1/event-types')
+@WithJsonText('schema', 'example')
 export class EventTypesController {
   constructor(private readonly types: EventTypes) {}
 
@@ -27,17 +28,17 @@ export class EventTypesController {
   ) {
     const { type, isNew } = await this.types.put(caller, name, input, jsonOf(reply.request).text);
     if (isNew) reply.status(201);
-    return withJsonText(reply, type);
+    return type;
   }
 
   @Endpoint('GET', '', { ...FOR_EVERYONE, summary: 'List the catalogue', answer: pageOf(eventTypeView) })
-  async list(@Query(pageQuery) page: PageQuery, @Res({ passthrough: true }) reply: FastifyReply) {
-    return withJsonText(reply, await this.types.list(page));
+  list(@Query(pageQuery) page: PageQuery) {
+    return this.types.list(page);
   }
 
   @Endpoint('GET', ':name', { ...FOR_EVERYONE, summary: 'Read one event type', etag: true, answer: eventTypeView })
-  async get(@Param('name', eventType) name: string, @Res({ passthrough: true }) reply: FastifyReply) {
-    return withJsonText(reply, await this.types.get(name));
+  get(@Param('name', eventType) name: string) {
+    return this.types.get(name);
   }
 
   @Endpoint('DELETE', ':name', { access: 'operator', summary: 'Take a type out of the catalogue' })

@@ -6,7 +6,6 @@ import type { EntityManager } from 'typeorm';
 import { z } from 'zod';
 import { type Page, pageFrom, type PageQuery, timestamp } from '../resources/paging';
 import { checkExample } from './check-example';
-import { JsonText } from './json-text';
 
 const schema = jsonObject(128).nullable().describe("A JSON Schema for the event's `data`.");
 const example = jsonObject(64).nullable().describe("An example of the event's `data`. It must fit the schema.");
@@ -27,14 +26,14 @@ export const eventTypeView = z.object({
 nameSchemas({ EventTypeInput: eventTypeInput, EventType: eventTypeView });
 
 export type EventTypeInput = z.output<typeof eventTypeInput>;
-type EventTypeView = Omit<z.output<typeof eventTypeView>, 'schema' | 'example'> &
-  Record<'schema' | 'example', JsonText>;
+/** `schema` and `example` are JSON text. */
+type EventTypeView = Omit<z.output<typeof eventTypeView>, 'schema' | 'example'> & Record<'schema' | 'example', string>;
 
 const present = (row: EventTypeRow): EventTypeView => ({
   name: row.id,
   description: row.description,
-  schema: new JsonText(row.schema ?? 'null'),
-  example: new JsonText(row.example ?? 'null'),
+  schema: row.schema ?? 'null',
+  example: row.example ?? 'null',
   created_at: row.created_at,
 });
 

@@ -1,9 +1,11 @@
-import { Controller, Res } from '@nestjs/common';
+import { Controller, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Body, type Caller, CurrentCaller, Endpoint, Id, Param, Query } from '@postern/api';
-import type { FastifyReply } from 'fastify';
+import { Body, type Caller, CurrentCaller, Endpoint, Id, jsonOf, Param, Query } from '@postern/api';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { WithJsonText } from '../resources/json-text';
 import { pageOf, type PageQuery, pageQuery } from '../resources/paging';
 import {
+  asWritten,
   type TenantChange,
   tenantChange,
   tenantId,
@@ -15,12 +17,13 @@ import {
 
 @ApiTags('Tenants')
 @Controller('v1/tenants')
+@WithJsonText('metadata')
 export class TenantsController {
   constructor(private readonly tenants: Tenants) {}
 
   @Endpoint('POST', '', { access: 'operator', summary: 'Create a tenant', status: 201, answer: tenantView })
-  create(@CurrentCaller() caller: Caller, @Body(tenantInput) input: TenantInput) {
-    return this.tenants.create(caller, input);
+  create(@CurrentCaller() caller: Caller, @Body(tenantInput) input: TenantInput, @Req() request: FastifyRequest) {
+    return this.tenants.create(caller, asWritten(input, jsonOf(request).text));
   }
 
   @Endpoint('PUT', ':id', {
@@ -34,7 +37,7 @@ export class TenantsController {
     @Body(tenantInput) input: TenantInput,
     @Res({ passthrough: true }) reply: FastifyReply,
   ) {
-    const { tenant, isNew } = await this.tenants.put(caller, id, input);
+    const { tenant, isNew } = await this.tenants.put(caller, id, asWritten(input, jsonOf(reply.request).text));
     if (isNew) reply.status(201);
     return tenant;
   }
@@ -54,8 +57,13 @@ export class TenantsController {
     summary: "Change a tenant's name, quota or metadata",
     answer: tenantView,
   })
-  update(@CurrentCaller() caller: Caller, @Id() id: string, @Body(tenantChange) change: TenantChange) {
-    return this.tenants.update(caller, id, change);
+  update(
+    @CurrentCaller() caller: Caller,
+    @Id() id: string,
+    @Body(tenantChange) change: TenantChange,
+    @Req() request: FastifyRequest,
+  ) {
+    return this.tenants.update(caller, id, asWritten(change, jsonOf(request).text));
   }
 
   @Endpoint('DELETE', ':id', { access: 'operator', summary: 'Delete a tenant and its configuration' })

@@ -1,7 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { type Caller, checkExpected, seedOf } from '@postern/api';
 import { ConfigStore, Database, TenantRow } from '@postern/database';
-import { ALL_TENANTS, DEFAULT_TENANT, jsonObject, label, nameSchemas, Refusal } from '@postern/domain';
+import {
+  ALL_TENANTS,
+  compactJson,
+  DEFAULT_TENANT,
+  jsonObject,
+  label,
+  memberOf,
+  nameSchemas,
+  Refusal,
+} from '@postern/domain';
 import { type EntityManager, Not } from 'typeorm';
 import { z } from 'zod';
 import { ConfigWriter } from '../resources/config-writer';
@@ -15,7 +24,8 @@ const rateQuota = z
   .nullable()
   .describe('Events and messages a second that each ingest replica takes from the tenant. None by default.');
 
-const metadata = jsonObject(4).describe('Your own notes. Only the operator sees them.');
+const MAX_METADATA_KIB = 4;
+const metadata = jsonObject(MAX_METADATA_KIB).describe('Your own notes. Only the operator sees them.');
 
 export const tenantId = z
   .string()
@@ -36,7 +46,18 @@ nameSchemas({ TenantInput: tenantInput, TenantChange: tenantChange, Tenant: tena
 export type TenantChange = z.output<typeof tenantChange>;
 export type TenantInput = z.output<typeof tenantInput>;
 
-const DEFAULTS = { rate_quota: null, metadata: {} };
+const DEFAULTS = { rate_quota: null, metadata: '{}' };
+
+type Written<Input> = Omit<Input, 'metadata'> & { metadata?: string };
+
+/** Takes the metadata from `json`, the text that `input` was read from, so that big integers stay exact. */
+export function asWritten<Input extends TenantChange>({ metadata, ...others }: Input, json: string): Written<Input> {
+  if (!metadata) return others;
+  const text = compactJson(memberOf(json, 'metadata'));
+  if (Buffer.byteLength(text) > MAX_METADATA_KIB * 1024)
+    throw new Refusal('invalid', `metadata: must be at most ${MAX_METADATA_KIB} KiB`);
+  return { ...others, metadata: text };
+}
 
 @Injectable()
 export class Tenants {
@@ -46,7 +67,7 @@ export class Tenants {
     private readonly config: ConfigWriter,
   ) {}
 
-  async create(caller: Caller, input: TenantInput): Promise<TenantRow> {
+  async create(caller: Caller, input: Written<TenantInput>): Promise<TenantRow> {
     const { id, at } = seedOf(caller);
     const row = { id, ...DEFAULTS, ...input, created_at: at };
     // The row exists already where this call repeats one that was cut short.
@@ -57,7 +78,7 @@ export class Tenants {
   }
 
   /** A field that is left out keeps its value, so that a platform's own call does not undo the operator's quota. */
-  put(caller: Caller, id: string, input: TenantInput): Promise<{ tenant: TenantRow; isNew: boolean }> {
+  put(caller: Caller, id: string, input: Written<TenantInput>): Promise<{ tenant: TenantRow; isNew: boolean }> {
     return this.config.change(id, async (manager) => {
       const old = await manager.findOneBy(TenantRow, { id });
       // A deleted tenant's data is removed later, and a new owner of the id would see it until then.
@@ -78,7 +99,7 @@ export class Tenants {
     return this.database.use((manager) => find(manager, id));
   }
 
-  update(caller: Caller, id: string, change: TenantChange): Promise<TenantRow> {
+  update(caller: Caller, id: string, change: Written<TenantChange>): Promise<TenantRow> {
     return this.config.change(id, async (manager) => {
       const row = await find(manager, id);
       checkExpected(caller, row);

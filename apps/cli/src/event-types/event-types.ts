@@ -1,5 +1,5 @@
-import { elementsOf, memberOf } from '@postern/domain';
-import type { Answer, Client, Item } from '@postern/sdk';
+import { elementsOfPages, joinJson, memberOf } from '@postern/domain';
+import type { Item } from '@postern/sdk';
 import { connect, type GlobalOptions } from '../connection';
 import { jsonIn } from '../input';
 import { type ListOptions, printList } from '../terminal/listing';
@@ -10,18 +10,12 @@ import { columns, jsonLine, oneLine, report, say } from '../terminal/output';
 const api = (options: GlobalOptions) => connect(options).client;
 const parse = (json: string) => JSON.parse(json) as Item<'GET /v1/event-types'>;
 
-async function* typesAsText(client: Client): AsyncGenerator<string> {
-  let cursor: string | undefined;
-  do {
-    const page = await (await client.open('GET /v1/event-types', { query: { limit: 250, cursor } })).text();
-    yield* elementsOf(memberOf(page, 'data'));
-    cursor = (JSON.parse(page) as Answer<'GET /v1/event-types'>).next_cursor ?? undefined;
-  } while (cursor);
-}
-
 export function listEventTypes(options: GlobalOptions & ListOptions): Promise<void> {
+  const client = api(options);
   return printList(
-    typesAsText(api(options)),
+    elementsOfPages(async (cursor) =>
+      (await client.open('GET /v1/event-types', { query: { limit: 250, cursor } })).text(),
+    ),
     { ...options, jsonOf: jsonLine },
     { NAME: (json) => parse(json).name, DESCRIPTION: (json) => oneLine(parse(json).description, 80) },
     'The catalogue is empty. See `postern event-types put --help`.',
@@ -43,8 +37,11 @@ export async function putEventType(
   options: GlobalOptions & { description: string; example?: string; schema?: string },
 ): Promise<void> {
   const read = async (part: 'example' | 'schema') =>
-    `"${part}":${options[part] === undefined ? 'null' : await jsonIn(options[part], part)}`;
-  const json = `{"description":${JSON.stringify(options.description)},${await read('example')},${await read('schema')}}`;
+    options[part] === undefined ? 'null' : jsonIn(options[part], part);
+  const json = joinJson(
+    { description: options.description },
+    { example: await read('example'), schema: await read('schema') },
+  );
   const response = await api(options).open('PUT /v1/event-types/{name}', { params: { name }, json });
   const saved = jsonLine(await response.text());
   say(options.json ? saved : `${response.status === 201 ? 'Added' : 'Replaced'} ${name}`);

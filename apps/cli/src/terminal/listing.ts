@@ -1,3 +1,4 @@
+import { stringifyJson } from '@postern/sdk';
 import { columns, note, outputClosed, say } from './output';
 
 export interface ListOptions {
@@ -10,7 +11,7 @@ type Cell = string | number | null | undefined;
 /** Prints the newest items as a table, or as one line of JSON each. */
 export async function printList<Item>(
   items: AsyncIterable<Item>,
-  { limit, json, jsonOf = JSON.stringify }: ListOptions & { jsonOf?: (item: Item) => string },
+  { limit, json, jsonOf = stringifyJson }: ListOptions & { jsonOf?: (item: Item) => string },
   cells: Record<string, (item: Item) => Cell>,
   whenEmpty: string,
 ): Promise<void> {

@@ -1,3 +1,5 @@
+import { stringifyJson } from '@postern/sdk';
+
 /** All that the CLI prints goes through here, so no subject or answer can move the cursor or reorder a line. */
 
 const ACTIVE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
@@ -25,7 +27,7 @@ export const note = (...lines: string[]): void => void process.stderr.write(text
 
 /** Prints a result as one line of JSON, or for people. */
 export function report({ json }: { json?: boolean }, result: unknown, ...lines: string[]): void {
-  say(...(json ? [JSON.stringify(result)] : lines));
+  say(...(json ? [stringifyJson(result)] : lines));
 }
 
 /** For JSON that is printed unparsed, which keeps big integers. JSON has tabs and line breaks only between its tokens. */

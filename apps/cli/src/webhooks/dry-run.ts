@@ -1,4 +1,4 @@
-import { dataOf, memberOf } from '@postern/domain';
+import { dataOf, joinJson, memberOf } from '@postern/domain';
 import type { Answer } from '@postern/sdk';
 import { connect, type GlobalOptions } from '../connection';
 import { jsonLine, note, say } from '../terminal/output';
@@ -12,8 +12,7 @@ export async function dryRun(
   const { filter = '', transform = '' } = options;
   const event = await (await client.open('GET /v1/events/{id}', { params: { id } })).text();
   const { event_type, event_id, occurred_at } = JSON.parse(event) as Answer<'GET /v1/events/{id}'>;
-  const fields = JSON.stringify({ filter, transform, event_type, event_id, occurred_at });
-  const json = `${fields.slice(0, -1)},"data":${dataOf(event)}}`;
+  const json = joinJson({ filter, transform, event_type, event_id, occurred_at }, { data: dataOf(event) });
   const result = jsonLine(await (await client.open('POST /v1/webhooks/dry-run', { json })).text());
   if (options.json) say(result);
   else if (memberOf(result, 'matches') === 'true') say(memberOf(result, 'body'));

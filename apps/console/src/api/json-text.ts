@@ -4,19 +4,13 @@ import type { Call } from './types';
 
 // Users' JSON stays text, because parsing would round big integers and reorder keys.
 
-export { elementsOf, memberOf } from '@postern/domain/raw-json';
+export { elementsOfPages, joinJson, memberOf } from '@postern/domain/raw-json';
 
 export const readText = async <C extends Call>(...call: Parameters<typeof open<C>>): Promise<string> =>
   (await open(...call)).text();
 
 export const useText = (name: Call, id: string) =>
   useQuery({ queryKey: [name, 'text', id], queryFn: ({ signal }) => readText(name, { id, signal }) });
-
-/** An object with these `fields`, and with `texts` that are JSON already. */
-export function joinJson(fields: object, texts: Record<string, string>): string {
-  const members = Object.entries(texts).map(([name, json]) => `${JSON.stringify(name)}:${json}`);
-  return `{${[JSON.stringify(fields).slice(1, -1), ...members].filter(Boolean).join()}}`;
-}
 
 /** Gives the text back, if it is JSON. */
 export function checkJson(name: string, text: string): string {

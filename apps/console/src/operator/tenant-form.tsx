@@ -1,24 +1,24 @@
 import { call } from '../api/client';
 import { checkIdIsFree } from '../api/free-id';
-import { checkJson } from '../api/json-text';
-import type { Tenant } from '../api/types';
+import { checkJson, joinJson, memberOf } from '../api/json-text';
 import { type Close, FormDialog } from '../ui/dialog';
 import { EditDialog } from '../ui/edit-dialog';
 import { Field, TextArea } from '../ui/fields';
 import { numberOf, optionalOf, textOf } from '../ui/form-values';
+import { indent } from '../ui/json-layout';
 import { More } from '../ui/more';
 
-const bodyOf = (form: FormData) => ({
-  name: textOf(form, 'name'),
-  rate_quota: numberOf(form, 'rate_quota') ?? null,
-  metadata: JSON.parse(checkJson('metadata', optionalOf(form, 'metadata') ?? '{}')) as Tenant['metadata'],
-});
+const jsonOf = (form: FormData) =>
+  joinJson(
+    { name: textOf(form, 'name'), rate_quota: numberOf(form, 'rate_quota') ?? null },
+    { metadata: checkJson('metadata', optionalOf(form, 'metadata') ?? '{}') },
+  );
 
 async function create(form: FormData) {
-  const [id, body] = [textOf(form, 'id'), bodyOf(form)];
-  if (!id) return call('POST /v1/tenants', { body });
+  const [id, json] = [textOf(form, 'id'), jsonOf(form)];
+  if (!id) return call('POST /v1/tenants', { json });
   await checkIdIsFree('GET /v1/tenants/{id}', id, `id: there is a tenant ${id} already.`);
-  return call('PUT /v1/tenants/{id}', { id, body });
+  return call('PUT /v1/tenants/{id}', { id, json });
 }
 
 export function CreateTenant({ close }: { close: Close }) {
@@ -40,19 +40,18 @@ export function CreateTenant({ close }: { close: Close }) {
 
 export function EditTenant({ id, close }: { id: string; close: Close }) {
   return (
-    <EditDialog title="Edit the tenant" edit="PATCH /v1/tenants/{id}" id={id} bodyOf={bodyOf} close={close}>
-      {(tenant) => (
+    <EditDialog title="Edit the tenant" edit="PATCH /v1/tenants/{id}" id={id} bodyOf={jsonOf} close={close}>
+      {(tenant, json) => (
         <>
           <Field label="Name" name="name" required defaultValue={tenant.name} />
-          <OtherFields tenant={tenant} />
+          <OtherFields quota={tenant.rate_quota} metadata={memberOf(json, 'metadata')} />
         </>
       )}
     </EditDialog>
   );
 }
 
-function OtherFields({ tenant }: { tenant?: Tenant }) {
-  const metadata = JSON.stringify(tenant?.metadata ?? {}, null, 2);
+function OtherFields({ quota, metadata = '{}' }: { quota?: number | null; metadata?: string }) {
   return (
     <>
       <Field
@@ -61,14 +60,14 @@ function OtherFields({ tenant }: { tenant?: Tenant }) {
         type="number"
         step="any"
         placeholder="No limit"
-        defaultValue={tenant?.rate_quota ?? ''}
+        defaultValue={quota ?? ''}
         hint="Events and messages a second, on each ingest replica. Past it, senders are told to try again later."
       />
       <TextArea
         label="Metadata"
         name="metadata"
         placeholder={'{"plan": "pro"}'}
-        defaultValue={metadata === '{}' ? '' : metadata}
+        defaultValue={metadata === '{}' ? '' : indent(metadata)}
         hint="Your own notes, as a JSON object. Only the operator sees them."
       />
     </>

@@ -10,7 +10,8 @@ export class TenantRow {
   @Column('text') name!: string;
   /** Events and messages a second. */
   @Column('float8', { nullable: true }) rate_quota!: number | null;
-  @Column('json') metadata!: object;
+  /** JSON as it was written, without its white space. */
+  @Column('text') metadata!: string;
   @Column('timestamptz') created_at!: Date;
 }
 

@@ -4,11 +4,11 @@ import type { MigrationInterface, QueryRunner } from 'typeorm';
 export class EventTypes1798848000110 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(`
-      ALTER TABLE tenants ADD metadata json NOT NULL DEFAULT '{}';
+      -- The metadata, a schema and an example are JSON text, since parsing it would round big integers.
+      ALTER TABLE tenants ADD metadata text NOT NULL DEFAULT '{}';
       CREATE TABLE event_types (
         id text COLLATE "C" PRIMARY KEY,
         description text NOT NULL,
-        -- JSON as it was written, since parsing it would round big integers.
         schema text,
         example text,
         created_at timestamptz NOT NULL

@@ -1,6 +1,6 @@
 /**
- * Cuts JSON text into its parts without rewriting them, which parsing would do to key order, big integers and `1.0`.
- * The text must be valid JSON.
+ * Cuts JSON text into its parts, and joins parts, without rewriting them, which parsing would do to key order, big
+ * integers and `1.0`. The text must be valid JSON.
  */
 
 const [SPACE, QUOTE, COMMA, BACKSLASH] = [0x20, 0x22, 0x2c, 0x5c];
@@ -107,6 +107,25 @@ export function elementsOf(json: string): string[] {
   const reader = new Reader(json);
   return reader.elements(() => reader.text());
 }
+
+/** Every item of one of the API's lists, as it was written. `readPage` gives the text of a page. */
+export async function* elementsOfPages(readPage: (cursor?: string) => Promise<string>): AsyncGenerator<string> {
+  let cursor: string | undefined;
+  do {
+    const page = await readPage(cursor);
+    yield* elementsOf(memberOf(page, 'data'));
+    cursor = (JSON.parse(memberOf(page, 'next_cursor')) as string | null) ?? undefined;
+  } while (cursor);
+}
+
+/** An object with these `fields`, and with `texts` that are JSON already. */
+export function joinJson(fields: object, texts: Record<string, string>): string {
+  const members = Object.entries(texts).map(([name, json]) => `${JSON.stringify(name)}:${json}`);
+  return `{${[JSON.stringify(fields).slice(1, -1), ...members].filter(Boolean).join()}}`;
+}
+
+/** Takes out the white space between tokens. */
+export const compactJson = (json: string): string => json.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|\s+/g, '$1');
 
 /** How deeply arrays and objects nest. Any text will do. */
 export function depthOf(json: string): number {
