@@ -1,4 +1,5 @@
 import { createHmac } from 'node:crypto';
+import { Webhook } from 'standardwebhooks';
 import { useBrowser } from './console/browser';
 import { EMAILS, ROUTES } from './system/client';
 import { addDeliveriesAt } from './system/past-deliveries';
@@ -30,6 +31,16 @@ describe('what it shows is true', () => {
     await tab.submit('Delete');
     await tab.sees('It would go to no webhook.');
     expect(await focused(tab)).toBe('MAIN');
+
+    // Mail for the bare name goes to the default tenant.
+    for (const [each, result] of [
+      [tab, 'Refused'],
+      [await operatorTab('/routes'), 'Accepted'],
+    ] as const) {
+      await labelled(each, 'To').fill('postmaster');
+      await each.press('Try it');
+      await each.sees(result, each.page.locator('.outcome', { hasText: 'postmaster' }));
+    }
   });
 
   test('a period counts nothing from before it', async () => {
@@ -70,7 +81,7 @@ describe('what it shows is true', () => {
     const [eventId] = await tenant.publishMany(2);
     await tenant.deliveries('status=failed', 2);
     receiver.handle = () => 200;
-    const tab = await newTab(tenant.key);
+    const tab = await newTab(tenant.key, '', { canSkipTime: true });
 
     await tab.row('2 deliveries failed').click();
     await tab.press('Replay the failed');
@@ -78,6 +89,14 @@ describe('what it shows is true', () => {
     await tab.button('Start the replay').dblclick();
     await tenant.deliveries('status=delivered', 2);
     await tab.sees('2 delivered');
+    // Counting comes to an end: a minute passes, in which the page reads the job again and counts nothing.
+    await until(async () => {
+      await Promise.all(tab.requests.map((request) => request.response()));
+      const [counts, reads] = ['/deliveries/count', '/v1/me'].map((path) => tab.requestsFor(path).length);
+      await tab.skip(61);
+      await (await until(() => tab.requestsFor('/v1/me')[reads], 5000)).response();
+      return tab.requestsFor('/deliveries/count').length === counts;
+    });
     expect((await tenant.get('/v1/replays')).data).toHaveLength(1);
     await tab.go('Overview');
     await tab.sees('No webhook is paused, down or failing');
@@ -146,13 +165,44 @@ describe('what it shows is true', () => {
     const tenant = await postern.tenant();
     await tenant.webhook({ retry_schedule: [600] }, () => 500);
     const { id, key } = await tenant.post('/v1/api-keys', { name: 'Narrowed' });
-    const tab = await newTab(key, '/webhooks');
+    const tab = await newTab(key, '/webhooks', { canSkipTime: true });
     await tab.sees('Active');
 
     await tenant.publishMany(60);
     await tenant.ok('PATCH', `/v1/api-keys/${id}`, { scopes: ['read'] });
+    await until(async () => (await tenant.get('/v1/webhooks')).data[0].unhealthy_since);
+    await tab.skip(5);
     await tab.sees('Unhealthy');
     await tab.loses('New webhook');
+  });
+
+  test('a list that only gives names is seldom read again, yet a new webhook is not called deleted', async () => {
+    const tenant = await postern.tenant();
+    const tab = await newTab(tenant.key, '/deliveries?view=live', { canSkipTime: true });
+    await tab.sees('Connected');
+    await (await until(() => tab.requestsFor('/v1/webhooks?')[0])).response();
+    const { id } = await tenant.webhook({ name: 'Newcomer' });
+    await tenant.publish();
+    await tab.sees('Newcomer', tab.row('Delivered'));
+    const reads = tab.requestsFor('/v1/me').length;
+    await tab.skip(5);
+    await until(() => tab.requestsFor('/v1/me').length > reads);
+    expect(tab.requestsFor('/v1/webhooks?')).toHaveLength(1);
+
+    await tenant.ok('DELETE', `/v1/webhooks/${id}`);
+    await tab.open('/deliveries');
+    await tab.sees(`${id} (deleted)`);
+  });
+
+  test('a long list is read again less often, and says so', async () => {
+    const tenant = await postern.tenant();
+    await postern.sql(
+      `INSERT INTO api_keys (id, tenant_id, created_at, name, hash, hint, scopes)
+       SELECT $1 || n, $1, '2020-01-01', 'Old', $1 || n, '', '{read}' FROM generate_series(1, 250) AS n`,
+      [tenant.id],
+    );
+    const tab = await newTab(tenant.key, '/keys');
+    await tab.sees('This list has 251 rows, so it is read again only every 10 seconds.');
   });
 
   test('with two SPF records, it does not ask for a third', async () => {
@@ -178,6 +228,7 @@ describe('it does only what was asked', () => {
       await labelled(tab, 'Name').waitFor();
       await tenant.ok('PATCH', path, { ...theirs, name: 'Theirs' });
       await tab.submit('Save', { Name: 'Mine' });
+      await tab.sees('Nothing was saved');
       await tab.press('Load the new version');
       await until(async () => (await labelled(tab, 'Name').inputValue()) === 'Theirs');
       await tab.submit('Save', { Name: 'Mine' });
@@ -185,6 +236,20 @@ describe('it does only what was asked', () => {
       expect(await tenant.get(path)).toMatchObject({ ...theirs, name: 'Mine' });
       await tab.go('Routes');
     }
+  });
+
+  test('an edit whose answer was lost is not said to be unsaved', async () => {
+    const tenant = await postern.tenant();
+    const { id } = await tenant.webhook();
+    const tab = await newTab(tenant.key, `/webhooks/${id}`);
+    await tab.press('Edit');
+    const lost = tab.loseAnswer(`**/v1/webhooks/${id}`, 'PATCH');
+    await tab.submit('Save', { Name: 'Mine' });
+    await (await lost).abort();
+    await tab.sees('No answer came, so this may have taken effect');
+    await tab.submit('Save');
+    await tab.sees('probably by your earlier try');
+    expect(await tenant.get(`/v1/webhooks/${id}`)).toMatchObject({ name: 'Mine' });
   });
 
   test('a double click acts once, even where the answer comes between its clicks', async () => {
@@ -218,8 +283,9 @@ describe('it does only what was asked', () => {
     const tab = await newTab(tenant.key, '/webhooks');
     await tab.go('API keys');
     await tab.press('New key');
-    await tab.page.route('**/v1/api-keys', (route) => route.fetch().then(() => route.abort()), { times: 1 });
+    const lost = tab.loseAnswer('**/v1/api-keys');
     await tab.submit('Create', { Name: 'Shop' });
+    await (await lost).abort();
     await tab.sees('No answer came');
 
     const held = new Promise((resolve) => void tab.page.route('**/v1/api-keys', resolve, { times: 1 }));
@@ -233,6 +299,26 @@ describe('it does only what was asked', () => {
     const key = await tab.dialog.getByText(/^pk_/).innerText();
     const keys = (await tenant.get('/v1/api-keys')).data.filter(({ name }) => name === 'Shop');
     expect(keys).toMatchObject([{ hint: key.slice(-4) }]);
+  });
+
+  test('a rotation that timed out shows its secret at the next try, and is done once', async () => {
+    const tenant = await postern.tenant();
+    const { id, secret, receiver } = await tenant.webhook({ profile: 'standard' });
+    const tab = await newTab(tenant.key, `/webhooks/${id}`, { canSkipTime: true });
+    await tab.press('Rotate secret');
+    const lost = tab.loseAnswer('**/rotate-secret');
+    await tab.submit('Rotate');
+    await lost;
+    await tab.skip(30);
+    await tab.sees('No answer came');
+    await tab.submit('Rotate');
+    const shown = await tab.takeSecret('The new signing secret');
+
+    await tenant.publish();
+    const [{ headers, text }] = await receiver.received();
+    expect(headers['webhook-signature'].split(' ')).toHaveLength(2);
+    expect(shown).not.toBe(secret);
+    for (const each of [shown, secret]) new Webhook(each).verify(text, headers);
   });
 
   test('a time that is half typed, or only a date, never widens a filter', async () => {
@@ -273,7 +359,7 @@ describe('it does only what was asked', () => {
     await labelled(tab, 'Header').last().fill('B');
     await tab.dialog.getByLabel('Regex').first().check();
     await tab.submit('Save', { Recipient: '(a' });
-    await tab.sees('must be an RE2 expression');
+    await tab.sees(/^match.recipient.*must be an RE2 expression.*missing closing \): `\(a`$/);
     await tab.submit('Save', { Recipient: 'a' });
     await tab.dialog.waitFor({ state: 'detached' });
     expect(await tenant.get(`${ROUTES}/${route.id}`)).toMatchObject({ priority: 100 });
@@ -323,7 +409,7 @@ describe('it does only what was asked', () => {
 
     await tab.button('Redrive').first().dblclick();
     await tab.sees('Sent back 1 record.');
-    expect(tab.requests.filter((request) => request.url().endsWith('/redrive'))).toHaveLength(1);
+    expect(tab.requestsFor('/redrive')).toHaveLength(1);
     await until(async () => (await letters()).length === 2);
     await tab.page.reload();
     await tab.press('Discard all');
@@ -354,6 +440,17 @@ describe('it stays out of the way', () => {
     const mail = tab.page.frameLocator('iframe');
     await until(async () => (await mail.getByAltText('Logo').evaluate((image) => image.naturalWidth)) === 7);
     expect(await mail.getByText('PDF first').evaluate((node) => getComputedStyle(node).direction)).toBe('rtl');
+  });
+
+  test('an email takes the direction that its stylesheet gives', async () => {
+    const tenant = await postern.tenant();
+    await tenant.post(ROUTES, { name: 'Archive', match: { recipient: '*' }, actions: [{ type: 'store' }] });
+    const html = `<head><style>html { direction: rtl }</style></head><p class="text">PDF first</p>`;
+    const { id } = await postern.sendMail(`a@${tenant.domain}`, `Content-Type: text/html\r\n\r\n${html}`);
+    await until(() => tenant.get(`${EMAILS}/${id}`));
+    const tab = await newTab(tenant.key, `/emails/${id}`);
+    const text = tab.page.frameLocator('iframe').getByText('PDF first');
+    expect(await text.evaluate((node) => getComputedStyle(node).direction)).toBe('rtl');
   });
 
   test('the first sample suits the webhook, search finds keys and bare ids, and a lone point has its colour', async () => {

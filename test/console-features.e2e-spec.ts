@@ -79,12 +79,16 @@ test('an event that nobody wanted is found, is used to write a filter and a tran
 
 test('a conflict and the event whose key it has lead to each other', async () => {
   const tenant = await postern.tenant();
-  const event = (n) => ({ event_type: 'order.paid', data: { n }, idempotency_key: 'order-7' });
-  await tenant.post('/v1/events/batch', { events: [event(1)] });
+  const tab = await newTab(tenant.key, '/events');
+  await tab.press('Publish an event');
+  await tab.unfold('Keys');
+  await tab.submit('Publish', { 'Event type': 'order.paid', Data: '{"n":1}', 'Idempotency key': 'order-7' });
   await until(async () => (await tenant.get('/v1/events')).data[0]);
-  await tenant.post('/v1/events/batch', { events: [event(2)] });
+  await tenant.post('/v1/events/batch', {
+    events: [{ event_type: 'order.paid', data: { n: 2 }, idempotency_key: 'order-7' }],
+  });
   await until(async () => (await tenant.get('/v1/events')).data[1]);
-  const tab = await newTab(tenant.key, '/events?status=conflict');
+  await tab.open('/events?status=conflict');
   await tab.row('order-7').click();
   await tab.sees('"n": 2');
   await tab.page.getByRole('link', { name: 'an earlier event' }).click();
@@ -115,9 +119,10 @@ test('a webhook is polled with the token that was shown, and is then moved from 
   expect([(await poll(first)).status, (await poll(second)).status]).toEqual([401, 200]);
 
   /** Also saves the form again untouched, which must change nothing. */
-  async function moveTo(kind, fields) {
+  async function moveTo(kind, fields, mechanism?) {
     await tab.press('Edit');
     await tab.choose('Deliver to', kind);
+    if (mechanism) await tab.choose('Mechanism', mechanism);
     await tab.submit('Save', fields);
     await closed(tab);
     const moved = await tenant.get(path);
@@ -146,13 +151,14 @@ test('a webhook is polled with the token that was shown, and is then moved from 
   const admin = postern.kafka.admin();
   await admin.connect();
   await admin.createTopics({ topics: [{ topic: 'orders' }] }).finally(() => admin.disconnect());
-  await moveTo('Kafka', {
+  const kafka = {
     Brokers: postern.env.POSTERN_KAFKA_BROKERS,
     Topic: 'orders',
     'User name': postern.env.POSTERN_KAFKA_SASL_USERNAME,
     Password: postern.env.POSTERN_KAFKA_SASL_PASSWORD,
     'Connect with TLS': false,
-  });
+  };
+  expect(await moveTo('Kafka', kafka, 'SCRAM-SHA-256')).toMatchObject({ sasl_mechanism: 'scram-sha-256' });
   await tenant.publish();
   await tenant.deliveries('status=delivered');
   expect(await moveTo('A URL', { URL: url })).toBeNull();
@@ -209,7 +215,7 @@ test('OAuth2 and certificates from the form reach a strict endpoint, outlast an 
 
 test('a source is set up by its steps, and says why a request was refused', async () => {
   const tenant = await postern.tenant();
-  const tab = await newTab(tenant.key, '/sources');
+  const tab = await newTab(tenant.key, '/sources', { canSkipTime: true });
   const post = async (request) => {
     const url = await tab.page.getByRole('region', { name: 'Setup' }).locator('pre').first().innerText();
     return (await fetch(url, { method: 'POST', ...request })).status;
@@ -229,12 +235,21 @@ test('a source is set up by its steps, and says why a request was refused', asyn
   await tab.submit('Save', { 'Signing secret': resend.settings.secret });
   await closed(tab);
   expect(await post(resend.post(bounce))).toBe(200);
+  const [{ id }] = (await tenant.get('/v1/sources')).data;
+  await until(async () => (await tenant.get(`/v1/sources/${id}/requests`)).data.length === 2);
+  await tab.skip(5);
   await tab.sees('1 event', tab.row('Accepted'));
   await tab.sees(/secret/, tab.row('Refused'));
 
   await create('Postmark');
   const postmark = postmarkAccount(await tab.takeSecret("The source's password"));
-  expect(await post(postmark.post({ RecordType: 'Delivery', Recipient: 'ada@example.test' }))).toBe(200);
+  const receipt = { RecordType: 'Delivery', Recipient: 'ada@example.test' };
+  expect(await post(postmark.post(receipt))).toBe(200);
+  const changed = postmarkAccount();
+  await tab.press('Edit');
+  await tab.submit('Save', { 'New password': changed.settings.password });
+  await closed(tab);
+  expect([await post(postmark.post(receipt)), await post(changed.post(receipt))]).toEqual([401, 200]);
 
   await create('Amazon SES', { 'Topic ARN': 'arn:aws:sns:xx-test-1:123456789012:mail' });
   await tab.sees('Give Amazon SES the URL');
@@ -249,9 +264,13 @@ test('a source is set up by its steps, and says why a request was refused', asyn
     name: 'Renamed',
     bucket: { name: 'inbound-mail' },
   });
+  await tab.press('Delete');
+  await tab.submit('Delete');
+  await tab.row('Postmark').waitFor();
+  expect(await tab.row('Renamed').count()).toBe(0);
 
   await tab.go('Events');
-  for (const type of ['bounced', 'delivered']) await tab.row(type).waitFor();
+  for (const type of ['bounced', 'delivered']) await tab.row(type).first().waitFor();
 });
 
 test('a route from the form blocks mail by its DMARC result, and the list of emails says so', async () => {
@@ -295,17 +314,16 @@ test('the operator makes a tenant under its own id with a quota, and a key and a
   const tab = await newTab(postern.env.POSTERN_ADMIN_KEY, '/tenants');
   await tab.press('New tenant');
   await tab.unfold('Quota and metadata');
-  await tab.submit('Create', { Name: 'Acme', Id: 'default', Quota: '50', Metadata: '{"plan": "pro"}' });
+  await tab.submit('Create', { Name: 'Acme', Id: 'default', Quota: '50', Metadata: `{"id": ${BIG}}` });
   await tab.sees('there is a tenant default already', tab.dialog);
   await tab.submit('Create', { Id: 'cus_acme' });
   await tab.sees('50 a second', tab.row('Acme'));
   await tab.press('Edit', tab.row('Acme'));
   await tab.submit('Save', { Quota: '' });
   await closed(tab);
-  expect(await postern.operator.get('/v1/tenants/cus_acme')).toMatchObject({
-    rate_quota: null,
-    metadata: { plan: 'pro' },
-  });
+  const saved = await (await postern.operator.fetch('GET', '/v1/tenants/cus_acme')).text();
+  expect(JSON.parse(saved).rate_quota).toBeNull();
+  expect(saved).toContain(`"metadata":{"id":${BIG}}`);
 
   await tab.go('API keys');
   await tab.press('New key');
@@ -327,7 +345,7 @@ test('the operator makes a tenant under its own id with a quota, and a key and a
 });
 
 // It is last, because a catalogue limits what every tenant may subscribe to.
-test('the catalogue keeps big integers, and a portal link offers only what its token can use', async () => {
+test('the catalogue keeps big integers, and a portal link offers only what its token can use, until it is ended', async () => {
   const tenant = await postern.tenant();
   const { receiver } = await tenant.webhook();
   const example = `{"id":${BIG},"2":1.0}`;
@@ -377,4 +395,14 @@ test('the catalogue keeps big integers, and a portal link offers only what its t
   await portal.submit('Send');
   expect((await receiver.received())[0].text).toContain(example);
   expect(refused).toEqual([]);
+
+  await tab.press('End', tab.page.getByRole('region', { name: 'Portal links' }));
+  await tab.submit('End');
+  await tab.loses('Portal links');
+  await portal.page.reload();
+  await portal.sees('This link has expired');
+  await tab.go('Event types');
+  await tab.press('Delete');
+  await tab.submit('Delete');
+  await tab.sees('No event types are listed yet');
 });

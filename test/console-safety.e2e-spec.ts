@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { Servers } from '../tools/harness/servers';
 import { useBrowser } from './console/browser';
 import { busyCss, busyHtml, htmlMessage, markup, startBystander } from './console/markup';
 import { EMAILS } from './system/client';
@@ -142,4 +143,18 @@ describe('the server', () => {
     expect(await tenant.operator.get('/v1/me')).toMatchObject({ tenant: { id: tenant.id }, operator: true });
     expect((await get('/v1/me', { authorization: 'Bearer pk_wrong' })).status).toBe(401);
   });
+});
+
+// It is last, because it holds up all else.
+test('while Kafka hangs, the System page says so, and it loads again afterwards', async () => {
+  const tab = await newTab(postern.env.POSTERN_ADMIN_KEY);
+  const thaw = new Servers((id) => postern.stack.pid(id)).freeze('kafka');
+  try {
+    await tab.go('System');
+    await tab.sees('Kafka is unavailable');
+  } finally {
+    await thaw();
+  }
+  await tab.press('Try again');
+  await tab.sees('postern.dispatcher');
 });

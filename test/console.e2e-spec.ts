@@ -247,7 +247,7 @@ test("over plain HTTP beyond loopback, a tenant's key makes a webhook that is de
   const server = createServer({ cert, key }, (request, response) => request.resume() && response.end('Over TLS'));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   postern.cleanups.push(() => server.close().closeAllConnections());
-  const tab = await newTab(tenant.key, '/webhooks', PLAIN_HOST);
+  const tab = await newTab(tenant.key, '/webhooks', { host: PLAIN_HOST });
   expect(await tab.page.evaluate(() => isSecureContext)).toBe(false);
 
   await tab.press('New webhook');

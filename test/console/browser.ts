@@ -1,4 +1,12 @@
-import { type Browser, type BrowserContext, chromium, type Locator, type Page, type Request } from 'playwright-core';
+import {
+  type Browser,
+  type BrowserContext,
+  chromium,
+  type Locator,
+  type Page,
+  type Request,
+  type Route,
+} from 'playwright-core';
 import type { Postern } from '../system/postern';
 import { program } from '../system/programs';
 
@@ -55,6 +63,29 @@ export class Tab {
     const conditions = { latency, offline: false, downloadThroughput: -1, uploadThroughput: -1 };
     await session.send('Network.enable');
     await session.send('Network.emulateNetworkConditions', conditions);
+  }
+
+  /** Runs the page's timers as if this much time had passed. The tab must have been opened with `canSkipTime`. */
+  async skip(seconds: number) {
+    await this.page.clock.fastForward(seconds * 1000);
+  }
+
+  /** Lets the next call to this URL take effect, and keeps its answer from the page. Gives that call. */
+  loseAnswer(url: string, method = 'POST') {
+    return new Promise<Route>((resolve) => {
+      let isLost = false;
+      void this.page.route(url, async (route) => {
+        if (isLost || route.request().method() !== method) return route.fallback();
+        isLost = true;
+        await route.fetch();
+        resolve(route);
+      });
+    });
+  }
+
+  /** The requests so far whose URL has this in it. */
+  requestsFor(part: string) {
+    return this.requests.filter((request) => request.url().includes(part));
   }
 
   async signIn(key: string) {
@@ -151,11 +182,12 @@ export function useBrowser(postern: Postern) {
     expect(faults).toEqual([]);
   });
 
-  return async function newTab(key?: string, path?: string, host = '127.0.0.1') {
+  return async function newTab(key?: string, path?: string, { host = '127.0.0.1', canSkipTime = false } = {}) {
     const context = await browser.newContext({ timezoneId: 'Asia/Kolkata' });
     context.setDefaultTimeout(30_000);
     const tab = new Tab(await context.newPage(), postern.urlOf('GET', '').replace('127.0.0.1', host));
     opened.push({ context, tab });
+    if (canSkipTime) await context.clock.install();
     await tab.open(path);
     if (process.env.ANSWER_DELAY_MS) await tab.delayAnswers(Number(process.env.ANSWER_DELAY_MS));
     if (key) await tab.signIn(key);

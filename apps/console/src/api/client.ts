@@ -17,6 +17,8 @@ interface Options<C extends Call> {
   json?: string;
   /** From `readVersion`. The change is refused if the resource is no longer at this version. */
   version?: string;
+  /** The body has an idempotency key, so the call gets no other. */
+  hasOwnKey?: boolean;
   signal?: AbortSignal;
 }
 
@@ -27,7 +29,6 @@ export const isOutdated = (error: unknown): boolean => statusOf(error) === 412;
 /** Whether Postern said no. After any other error, a change may still have taken effect. */
 export const isRefusal = (error: unknown): boolean => statusOf(error) >= 400 && statusOf(error) < 500;
 
-const OUTDATED = 'Nothing was saved, because this has been changed since you opened it.';
 const UNANSWERED = 'No answer came, so this may have taken effect. Try again to see the result. It is not done twice.';
 
 export function queryString(query: Query): string {
@@ -46,7 +47,7 @@ async function asSession<T>(work: (client: Client) => Promise<T>): Promise<T> {
     if (statusOf(error) === 401 && session === currentSession()) {
       endSession('The key was revoked. Sign in with another.');
     }
-    throw isOutdated(error) ? new ApiError(412, OUTDATED) : toApiError(error);
+    throw toApiError(error);
   }
 }
 
@@ -63,14 +64,15 @@ const inputOf = <C extends Call>({ id, attachment_id, version, ...rest }: Option
   ] as never;
 
 /** These are safe to repeat. With a key that was kept, a later Pause would get an old answer and do nothing. */
-const NEEDS_NO_KEY = /\/(dry-run|pause|resume)$/;
+const NEEDS_NO_KEY = /^(PUT|PATCH|DELETE) |\/(pause|resume)$/;
+const CHANGES_NOTHING = /^GET |\/dry-run$/;
 
 export async function call<C extends Call>(name: C, options: Options<C> = {}): Promise<Answer<C>> {
   const send = (key?: string) => asSession((client) => client.request(name, ...inputOf(options, key)));
-  if (!name.startsWith('POST') || NEEDS_NO_KEY.test(name)) return send();
+  if (CHANGES_NOTHING.test(name)) return send();
   const request = JSON.stringify([name, options]);
   try {
-    const answer = await send(keyFor(request));
+    const answer = await send(options.hasOwnKey || NEEDS_NO_KEY.test(name) ? undefined : keyFor(request));
     markAnswered(request);
     return answer;
   } catch (error) {

@@ -1,19 +1,18 @@
 import { Link } from 'react-router';
-import { useAll } from '../api/queries';
+import { useLookup } from '../api/queries';
 import { nameOf } from '../webhooks/names';
 
 /** Each of these has a page, at the path of the same name. */
 const WITH_PAGES = ['webhooks', 'domains', 'sources'];
-const UNTIMED = { refetchInterval: false } as const;
 
 /** Gives the present name of one of this tenant's keys or settings, if it still exists. */
 export function useNames(): (id: string | null) => string | undefined {
   const named = [
-    useAll('GET /v1/api-keys', UNTIMED).data,
-    useAll('GET /v1/domains', UNTIMED).data,
-    useAll('GET /v1/sources', UNTIMED).data,
-    useAll('GET /v1/transactional/inbound/routes', UNTIMED).data,
-    useAll('GET /v1/webhooks', UNTIMED).data?.map((webhook) => ({ id: webhook.id, name: nameOf(webhook) })),
+    useLookup('GET /v1/api-keys').data,
+    useLookup('GET /v1/domains').data,
+    useLookup('GET /v1/sources').data,
+    useLookup('GET /v1/transactional/inbound/routes').data,
+    useLookup('GET /v1/webhooks').data?.map((webhook) => ({ id: webhook.id, name: nameOf(webhook) })),
   ].flatMap((list): { id: string; name: string }[] => list ?? []);
   return (wanted) => named.find(({ id }) => id === wanted)?.name;
 }

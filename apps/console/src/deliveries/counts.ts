@@ -3,7 +3,7 @@ import type { Answer, Status } from '../api/types';
 import { count, counted } from '../ui/format';
 import type { Filter } from './filters';
 
-type Count = Answer<'GET /v1/deliveries/count'>;
+export type Count = Answer<'GET /v1/deliveries/count'>;
 
 /** Counting takes more than listing, so it is repeated less often. */
 export const useDeliveryCount = (filter: Filter, options?: QueryOptions<Count>) =>

@@ -10,7 +10,7 @@ import { StatusBadge, StatusText } from './status';
 /** Shows one delivery, with its status in words. */
 export function DeliveryResult({ delivery }: { delivery: DeliverySummary }) {
   const { id, status, webhook_id, replay_of, created_at } = delivery;
-  const nameOf = useWebhookName();
+  const nameOf = useWebhookName([webhook_id]);
   return (
     <Link className="outcome" to={`/deliveries/${id}`} data-row>
       <StatusBadge status={status} />

@@ -15,7 +15,7 @@ export function DeliveryTable({
   deliveries: DeliverySummary[];
   without?: 'Webhook' | 'Event';
 }) {
-  const nameOf = useWebhookName();
+  const nameOf = useWebhookName(deliveries.map(({ webhook_id }) => webhook_id));
   const [ticked, setTicked] = useState<string[]>([]);
   const canManage = useCan('manage');
   const guarded = deliveries.filter(({ reason }) => canManage && reason === 'loop_guard');
@@ -39,7 +39,7 @@ export function DeliveryTable({
     { head: 'Status', cell: ({ status }) => <StatusBadge status={status} /> },
     {
       head: 'Event',
-      look: 'grow',
+      look: 'grow wrap',
       cell: ({ event_type, replay_of }) => (
         <>
           <code>{event_type}</code> {replay_of && <Badge>Replay</Badge>}

@@ -1,4 +1,4 @@
-import { useAll } from '../api/queries';
+import { useLookup } from '../api/queries';
 import { type Options, Select } from '../ui/fields';
 import { sentence } from '../ui/format';
 import { Segments } from '../ui/segments';
@@ -21,7 +21,7 @@ interface FiltersProps {
 
 export function Filters({ filter, isLive, set }: FiltersProps) {
   const { status = '', webhook_id = '', event_id, email_id } = filter;
-  const webhooks = useAll('GET /v1/webhooks').data ?? [];
+  const webhooks = useLookup('GET /v1/webhooks').data ?? [];
   const choices: Options = [['', 'All'], ...webhooks.map((webhook): Options[0] => [webhook.id, nameOf(webhook)])];
   if (!choices.some(([id]) => id === webhook_id)) choices.push([webhook_id, webhook_id]);
   const time = (name: 'since' | 'until', label: string) => (

@@ -24,7 +24,7 @@ const resultOf = ({ status_code, error, reason }: LogRecord) =>
 export function LiveTail({ status, webhookId }: { status?: string; webhookId?: string }) {
   const { records, state } = useLog(status, webhookId);
   const [frozen, freeze] = useState<LogRecord[]>();
-  const nameOf = useWebhookName();
+  const nameOf = useWebhookName((frozen ?? records).map(({ webhook_id }) => webhook_id));
   if (typeof state !== 'string') return <Alert>{state.message}</Alert>;
   return (
     <>

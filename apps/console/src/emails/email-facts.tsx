@@ -48,7 +48,7 @@ export function EmailFacts({ email }: { email: Email }) {
 }
 
 function MatchedRoutes({ email: { matches, routes = [] } }: { email: Email }) {
-  const nameOf = useWebhookName();
+  const nameOf = useWebhookName(matches.map(({ webhook_id }) => webhook_id));
   const others = routes.filter(({ id }) => !matches.some(({ route }) => route?.id === id));
   if (matches.length + others.length === 0) return null;
   return (

@@ -1,6 +1,6 @@
 import { useParams } from 'react-router';
 import { call, open } from '../api/client';
-import { useAll, useApiMutation, useGet } from '../api/queries';
+import { useApiMutation, useGet, useLookup } from '../api/queries';
 import type { Email } from '../api/types';
 import { DialogButton } from '../ui/actions';
 import { type Close, FormDialog } from '../ui/dialog';
@@ -100,7 +100,7 @@ function Attachments({ email }: { email: Email }) {
 }
 
 function ReplayDialog({ email: { id, matches }, close }: { email: Email; close: Close }) {
-  const webhooks = useAll('GET /v1/webhooks').data ?? [];
+  const webhooks = useLookup('GET /v1/webhooks').data ?? [];
   const options: Options = webhooks.map((webhook) => [webhook.id, nameOf(webhook)]);
   if (matches.length > 0) options.unshift(['', 'Every webhook that it went to']);
   const submit = (form: FormData) =>

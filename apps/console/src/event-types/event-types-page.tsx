@@ -1,3 +1,4 @@
+import { REFRESH_MS } from '../api/queries';
 import { isPortal } from '../portal/is-portal';
 import { useMe } from '../session/me';
 import { Json } from '../ui/json';
@@ -8,7 +9,7 @@ import { type EventType, useEventTypes } from './event-types';
 
 export function EventTypesPage() {
   const { operator } = useMe();
-  const types = useEventTypes();
+  const types = useEventTypes(REFRESH_MS);
   const empty = (
     <Empty title="No event types are listed yet">
       {!isPortal && 'The operator lists them here, for all tenants. Until then, a webhook may subscribe to any name.'}

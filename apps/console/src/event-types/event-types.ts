@@ -1,5 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
-import { elementsOf, memberOf, readText } from '../api/json-text';
+import { elementsOfPages, memberOf, readText } from '../api/json-text';
+import { everyPage, LOOKUP_MS, PAGE_ROWS } from '../api/queries';
 import type { Answer } from '../api/types';
 
 /** `example` and `schema` are JSON text, as the operator wrote it. */
@@ -22,14 +23,12 @@ export function readEventType(json: string): EventType {
 
 async function readCatalogue({ signal }: { signal: AbortSignal }): Promise<EventType[]> {
   const types: EventType[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await readText('GET /v1/event-types', { query: { limit: 250, cursor }, signal });
-    types.push(...elementsOf(memberOf(page, 'data')).map(readEventType));
-    cursor = (JSON.parse(memberOf(page, 'next_cursor')) as string | null) ?? undefined;
-  } while (cursor);
+  const readPage = (cursor?: string) =>
+    readText('GET /v1/event-types', { query: { limit: PAGE_ROWS, cursor }, signal });
+  for await (const json of elementsOfPages(readPage)) types.push(readEventType(json));
   return types.sort((a, b) => a.name.localeCompare(b.name));
 }
 
 /** The whole catalogue, by name. */
-export const useEventTypes = () => useQuery({ queryKey: ['catalogue'], queryFn: readCatalogue });
+export const useEventTypes = (refreshMs = LOOKUP_MS) =>
+  useQuery({ queryKey: ['catalogue'], queryFn: readCatalogue, refetchInterval: everyPage(refreshMs) });

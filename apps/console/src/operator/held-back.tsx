@@ -1,4 +1,4 @@
-import { useAll } from '../api/queries';
+import { useLookup } from '../api/queries';
 import type { System } from '../api/types';
 import { count } from '../ui/format';
 import { Section } from '../ui/page';
@@ -6,7 +6,7 @@ import { Table } from '../ui/table';
 import { Line } from '../ui/values';
 
 export function HeldBack({ tenants }: { tenants: System['held_back'] }) {
-  const known = useAll('GET /v1/tenants', { enabled: tenants.length > 0 }).data;
+  const known = useLookup('GET /v1/tenants', { enabled: tenants.length > 0 }).data;
   const nameOf = (tenantId: string) => known?.find(({ id }) => id === tenantId)?.name ?? tenantId;
   return (
     <Section title="Tenants that are held back">

@@ -24,11 +24,11 @@ export function PortalLink() {
           title="New portal link"
           verb="Create"
           submit={submit}
-          reveal={({ id, url, expires_at }) => [
+          reveal={({ url, expires_at }) => [
             {
               title: 'The portal link',
               secret: url,
-              advice: `Anyone who has it can use it until ${shortTime(expires_at)}. To end it sooner, you need its id, ${id}.`,
+              advice: `Anyone who has it can use it until ${shortTime(expires_at)}. You can end it sooner under Portal links.`,
             },
           ]}
           close={close}

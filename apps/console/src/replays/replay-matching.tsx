@@ -17,7 +17,7 @@ export function ReplayMatching({ filter, label = 'Replay all that match' }: { fi
 
 function ReplayDialog({ filter, close }: { filter: Filter; close: Close }) {
   const navigate = useNavigate();
-  const nameOf = useWebhookName();
+  const nameOf = useWebhookName([filter.webhook_id]);
   const matching = useDeliveryCount(filter, READ_ONCE);
   const delivered = filter.status === 'failed' ? countReplayed(matching.data?.groups, 'delivered') : 0;
   return (

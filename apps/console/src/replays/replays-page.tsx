@@ -16,7 +16,7 @@ const TONES: Record<Replay['status'], Tone> = { running: 'info', done: 'good', c
 
 export function ReplaysPage() {
   const replays = usePages('GET /v1/replays', {}, WATCH_MS);
-  const nameOf = useWebhookName();
+  const nameOf = useWebhookName(replays.data?.map(({ filter }) => filter.webhook_id) ?? []);
   const columns: Column<Replay>[] = [
     { head: 'Status', cell: ({ status }) => <Badge tone={TONES[status]}>{sentence(status)}</Badge> },
     { head: 'Deliveries', look: 'grow wrap', cell: ({ filter, kind }) => describeFilter(filter, nameOf, kind) },
@@ -34,7 +34,9 @@ export function ReplaysPage() {
       look: 'wrap wide',
       cell: (replay) =>
         replay.kind === 'replay' &&
-        replay.queued > 0 && <ReplayOutcome replay={replay} isNewest={replay === replays.data?.[0]} />,
+        replay.queued > 0 && (
+          <ReplayOutcome key={replay.status} replay={replay} isNewest={replay === replays.data?.[0]} />
+        ),
     },
     { head: 'Started', look: 'end muted wide', cell: ({ created_at }) => <Time at={created_at} /> },
     {

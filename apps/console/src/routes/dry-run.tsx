@@ -36,7 +36,7 @@ const sampleOf = (form: FormData) => ({
 export function DryRun() {
   const [sample, setSample] = useState<ReturnType<typeof sampleOf>>();
   const routes = useAll('GET /v1/transactional/inbound/routes').data;
-  const webhooks = useAll('GET /v1/webhooks').data;
+  const webhooks = useAll('GET /v1/webhooks', { enabled: sample !== undefined }).data;
   const dryRun = useQuery({
     // It runs again when a route or a webhook has changed.
     queryKey: [CALL, sample, routes, webhooks],
@@ -78,7 +78,7 @@ export function DryRun() {
 }
 
 function RouteResults({ result: { recipients, routes, webhooks, lifecycle, blocked } }: { result: Result }) {
-  const nameOf = useWebhookName();
+  const nameOf = useWebhookName(webhooks.map(({ webhook_id }) => webhook_id));
   const targets = webhooks.map(({ webhook_id }) => `\u2068${nameOf(webhook_id)}\u2069`).join(', ');
   const line = (key: string, tone: Tone, word: string, name: string, detail: string) => (
     <div className="outcome" key={key}>

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { call } from '../api/client';
-import { useAll } from '../api/queries';
+import { useFreshLookup, useLookup } from '../api/queries';
 import type { Route } from '../api/types';
 import { type Close, FormDialog } from '../ui/dialog';
 import { EditDialog } from '../ui/edit-dialog';
@@ -16,6 +16,7 @@ import {
   routeOf,
   showPattern,
 } from './route-values';
+import { webhooksOf } from './routes-to';
 
 const FLAG: Options = [
   ['', 'Either'],
@@ -59,10 +60,10 @@ export function EditRoute({ id, close }: { id: string; close: Close }) {
 }
 
 function Fields({ route }: { route?: Route }) {
-  const webhooks = useAll('GET /v1/webhooks');
-  const domain = useAll('GET /v1/domains').data?.find(({ verified }) => verified)?.name ?? 'example.com';
+  const webhooks = useFreshLookup('GET /v1/webhooks');
+  const domain = useLookup('GET /v1/domains').data?.find(({ verified }) => verified)?.name ?? 'example.com';
   const actions = route?.actions ?? [];
-  const chosen = actions.flatMap((action) => (action.type === 'webhook' ? action.webhook_id : []));
+  const chosen = route ? webhooksOf(route) : [];
   return (
     <>
       <div className="fields">
@@ -170,11 +171,19 @@ interface PatternProps {
   required?: boolean;
 }
 
-function PatternField({ pattern, ...field }: PatternProps) {
+const REGEX_HINT = 'An RE2 expression. It ignores case, and may match any part.';
+
+function PatternField({ pattern, hint, ...field }: PatternProps) {
+  const [isRegex, setRegex] = useState(typeof pattern === 'object');
   return (
     <div className="pattern">
-      <Field {...field} defaultValue={patternText(pattern)} />
-      <Check label="Regex" name={`${field.name}:regex`} defaultChecked={typeof pattern === 'object'} />
+      <Field {...field} hint={isRegex ? REGEX_HINT : hint} defaultValue={patternText(pattern)} />
+      <Check
+        label="Regex"
+        name={`${field.name}:regex`}
+        checked={isRegex}
+        onChange={({ target }) => setRegex(target.checked)}
+      />
     </div>
   );
 }

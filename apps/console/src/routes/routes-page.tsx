@@ -10,13 +10,14 @@ import { useWebhookName } from '../webhooks/names';
 import { DryRun } from './dry-run';
 import { CreateRoute, EditRoute } from './route-form';
 import { conditionsOf, showPattern } from './route-values';
+import { webhooksOf } from './routes-to';
 
 const inRunningOrder = (a: Route, b: Route) =>
   a.priority - b.priority || a.created_at.localeCompare(b.created_at) || a.id.localeCompare(b.id);
 
 export function RoutesPage() {
   const routes = useAll('GET /v1/transactional/inbound/routes');
-  const nameOf = useWebhookName();
+  const nameOf = useWebhookName(routes.data?.flatMap(webhooksOf) ?? []);
   const actionsOf = ({ actions }: Route) =>
     actions.map((action) => (action.type === 'webhook' ? nameOf(action.webhook_id) : action.type)).join(', ');
   const columns: Column<Route>[] = [

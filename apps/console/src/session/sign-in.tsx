@@ -1,6 +1,7 @@
 import { useActionState } from 'react';
 import { clientOf, toApiError } from '../api/client';
 import { Brand } from '../shell/brand';
+import { Button } from '../ui/button';
 import { Field } from '../ui/fields';
 import { textOf } from '../ui/form-values';
 import { Alert } from '../ui/loaded';
@@ -41,9 +42,9 @@ export function SignIn() {
           hint="It is kept in this tab only, until you close it."
         />
         {error && <Alert>{error}</Alert>}
-        <button className="primary" disabled={isPending}>
+        <Button className="primary" isBusy={isPending}>
           Sign in
-        </button>
+        </Button>
       </form>
       <p className="muted">
         Running Postern yourself? Your key is <code>POSTERN_ADMIN_KEY</code> in <code>.postern/stack.env</code>.

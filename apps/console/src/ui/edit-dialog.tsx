@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
-import { call, isOutdated, readVersion } from '../api/client';
+import { type ReactNode, useRef } from 'react';
+import { ApiError, call, isOutdated, isRefusal, readVersion } from '../api/client';
 import { READ_ONCE } from '../api/queries';
 import type { Answer, Call, RequestBody } from '../api/types';
 import { Button } from './button';
@@ -19,10 +19,16 @@ interface EditProps<E extends Edit> extends Pick<FormDialogProps<Answer<E>>, 'ti
   children: (current: Answer<ReadOf<E>>, json: string) => ReactNode;
 }
 
+const OUTDATED = 'Nothing was saved, because this has been changed since you opened it.';
+const PERHAPS_SAVED =
+  'This has been changed since you opened it, probably by your earlier try. Load the new version to check.';
+
 /** Reads a resource as it is now, and saves the form only if nobody has changed the resource since. */
 export function EditDialog<E extends Edit>({ edit, id, bodyOf, children, ...dialog }: EditProps<E>) {
   const read = edit.replace(/^\w+/, 'GET') as ReadOf<E>;
   const latest = useQuery({ queryKey: [edit, id], queryFn: () => readVersion(read, id), ...READ_ONCE });
+  /** The version from which a save was tried that may have taken effect. */
+  const inDoubt = useRef<string>(undefined);
   if (!latest.data || latest.error) {
     return (
       <Modal title={dialog.title} close={dialog.close}>
@@ -34,9 +40,14 @@ export function EditDialog<E extends Edit>({ edit, id, bodyOf, children, ...dial
     );
   }
   const { current, text, version } = latest.data;
-  const submit = (form: FormData) => {
+  const submit = async (form: FormData) => {
     const body = bodyOf(form, current);
-    return call(edit, { id, version, ...(typeof body === 'string' ? { json: body } : { body }) });
+    try {
+      return await call(edit, { id, version, ...(typeof body === 'string' ? { json: body } : { body }) });
+    } catch (error) {
+      if (!isRefusal(error)) inDoubt.current = version;
+      throw isOutdated(error) ? new ApiError(412, inDoubt.current === version ? PERHAPS_SAVED : OUTDATED) : error;
+    }
   };
   const reload = (
     <Button type="button" isBusy={latest.isFetching} onClick={() => void latest.refetch()}>

@@ -33,6 +33,7 @@ interface QueryState<T> {
 /** Shows a query's result. If reading it again fails, the last answer stays under the error, unless it is gone. */
 export function Loaded<T>({ query, children }: { query: QueryState<T>; children: (data: T) => ReactNode }) {
   const { data, error, refetch } = query;
+  const hasData = data !== undefined && !isMissing(error);
   return (
     <>
       {error && (
@@ -44,9 +45,10 @@ export function Loaded<T>({ query, children }: { query: QueryState<T>; children:
           }
         >
           {detailOf(error)}
+          {hasData && ' What shows below was read earlier.'}
         </Alert>
       )}
-      {data === undefined || isMissing(error) ? !error && <Loading /> : children(data)}
+      {hasData ? children(data) : !error && <Loading />}
     </>
   );
 }

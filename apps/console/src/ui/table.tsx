@@ -1,5 +1,7 @@
 import { type MouseEvent, type ReactNode, useState } from 'react';
 import { Link, useNavigate } from 'react-router';
+import { pagesIn, REFRESH_MS } from '../api/queries';
+import { count } from './format';
 import { Empty } from './page';
 
 export interface Column<Row> {
@@ -82,6 +84,12 @@ export function FilteredTable<Row>({ wordsOf, rows, ...table }: TableProps<Row> 
           value={filter}
           onChange={({ target }) => setFilter(target.value)}
         />
+      )}
+      {pagesIn(rows) > 1 && (
+        <p className="muted">
+          This list has {count(rows.length)} rows, so it is read again only every {(pagesIn(rows) * REFRESH_MS) / 1000}{' '}
+          seconds.
+        </p>
       )}
       {matching.length > 0 ? <Table {...table} rows={matching.slice(0, shown)} /> : <Empty title="Nothing matches" />}
       {matching.length > shown && (

@@ -1,3 +1,4 @@
+import { useQuery } from '@tanstack/react-query';
 import { call } from '../api/client';
 import type { Webhook } from '../api/types';
 import { type Close, FormDialog } from '../ui/dialog';
@@ -30,20 +31,23 @@ export function Overlap({ webhook, until }: { webhook: Webhook; until: string })
   );
 }
 
+const SIGNS_ALONE = 'It alone signs from now on, so give it to your endpoint at once.';
+
+/** Only Postern knows when the overlap ends, because a try that got no answer may have begun it. */
+function PresentOverlap({ id }: { id: string }) {
+  const { data, error } = useQuery({ queryKey: ['overlap', id], queryFn: () => call('GET /v1/webhooks/{id}', { id }) });
+  if (!data) return error && "The webhook's page says until when the old secret signs.";
+  return data.old_secret_expires_at ? <Overlap webhook={data} until={data.old_secret_expires_at} /> : SIGNS_ALONE;
+}
+
 export function RotateSecret({ webhook, close }: { webhook: Webhook; close: Close }) {
   const submit = async (form: FormData) => {
     const overlap_seconds = numberOf(form, 'overlap_seconds') ?? 0;
-    const until = new Date(Date.now() + overlap_seconds * 1000).toISOString();
     const { secret } = await call('POST /v1/webhooks/{id}/rotate-secret', {
       id: webhook.id,
       body: { overlap_seconds, secret: optionalOf(form, 'secret') },
     });
-    const advice =
-      overlap_seconds > 0 ? (
-        <Overlap webhook={webhook} until={until} />
-      ) : (
-        'It alone signs from now on, so give it to your endpoint at once.'
-      );
+    const advice = overlap_seconds > 0 ? <PresentOverlap id={webhook.id} /> : SIGNS_ALONE;
     return { title: 'The new signing secret', secret, advice };
   };
   const hint = signsOnce(webhook)

@@ -3,6 +3,7 @@ import type { Webhook } from '../api/types';
 import { useStats } from '../overview/stats';
 import { isPortal } from '../portal/is-portal';
 import { PortalLink } from '../portal/portal-link';
+import { PortalLinks } from '../portal/portal-links';
 import { DialogButton } from '../ui/actions';
 import { count, percent } from '../ui/format';
 import { Loaded } from '../ui/loaded';
@@ -43,6 +44,7 @@ export function WebhooksPage() {
           )
         }
       </Loaded>
+      {!isPortal && <PortalLinks />}
     </Page>
   );
 }
