@@ -83,6 +83,7 @@ test('a conflict and the event whose key it has lead to each other', async () =>
   await tab.press('Publish an event');
   await tab.unfold('Keys');
   await tab.submit('Publish', { 'Event type': 'order.paid', Data: '{"n":1}', 'Idempotency key': 'order-7' });
+  await closed(tab);
   await until(async () => (await tenant.get('/v1/events')).data[0]);
   await tenant.post('/v1/events/batch', {
     events: [{ event_type: 'order.paid', data: { n: 2 }, idempotency_key: 'order-7' }],

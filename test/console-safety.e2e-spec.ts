@@ -146,7 +146,7 @@ describe('the server', () => {
 });
 
 // It is last, because it holds up all else.
-test('while Kafka hangs, the System page says so, and it loads again afterwards', async () => {
+test('while Kafka hangs, the System page says so, and it loads by itself afterwards', async () => {
   const tab = await newTab(postern.env.POSTERN_ADMIN_KEY);
   const thaw = new Servers((id) => postern.stack.pid(id)).freeze('kafka');
   try {
@@ -155,6 +155,5 @@ test('while Kafka hangs, the System page says so, and it loads again afterwards'
   } finally {
     await thaw();
   }
-  await tab.press('Try again');
   await tab.sees('postern.dispatcher');
 });

@@ -1,4 +1,5 @@
-import { useGet } from '../api/queries';
+import { isRefusal } from '../api/client';
+import { useGet, WATCH_MS } from '../api/queries';
 import type { System } from '../api/types';
 import { count } from '../ui/format';
 import { Loaded } from '../ui/loaded';
@@ -10,14 +11,17 @@ import { HeldBack } from './held-back';
 
 const figure = (value: number) => (value > 0 ? <strong>{count(value)}</strong> : <span className="muted">0</span>);
 
+/** The operator watches this page during an outage, so it shows the fault and keeps trying. */
+const KEEP_TRYING = { retry: (_failures: number, error: Error) => !isRefusal(error), retryDelay: WATCH_MS };
+
 export function SystemPage() {
-  const system = useGet('GET /v1/system');
+  const { data, error, failureReason, refetch } = useGet('GET /v1/system', {}, KEEP_TRYING);
   return (
     <Page
       title="System"
       about="All tenants together. Lag and tiers count Kafka records, and one may hold many deliveries."
     >
-      <Loaded query={system}>{(health) => <Health system={health} />}</Loaded>
+      <Loaded query={{ data, error: failureReason ?? error, refetch }}>{(health) => <Health system={health} />}</Loaded>
     </Page>
   );
 }
