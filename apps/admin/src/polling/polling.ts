@@ -52,13 +52,15 @@ export class Polling implements OnModuleDestroy {
     this.listening ??= this.listen();
     const deadline = performance.now() + Math.max(wait_seconds * SECOND, LEAST_WAIT_MS);
     try {
-      for (;;) {
+      for (let timesPutOff = 0; ; ) {
         await this.pace.turnOf(id);
         const webhook = this.catalog.webhooks.get(id);
         // A wait ends when the token is replaced or the key is revoked.
         if (webhook?.poll_token_hash !== tokenHash || this.isRevoked(caller) || isGone()) return '';
         const woken = new Promise<void>((resolve) => (poll.wake = resolve));
-        const answer = await this.pace.observe(webhook, limit, () => this.batches.take(id, limit));
+        const take = () => this.batches.take(caller.tenantId, { webhookId: id, limit, timesPutOff });
+        const answer = await this.pace.observe(webhook, limit, take);
+        timesPutOff = answer ? 0 : timesPutOff + 1;
         if (!answer) continue;
         const left = deadline - performance.now();
         if (answer.count > 0 || left <= 0 || this.stopping.signal.aborted) return answer.messages;

@@ -88,7 +88,7 @@ export class PollDestination implements Destination<PollTarget> {
       message: Buffer.from(JSON.stringify({ delivery_id: delivery.id, headers, body: body.toString() })),
     };
     const { length } = row.message;
-    const written = this.writes[length > LARGE_MESSAGE_BYTES ? 'large' : 'small'].add({ row, offer }, length);
+    const written = this.writes[length > LARGE_MESSAGE_BYTES ? 'large' : 'small'].add({ row, offer, tenantId: delivery.tenant_id }, length);
     written.catch(() => offer.settle(written as Promise<never>));
     return offer;
   }
@@ -124,10 +124,11 @@ export class PollDestination implements Destination<PollTarget> {
     return offer;
   }
 
-  private createWriter(): Batcher<{ row: PollOffer; offer: Offer }> {
+  private createWriter(): Batcher<{ row: PollOffer; offer: Offer; tenantId: string }> {
     let previousWebhooks = 0;
     return new Batcher({
       maxBytes: MAX_BATCH_BYTES,
+      ownerOf: ({ tenantId }) => tenantId,
       lingerMs: () => pollLingerMs(previousWebhooks),
       write: async (all) => {
         // An offer that was given up while it waited here may have a successor in the same batch.
