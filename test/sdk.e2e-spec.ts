@@ -1,5 +1,5 @@
 import { emailSchema, PROFILES, webhookIdSignature } from '@postern/domain';
-import { ApiError, Client, expressWebhook, fetchWebhook, Inbox, verify } from '@postern/sdk';
+import { ApiError, Client, expressWebhook, fetchWebhook, Inbox, stringifyJson, verify } from '@postern/sdk';
 import { reservePort } from '@postern/stack';
 import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
@@ -32,7 +32,7 @@ afterAll(() => pool.end());
 const rows = async (sql: string) => (await pool.query(sql)).rows;
 
 function signed(event: object, secret = SECRET) {
-  const body = Buffer.from(JSON.stringify(event));
+  const body = Buffer.from(stringifyJson(event));
   const signature = PROFILES.mailland.sign({
     eventId: '',
     seconds: Math.floor(Date.now() / 1000),
@@ -294,8 +294,11 @@ describe('the inbox', () => {
   const [FIRST, SECOND] = ['a', 'b'].map((letter) => letter.repeat(14));
 
   /** An event as a receiver has it after checking a request that was signed with `secret`. */
-  function verified(id, { secret = SECRET, known = [secret], webhookId = undefined, signedId = webhookId } = {}) {
-    const { body, headers } = signed(event(id), secret);
+  function verified(
+    id,
+    { secret = SECRET, known = [secret], webhookId = undefined, signedId = webhookId, fields = {} } = {},
+  ) {
+    const { body, headers } = signed(event(id, fields), secret);
     const sender = {
       'x-mlnd-webhook-id': webhookId,
       'x-mlnd-webhook-id-signature': signedId && webhookIdSignature(signedId, secret),
@@ -349,7 +352,7 @@ describe('the inbox', () => {
   ])('tells whether the same event is new when it comes %s', async (id, first, second, isNew) => {
     const inbox = await inboxOf('senders');
     expect([await inbox.record(verified(id, first)), await inbox.record(verified(id, second))]).toEqual([true, isNew]);
-    expect([await inbox.record(verified(id, second)), await inbox.record(event(id))]).toEqual([false, false]);
+    expect(await inbox.record(verified(id, second))).toBe(false);
   });
 
   test('takes over a table of release 0.2.0, with its jobs and its memory, whether or not migrate() is called', async () => {
@@ -383,7 +386,7 @@ describe('the inbox', () => {
 
   test('gives a job the big integers of its event', async () => {
     const inbox = await inboxOf('exact');
-    await inbox.record(event('evt_1', { data: { id: 9007199254740993n } }));
+    await inbox.record(verified('evt_1', { fields: { data: { id: 9007199254740993n } } }));
     const ids: string[] = [];
     const worker = inbox.work(({ data }) => ids.push(`${typeof data.id} ${data.id}`), quick);
     await until(() => ids.length > 0);
@@ -393,11 +396,11 @@ describe('the inbox', () => {
 
   test('runs replays, or on request skips them whichever comes first', async () => {
     const events = [
-      event('evt_2', { replay_of: 'evt_1' }),
-      event('evt_1'),
-      event('evt_3', { event: 'inbound.received' }),
-      event('evt_4', { event: 'inbound.received', data: { replay_of: 'evt_3' } }),
-      event('evt_5', { data: { replay_of: 'evt_3' } }),
+      verified('evt_2', { fields: { replay_of: 'evt_1' } }),
+      verified('evt_1'),
+      verified('evt_3', { fields: { event: 'inbound.received' } }),
+      verified('evt_4', { fields: { event: 'inbound.received', data: { replay_of: 'evt_3' } } }),
+      verified('evt_5', { fields: { data: { replay_of: 'evt_3' } } }),
     ];
     const [keeping, skipping] = [await inboxOf('keeping'), await inboxOf('skipping', { skipReplays: true })];
     const verdicts = [];
@@ -417,7 +420,7 @@ describe('the inbox', () => {
       },
       { ...quick, retrySchedule: [0, 0] },
     );
-    for (const id of ['cut', 'broken']) await inbox.record(event(id));
+    for (const id of ['cut', 'broken']) await inbox.record(verified(id));
     const settled = () => until(async () => (await rows(`SELECT FROM retried WHERE status = 'queued'`)).length === 0);
     await settled();
     expect(await rows('SELECT * FROM effects')).toEqual([{ event_id: 'cut', attempt: 2 }]);
@@ -436,7 +439,7 @@ describe('the inbox', () => {
   test('several workers run each job once, and give up one whose attempts all ended with their process', async () => {
     const inbox = await inboxOf('shared');
     const ids = Array.from({ length: 60 }, (_, n) => `evt_${n}`);
-    for (const id of [...ids, 'deadly']) await inbox.record(event(id));
+    for (const id of [...ids, 'deadly']) await inbox.record(verified(id));
     await rows(`UPDATE shared SET attempts = 1 WHERE event_id = 'deadly'`);
     const ran: string[] = [];
     const workers = [1, 2].map(() => inbox.work(({ event_id }) => ran.push(event_id), { ...quick, retrySchedule: [] }));

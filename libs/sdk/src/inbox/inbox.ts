@@ -14,6 +14,9 @@ export interface InboxOptions {
   skipReplays?: boolean;
 }
 
+const NOT_VERIFIED =
+  'The inbox needs the very event that verify, an adapter or the Nest guard gave. A copy does not tell its webhook.';
+
 const hashOf = (secret: string) => ENCODINGS.hex(sha256(secret)).slice(0, 32);
 
 /** Runs each event once for each webhook. One row is both the event's record and its job, so they commit together. */
@@ -42,32 +45,34 @@ export class Inbox<P extends Profile = 'mailland'> {
 
   /**
    * Queues the event's job, unless its webhook has brought it before, and says whether it was new. It serves as an
-   * adapter's handler. Give it the very object that was verified: a copy counts as a repeat of the event from any webhook.
+   * adapter's handler. It throws unless it gets the very object that was verified, as only that tells its webhook.
    */
   readonly record = async (
     event: WebhookEvent<P>,
     body: Uint8Array | string = stringifyJson(event),
   ): Promise<boolean> => {
+    const sender = senders.get(event);
+    if (!sender) throw new TypeError(NOT_VERIFIED);
     await this.prepare();
     const original = this.skipReplays ? replayOf(event) : undefined;
     const eventId: unknown = original ?? event.event_id;
     if (typeof eventId !== 'string')
       throw new TypeError('The inbox needs a body with an event_id, as the envelope has.');
-    const { webhookId, secret, secrets = [] } = senders.get(event) ?? {};
+    const { webhookId, secret, secrets } = sender;
     // The table's keys drop the same id and the same secret. Where either side names no webhook, any of the receiver's
-    // secrets may be the same webhook's, and where either has no secret, any row of the event may be.
+    // secrets may be the same webhook's, and a row of release 0.2.0, which has no secret, may be any webhook's.
     const insert = async (secretHash: string) => {
       const { rowCount } = await this.pool.query(
         `INSERT INTO ${this.table} (event_id, body, webhook_id, secret_hash) SELECT $1::text, $2::text, $3::text, $4::text
          WHERE NOT EXISTS (
            SELECT FROM ${this.table} WHERE event_id = $1
-           AND ('' IN ($4, secret_hash) OR (secret_hash = ANY($5) AND ($3 IS NULL OR webhook_id IS NULL))))
+           AND (secret_hash = '' OR (secret_hash = ANY($5) AND ($3 IS NULL OR webhook_id IS NULL))))
          ON CONFLICT DO NOTHING`,
         [eventId, typeof body === 'string' ? body : textOf(body), webhookId, secretHash, secrets.map(hashOf)],
       );
       return rowCount === 1;
     };
-    const secretHash = secret ? hashOf(secret) : '';
+    const secretHash = hashOf(secret);
     // Webhooks may share a secret. The first to bring an event takes the secret's row, and each other gets its own.
     const isNew =
       (await insert(secretHash)) || (webhookId !== undefined && (await insert(`${secretHash}.${webhookId}`)));

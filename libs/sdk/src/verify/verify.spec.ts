@@ -2,6 +2,7 @@ import { PROFILE_NAMES, PROFILES } from '@postern/domain';
 import fc from 'fast-check';
 import { Webhook } from 'standardwebhooks';
 import vectors from '../../../../examples/verifiers/vectors.json';
+import { Inbox } from '../inbox/inbox';
 import { parseJson } from '../json/exact-json';
 import { verify } from './verify';
 
@@ -35,6 +36,13 @@ test('takes the body and the headers in each form that a framework gives them', 
       });
     }
   }
+});
+
+test('the inbox refuses a copy of a verified event before it uses its pool', async () => {
+  const event = verify(body, headers, { secret, now });
+  const { record } = new Inbox(undefined);
+  for (const copy of [{ ...event }, structuredClone(event), JSON.parse(body)])
+    await expect(record(copy, body)).rejects.toThrow('A copy does not tell its webhook');
 });
 
 test('any of several secrets will do, and unset ones and a pasted line break do no harm', () => {
