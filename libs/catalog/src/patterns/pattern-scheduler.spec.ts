@@ -1,4 +1,5 @@
 import { PatternScheduler } from './pattern-scheduler';
+import { PatternThreads } from './pattern-threads';
 
 test.each([`*a${'?'.repeat(40)}b`, 'a'.repeat(299) + 'b'])(
   'a flood of tests of a simple pattern lets other tenants pass, and each gets its answer',
@@ -16,3 +17,11 @@ test.each([`*a${'?'.repeat(40)}b`, 'a'.repeat(299) + 'b'])(
     expect(await Promise.all(flood)).toEqual(flood.map((_, index) => index % 2 === 1));
   },
 );
+
+test.each(['a*', 'a'])('the simple pattern %s runs in a thread only on a long text', async (pattern) => {
+  const ask = jest.spyOn(PatternThreads.prototype, 'ask').mockResolvedValue(false);
+  const runner = new PatternScheduler().runnerOf('tenant');
+  for (const length of [2000, 2001]) await runner.matchesAny(pattern, ['b'.repeat(length)]);
+  expect(ask.mock.calls).toEqual([['tenant', { pattern, texts: ['b'.repeat(2001)] }]]);
+  ask.mockRestore();
+});

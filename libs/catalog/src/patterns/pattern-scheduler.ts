@@ -1,4 +1,13 @@
-import { FairLimiter, hasWildcard, inspect, isSimple, matchesAny, type PatternRunner } from '@postern/domain';
+import {
+  FairLimiter,
+  hasWildcard,
+  inspect,
+  isSimple,
+  lengthOf,
+  matchesAny,
+  MIN_MATCHED_LENGTH,
+  type PatternRunner,
+} from '@postern/domain';
 import { sleep } from '@postern/runtime';
 import { PatternThreads } from './pattern-threads';
 
@@ -11,8 +20,8 @@ const PAUSE_MS = 2;
 const PERIOD_MS = 50;
 
 /**
- * Keeps one tenant's patterns from holding up others. Regexes and long globs run in threads. Short globs and exact
- * texts run here, and beyond a few milliseconds' worth they take turns, with pauses. No pattern is ever skipped.
+ * Keeps one tenant's patterns from holding up others. Regexes, long globs and long texts run in threads. The rest runs
+ * here, and beyond a few milliseconds' worth it takes turns, with pauses. No pattern is ever skipped.
  */
 export class PatternScheduler {
   private readonly threads = new PatternThreads();
@@ -25,7 +34,7 @@ export class PatternScheduler {
   runnerOf(tenantId: string): PatternRunner {
     return {
       matchesAny: (pattern, texts) =>
-        isSimple(pattern)
+        isSimple(pattern) && lengthOf(texts) <= MIN_MATCHED_LENGTH
           ? this.runHere(tenantId, stepsOf(pattern, texts), () => matchesAny(pattern, texts))
           : this.threads.ask(tenantId, { pattern, texts }),
       inspect: (pattern) =>
@@ -60,6 +69,6 @@ export class PatternScheduler {
 }
 
 function stepsOf(glob: string, texts: string[]): number {
-  const length = texts.reduce((sum, text) => sum + text.length + 1, 0);
+  const length = lengthOf(texts) + 1;
   return hasWildcard(glob) ? GLOB_STEPS + glob.length * length : LITERAL_STEPS + (glob.length + length) / 8;
 }

@@ -1,8 +1,11 @@
-import { matchesAny } from './pattern';
-import { envelopeFacts } from './route';
+import { inspect, matchesAny } from './pattern';
+import { envelopeFacts, factsOf } from './route';
 import { Routing } from './routing';
 
-const runner = { matchesAny: async (pattern, texts) => matchesAny(pattern, texts) };
+const runner = {
+  matchesAny: async (pattern, texts) => matchesAny(pattern, texts),
+  inspect: async (pattern) => inspect(pattern),
+};
 const routingOf = (routes, webhooks) => new Routing(routes, webhooks, runner);
 const route = (id, match, action, priority = 0) => ({
   id,
@@ -33,6 +36,28 @@ test('a block for one recipient leaves the others their mail', async () => {
     matches: [{ webhook_id: 'subscriber' }],
     unblocked: ['sales@a.test'],
   });
+});
+
+const padding = (length) => 'a'.repeat(length);
+
+test.each([
+  ['a match after padding', { subject: '*casino*' }, [`${padding(5000)} casino`], true],
+  ['a match past the end of the stored subject', { subject: '*casino' }, [`${padding(40_000)} casino`], true],
+  ['a match after many headers', { headers: { subject: 'casino' } }, [...Array(3000).fill(''), 'casino'], true],
+  ['a long value with no match', { subject: '*casino*' }, [padding(40_000)], false],
+  ['a value that is too long for any pattern', { subject: '*casino*' }, [padding(100_001)], true],
+  ['a value that is too long for a costly pattern', { subject: { regex: 'z{580}' } }, [padding(5000)], true],
+  ['too long a value, where another field fails', { subject: '*casino*', is_spam: true }, [padding(100_001)], false],
+])('padding does not evade a block: %s', async (_, match, subjects, isBlocked) => {
+  const facts = factsOf('x@b.test', {
+    headers: { subject: subjects[0].slice(0, 32_000) },
+    fields: subjects.map((subject) => ['subject', subject]),
+    attachments: [],
+    spam: { is_spam: false },
+    authentication: { dmarc: {} },
+  });
+  const { matches } = await routingOf([block({ recipient: '*', ...match })], [subscriber]).decide(['x@a.test'], facts);
+  expect(matches).toHaveLength(isBlocked ? 0 : 1);
 });
 
 test('a block makes no recipient known', async () => {

@@ -6,7 +6,7 @@ import { messageOf } from '../errors';
 import { line } from '../text';
 
 /** A short pattern such as (a{1,900}){1,900} can compile to a program that is slow on every character. */
-const MAX_PROGRAM_SIZE = 600;
+export const MAX_PROGRAM_SIZE = 600;
 const MAX_SIMPLE_LENGTH = 64;
 /** In characters of source. */
 const CACHE_SIZE = 100_000;
@@ -49,7 +49,7 @@ export function matchesAny(pattern: Pattern, texts: string[]): boolean {
   if (literal !== undefined) return texts.some((text) => foldedLiteral(text) === literal);
   const program = programOf(pattern);
   // `test` would build an automaton, which can take megabytes for each pattern and several times as long.
-  return texts.some((text) => program.matcher(text.normalize()).find());
+  return texts.some((text) => program.matcher(normalized(text)).find());
 }
 
 export function inspect(pattern: Pattern): Inspection {
@@ -71,7 +71,10 @@ export const isSimple = (pattern: Pattern): pattern is string =>
 
 export const hasWildcard = (glob: string): boolean => /[*?]/.test(glob);
 
-export const foldedLiteral = (text: string): string => text.normalize().toLowerCase();
+/** Normalizing a run of combining marks takes quadratic time, so long runs are split as in Unicode's stream-safe format. */
+const normalized = (text: string) => text.replace(/\p{M}{30}(?=\p{M})/gu, '$&\u034f').normalize();
+
+export const foldedLiteral = (text: string): string => normalized(text).toLowerCase();
 
 /** The one text that a glob without wildcards matches. */
 export function literalOf(pattern: Pattern): string | undefined {
@@ -84,7 +87,7 @@ export function forAddresses(pattern: Pattern): Pattern {
 }
 
 function programOf(pattern: Pattern): RE2JS {
-  return programs.memo(typeof pattern === 'string' ? globToRegex(pattern.normalize()) : pattern.regex);
+  return programs.memo(typeof pattern === 'string' ? globToRegex(normalized(pattern)) : pattern.regex);
 }
 
 function globToRegex(glob: string): string {

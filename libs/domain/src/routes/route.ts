@@ -3,7 +3,7 @@ import { nameSchemas } from '../schema-names';
 import { spellingsOf } from '../emails/address';
 import type { Email } from '../emails/email';
 import { line } from '../text';
-import { forAddresses, type Pattern, type PatternRunner, patternSchema } from './pattern';
+import { forAddresses, type Pattern, patternSchema } from './pattern';
 
 const headerName = z.string().regex(/^[!-9;-~]{1,100}$/, 'must be a header name, with no colon or space');
 const addressPattern = patternSchema.refine(
@@ -67,9 +67,11 @@ export function factsOf(
   envelopeSender: string | undefined,
   { headers, fields, attachments, spam, automatic, authentication }: ParsedMessage,
 ): MessageFacts {
+  // The subject in `headers` is cut to fit a payload.
+  const wholeSubject = fields.find(([name]) => name === 'subject')?.[1];
   return {
     senders: [envelopeSender, headers.from?.address].filter((sender) => sender !== undefined),
-    subject: headers.subject,
+    subject: wholeSubject?.replace(/[\r\n]+/g, ' ').trim() ?? headers.subject,
     fields,
     has_attachments: attachments.length > 0,
     is_spam: spam.is_spam,
@@ -83,20 +85,15 @@ export function envelopeFacts(sender: string | undefined): MessageFacts {
   return { senders: sender ? [sender] : [], fields: [], has_attachments: false, is_spam: false };
 }
 
-export interface Condition {
-  field: string;
-  holds: (facts: MessageFacts, runner: PatternRunner) => boolean | Promise<boolean>;
-}
+export type Condition =
+  | { field: string; holds: (facts: MessageFacts) => boolean }
+  | { field: string; pattern: Pattern; values: (facts: MessageFacts) => string[] };
 
 export interface CompiledRoute extends Route {
   recipient: Pattern;
   conditions: Condition[];
   blocks: boolean;
 }
-
-/** Tenants share the time spent on routes, so the text that a pattern reads and their total cost are bounded. */
-const MAX_MATCHED_LENGTH = 2000;
-export const MAX_ROUTING_COST = 20_000;
 
 /** Each pattern, with its place in `match`. */
 export function patternsOf({
@@ -114,15 +111,6 @@ export function patternsOf({
   );
 }
 
-function bounded(values: string[]): string[] {
-  let room = MAX_MATCHED_LENGTH;
-  return values.flatMap((value) => {
-    const start = room > 0 ? value.slice(0, room) : [];
-    room -= value.length + 1;
-    return start;
-  });
-}
-
 export function compileRoute(route: Route): CompiledRoute {
   const { recipient, sender, subject, headers = {}, has_attachments, is_spam, dmarc, automatic } = route.match;
   const conditions: Condition[] = [];
@@ -130,8 +118,7 @@ export function compileRoute(route: Route): CompiledRoute {
     if (wanted !== undefined) conditions.push({ field, holds: (facts) => actual(facts) === wanted });
   };
   const text = (field: string, pattern: Pattern | undefined, values: (facts: MessageFacts) => string[]) => {
-    if (pattern !== undefined)
-      conditions.push({ field, holds: (facts, runner) => runner.matchesAny(pattern, bounded(values(facts))) });
+    if (pattern !== undefined) conditions.push({ field, pattern, values });
   };
 
   text('sender', sender && forAddresses(sender), (facts) => facts.senders.flatMap(spellingsOf));

@@ -2,7 +2,10 @@ import { inspect, matchesAny } from './pattern';
 import { matchSchema } from './route';
 import { Routing } from './routing';
 
-const runner = { matchesAny: async (pattern, texts) => matchesAny(pattern, texts) };
+const runner = {
+  matchesAny: async (pattern, texts) => matchesAny(pattern, texts),
+  inspect: async (pattern) => inspect(pattern),
+};
 const FACTS = {
   senders: ['bounce-1@mail.sender.test', 'Ada@sender.test'],
   subject: 'Re: Invoice (7)?',
@@ -98,17 +101,23 @@ test.each(['example.test', 'Ada <a@b.test>', 'a@b.test, c@b.test'])('recipient %
   expect(matchSchema.safeParse({ recipient }).success).toBe(false);
 });
 
-test('a pattern sees only the first 2,000 characters of the headers of one name', async () => {
-  const rules = routing(route('r', { recipient: '*', headers: { x: '*needle*' } }));
-  const matches = async (length) =>
-    (
-      await rules.decide(['a@b.test'], {
-        ...FACTS,
-        fields: [
-          ['x', 'a'.repeat(length)],
-          ['x', 'needle'],
-        ],
-      })
-    ).matches.length;
-  expect([await matches(1993), await matches(1994)]).toEqual([1, 0]);
+describe('a long value', () => {
+  const holds = async (pattern, values, others = []) => {
+    const rules = routing(route('r', { recipient: '*', headers: { x: pattern } }), ...others);
+    const { results } = await rules.decide(['a@b.test'], { ...FACTS, fields: values.map((value) => ['x', value]) });
+    return results.find(({ route }) => route.id === 'r').result === 'matched';
+  };
+  const padded = (length) => ['a'.repeat(length), 'needle'];
+  const costly = { regex: 'needle|z{580}' };
+
+  test('is read further by a cheap pattern than by a costly one', async () => {
+    expect([await holds('*needle*', padded(50_000)), await holds('*needle*', padded(100_000))]).toEqual([true, false]);
+    expect([await holds(costly, padded(1993)), await holds(costly, padded(2100))]).toEqual([true, false]);
+  });
+
+  test("is read less far where the tenant's routes cost the most that they may", async () => {
+    const others = Array.from({ length: 34 }, (_, n) => route(`o${n}`, { recipient: 'o@b.test', subject: costly }));
+    expect(await holds('*needle*', padded(1993), others)).toBe(true);
+    expect(await holds('*needle*', padded(2100), others)).toBe(false);
+  });
 });

@@ -6,7 +6,8 @@ import type { Event } from '../events/event';
 import { INBOUND, isNotice } from '../events/event-types';
 import { isMailNotice } from '../events/mail-notice';
 import { Subscriptions } from '../events/subscriptions';
-import type { PatternRunner } from './pattern';
+import { lengthOf, matchedLength, MIN_MATCHED_LENGTH, startOf } from './matched-length';
+import type { Pattern, PatternRunner } from './pattern';
 import { type CompiledRoute, envelopeFacts, type MessageFacts, patternsOf, type Route } from './route';
 import { RouteTable } from './route-table';
 
@@ -44,6 +45,7 @@ const costs = new WeakMap<Route, number>();
 /** Where one tenant's mail and events go. */
 export class Routing {
   private routeTable?: RouteTable;
+  private cost?: number;
   private subscriptions?: Subscriptions;
   private webhookIds?: Set<string>;
   private portalWebhookIds?: Set<string>;
@@ -137,10 +139,21 @@ export class Routing {
     return cost;
   }
 
-  private async failedOf({ conditions }: CompiledRoute, facts: MessageFacts): Promise<string[]> {
+  private async failedOf({ conditions, blocks }: CompiledRoute, facts: MessageFacts): Promise<string[]> {
     const failed = [];
-    for (const { field, holds } of conditions) if (!(await holds(facts, this.patterns))) failed.push(field);
+    for (const it of conditions) {
+      const holds = 'holds' in it ? it.holds(facts) : await this.matches(it.pattern, it.values(facts), blocks);
+      if (!holds) failed.push(it.field);
+    }
     return failed;
+  }
+
+  /** Values that are too long to read count as a match for a route that blocks, or a sender could evade it by padding. */
+  private async matches(pattern: Pattern, values: string[], blocks: boolean): Promise<boolean> {
+    const length = lengthOf(values);
+    if (length <= MIN_MATCHED_LENGTH) return this.patterns.matchesAny(pattern, values);
+    const limit = matchedLength((await this.patterns.inspect(pattern)).cost, (this.cost ??= await this.costBeside()));
+    return (blocks && length > limit) || this.patterns.matchesAny(pattern, startOf(values, limit));
   }
 
   /** A stop or a block applies only to the recipients that its route covers, so each is routed as if it had its own message. */
