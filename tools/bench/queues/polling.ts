@@ -2,8 +2,9 @@ import { Pool as Postgres } from 'pg';
 import { Pool } from 'undici';
 import type { Place, Queue } from './queue';
 
+/** With `IN`, the planner may choose a join that is very slow, if it last saw the table empty. */
 const TAKE = `
-  DELETE FROM bench_queue WHERE id IN (SELECT id FROM bench_queue ORDER BY id LIMIT 100 FOR UPDATE SKIP LOCKED)
+  DELETE FROM bench_queue WHERE id = ANY(ARRAY(SELECT id FROM bench_queue ORDER BY id LIMIT 100 FOR UPDATE SKIP LOCKED))
   RETURNING body`;
 
 /** The server behind polling is Postgres, so the bare client is a table that is used as a queue. */
