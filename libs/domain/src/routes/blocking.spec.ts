@@ -1,6 +1,6 @@
 import { inspect, matchesAny } from './pattern';
 import { envelopeFacts, factsOf } from './route';
-import { Routing } from './routing';
+import { needsRawHeader, Routing } from './routing';
 
 const runner = {
   matchesAny: async (pattern, texts) => matchesAny(pattern, texts),
@@ -58,6 +58,16 @@ test.each([
   });
   const { matches } = await routingOf([block({ recipient: '*', ...match })], [subscriber]).decide(['x@a.test'], facts);
   expect(matches).toHaveLength(isBlocked ? 0 : 1);
+});
+
+test.each([
+  ['a block whose subject does not match', block({ recipient: '*', subject: '*casino' }), true],
+  ['a block whose subject matches', block({ recipient: '*', subject: 'a*' }), false],
+  ['a block for another recipient', block({ recipient: 'y@a.test', subject: '*casino' }), false],
+  ['a route that asks for a header', { ...support, match: { recipient: '*', headers: { x: '*' } } }, true],
+])('tells whether a stored email needs its raw header, for %s', async (_, rule, isNeeded) => {
+  const stored = { ...envelopeFacts('x@b.test'), subject: padding(32_000) };
+  expect(needsRawHeader(await routingOf([rule], []).decide(['x@a.test'], stored))).toBe(isNeeded);
 });
 
 test('a block makes no recipient known', async () => {

@@ -38,6 +38,12 @@ export interface Decision {
   unblocked: string[];
 }
 
+/** Whether a decision on a stored email needs the raw header. What is stored has no other fields, and its subject may be cut. */
+export const needsRawHeader = ({ results }: Decision): boolean =>
+  results.some(({ route, failed }) =>
+    failed.some((field) => field.startsWith('headers.') || (field === 'subject' && route.blocks)),
+  );
+
 const ORDINARY_STEPS = 100;
 /** Inspecting a pattern compiles it, so each route's total is kept. */
 const costs = new WeakMap<Route, number>();

@@ -6,6 +6,7 @@ import {
   factsOf,
   inboundEvent,
   type MessageFacts,
+  needsRawHeader,
   parseAddress,
   type Webhook,
 } from '@postern/domain';
@@ -49,13 +50,13 @@ export class BackfillMail {
     return (await this.decide(row)).unblocked.length < row.email.envelope.to.length;
   }
 
-  /** Only the raw message has all header fields, so it is read only if a route asks for one. */
+  /** The raw message is read only if a route needs it. */
   private async decide(row: EmailRow) {
     const { envelope } = row.email;
     const decideWith = (fields: MessageFacts['fields']) =>
       this.catalog.routing(row.tenant_id).decide(envelope.to, factsOf(envelope.from, { ...row.email, fields }));
     const decision = await decideWith([]);
-    if (!decision.results.some(({ failed }) => failed.some((field) => field.startsWith('headers.')))) return decision;
+    if (!needsRawHeader(decision)) return decision;
     const { readHeaderFields } = await loadHeaderFields();
     return decideWith(await readHeaderFields((await this.objects.open(rawKey(row))).content));
   }
