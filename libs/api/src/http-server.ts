@@ -9,13 +9,11 @@ import { jsonOf } from './endpoint';
 import { checkKeys } from './key-checks';
 import { LARGE_BODY_BYTES, LargeBodies } from './large-bodies';
 import { sendProblem } from './problem';
-import { RefusedBodies } from './refused-bodies';
 
 const DEFAULT_BODY_LIMIT = 256 * 1024;
 /** A body of unknown length needs room for the call's whole limit, so it asks for that only from this size on. */
 const LARGE_CHUNKED_BYTES = 1024 * 1024;
 const largeBodies = new LargeBodies();
-const refusedBodies = new RefusedBodies();
 const NO_FIELDS = z.strictObject({}).nullable();
 
 /** Fastify, with its own reading of bodies off: a call takes one kind of body, whatever type the client named. */
@@ -58,6 +56,7 @@ function readBody(limit: number): preHandlerHookHandler {
   return (request, reply, done) => {
     const length = request.headers['content-length'];
     const [declared, largeAbove] = length ? [Number(length), LARGE_BODY_BYTES] : [limit, LARGE_CHUNKED_BYTES];
+    if (declared > limit) return done(tooLarge());
     const chunks: Buffer[] = [];
     let size = 0;
     const parse = () => {
@@ -66,8 +65,9 @@ function readBody(limit: number): preHandlerHookHandler {
       done();
     };
     const onEnd = () => (size > LARGE_BODY_BYTES ? largeBodies.handle(tenantOf(request), size, parse) : parse());
+    const stopReading = () => request.raw.off('data', onData).off('end', onEnd);
     const refuse = (error: Error) => {
-      refusedBodies.discard(tenantOf(request), request.raw.off('data', onData).off('end', onEnd));
+      stopReading().resume();
       done(error);
     };
     const awaitRoom = () => {
@@ -76,7 +76,7 @@ function readBody(limit: number): preHandlerHookHandler {
       try {
         largeBodies.admit(tenantOf(request), declared, () => request.raw.resume(), ended);
       } catch (error) {
-        refuse(error as Error);
+        void largeBodies.discard(tenantOf(request), stopReading()).then(() => done(error as Error));
       }
     };
     const onData = (chunk: Buffer) => {
@@ -85,8 +85,7 @@ function readBody(limit: number): preHandlerHookHandler {
       if ((size += chunk.length) > limit) refuse(tooLarge());
       else if (wasSmall && size > largeAbove) awaitRoom();
     };
-    if (declared > limit) refuse(tooLarge());
-    else request.raw.on('data', onData).on('end', onEnd);
+    request.raw.on('data', onData).on('end', onEnd);
   };
 }
 

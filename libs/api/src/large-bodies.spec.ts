@@ -1,3 +1,4 @@
+import { PassThrough, Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { LargeBodies } from './large-bodies';
 
@@ -13,6 +14,15 @@ test('a tenant has two of the largest bodies in memory and eight waiting, and ot
   for (const end of ends) end();
   await setImmediate();
   expect(read).toHaveLength(15);
+});
+
+test('a body is dropped a piece at a time, and refused once it has ended or its sender is silent', async () => {
+  const [bodies, whole, stalled] = [new LargeBodies(), Readable.from([...'abcde']), new PassThrough()];
+  const refusals = [whole, stalled].map((body) => bodies.discard('busy', body));
+  await setImmediate();
+  expect(whole.readableEnded).toBe(false);
+  await Promise.all(refusals);
+  expect([whole.readableEnded, stalled.readableEnded]).toEqual([true, false]);
 });
 
 test("one tenant's large bodies are parsed in separate turns, and another's goes between them", async () => {

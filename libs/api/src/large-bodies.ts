@@ -1,5 +1,6 @@
 import { FairLimiter, OverShare } from '@postern/domain';
 import { sleep } from '@postern/runtime';
+import { finished, type Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 
 const MIB = 1024 * 1024;
@@ -12,11 +13,16 @@ const MAX_WAITING_BYTES = 128 * MIB;
 const BYTES_PER_TURN = MIB / 4;
 /** Where parsing takes longer, the next large body waits for the rest of that time again. */
 const TURN_MS = 25;
+/** Of the bodies that are dropped, this many get one read in each millisecond, and half of that for one tenant. */
+const DISCARDS_AT_ONCE = 4;
+/** A sender that is silent for this long is told of its refusal, though its body has not ended. */
+const SILENT_MS = 500;
 
 /** Tenants take turns at the memory that large request bodies fill, and at the thread that parses them. */
 export class LargeBodies {
   private readonly memory = new FairLimiter(HELD_BYTES, RESERVED_BYTES);
   private readonly thread = new FairLimiter(BYTES_PER_TURN);
+  private readonly discards = new FairLimiter(DISCARDS_AT_ONCE);
 
   /** Calls `read` when there is room, which stays taken until the request has ended. Throws if too much is waiting. */
   admit(tenantId: string, bytes: number, read: () => void, ended: Promise<unknown>): void {
@@ -26,6 +32,24 @@ export class LargeBodies {
       return ended;
     };
     void this.memory.run(tenantId, hold, bytes);
+  }
+
+  /** Drops a body slowly, and resolves when it is time to refuse it. With an answer at once, the next would come at once. */
+  discard(tenantId: string, body: Readable): Promise<void> {
+    return new Promise((resolve) => {
+      let silence: NodeJS.Timeout;
+      const readOn = () => {
+        silence = setTimeout(resolve, SILENT_MS).unref();
+        body.resume();
+      };
+      body.on('data', () => {
+        clearTimeout(silence);
+        body.pause();
+        void this.discards.run(tenantId, () => sleep(1)).then(readOn);
+      });
+      finished(body, () => resolve());
+      readOn();
+    });
   }
 
   /** Calls `parse` in the tenant's turn. Sockets are read between two turns. */
