@@ -10,14 +10,13 @@ afterAll(() => rmSync(home, { recursive: true, force: true }));
 test('nothing acknowledged is lost when processes are killed or a link is cut, and scaling repeats nothing', async () => {
   const faults = ['kill:dispatcher', 'kill:kafka', 'scale:dispatcher', 'garbage', 'cut:router-postgres'];
   // How soon services recover depends on the machine, so `npm run chaos` holds them to 30 seconds and this does not.
-  // A flood would make this much longer. test/fairness.e2e-spec.ts crashes a process that is holding tenants back.
-  const plan = { seed: 1, faults, flood: false, rate: 50, outage: 2, recovery: 120 };
+  const plan = { seed: 1, faults, rate: 50, outage: 2, recovery: 120 };
   const { messages, violations, closedConnections } = await runChaos(new Deployment(home), plan, () => undefined);
 
   expect(violations).toEqual([]);
   expect(closedConnections).toBeGreaterThan(0);
   const kinds = new Set(messages.filter(({ id }) => id).map(({ behaviour }) => behaviour.name));
   expect([...kinds]).toEqual(
-    expect.arrayContaining(['mail', 'ordered', 'failing', 'stalling', 'recovering', 'changing']),
+    expect.arrayContaining(['mail', 'ordered', 'failing', 'stalling', 'recovering', 'changing', 'flood']),
   );
 }, 600_000);

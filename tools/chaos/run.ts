@@ -29,8 +29,6 @@ export interface Plan {
   messages?: number;
   /** Events a second. */
   rate: number;
-  /** Another tenant sends bursts, unless this is false. */
-  flood?: boolean;
   /** Seconds for which a server is down. */
   outage: number;
   /** Seconds in which a service must be ready again. */
@@ -57,8 +55,8 @@ export async function runChaos(deployment: Deployment, plan: Plan, say: (line: s
       outageMs: plan.outage * SECOND,
       recoveryMs: plan.recovery * SECOND,
     };
-    traffic.start(plan.rate, plan.flood !== false);
-    await (plan.soak ? soak(context, plan.soak, say) : runFaults(context, plan, say));
+    traffic.start(plan.rate);
+    await (plan.soak ? soak(context, plan.soak, say) : runFaults(context, traffic, plan, say));
     await sendUntilAcknowledged(context, plan.messages ?? 0);
     await traffic.stop();
     await checkOutcome(context, endpoints, traffic.flooding.id);
@@ -72,6 +70,7 @@ export async function runChaos(deployment: Deployment, plan: Plan, say: (line: s
 
 async function runFaults(
   context: FaultContext,
+  traffic: Traffic,
   { faults, duration }: Plan,
   say: (line: string) => void,
 ): Promise<void> {
@@ -81,6 +80,8 @@ async function runFaults(
   if (!(await eventually(async () => (await delivered()).data.length > 0, 2 * MINUTE)))
     throw new Error('Nothing was delivered before the first fault');
   await sleep(2 * SECOND);
+  // However short the run is, a fault meets a flood.
+  traffic.startBurst();
   const deadline = Date.now() + (duration ?? Infinity) * SECOND;
   do {
     for (const name of shuffled(faults, context.draw)) {

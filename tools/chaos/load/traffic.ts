@@ -55,7 +55,7 @@ export class Traffic {
     }
   }
 
-  start(rate: number, floods: boolean): void {
+  start(rate: number): void {
     const size = Math.ceil((rate * TICK_MS) / SECOND);
     let tick = 0;
     this.repeat(TICK_MS, () => {
@@ -63,7 +63,7 @@ export class Traffic {
       this.tasks.add(tick++ % 5 === 0 ? this.publishTwice(messages) : this.publish(messages, false));
     });
     this.repeat(MAIL_MS, () => this.tasks.add(this.mail(this.ledger.add(MAIL))));
-    if (floods) this.repeat(burstIntervalMs(rate), () => this.burst());
+    this.repeat(burstIntervalMs(rate), () => this.burst());
     for (const key of ORDERING_KEYS)
       this.repeat(5 * TICK_MS, () => this.publishUntilAcknowledged(this.ledger.add(ORDERED, key)));
   }
@@ -84,6 +84,11 @@ export class Traffic {
     const draw = (what: string) => fraction(`${this.seed} ${what}`, this.ledger.messages.length);
     const kinds = draw('share') < TROUBLED_SHARE ? TROUBLED : STEADY;
     return kinds[Math.floor(draw('kind') * kinds.length)] as Behaviour;
+  }
+
+  /** Bursts also come by themselves, at intervals. */
+  startBurst(): void {
+    this.tasks.add(this.burst());
   }
 
   private async burst(): Promise<void> {
