@@ -59,6 +59,7 @@ test("a tenant's stored answers stop at the cap, while its repeats, its mail and
   await full.post(ROUTES, routeFor('*'));
   await full.post(`${EMAILS}?to=a@${full.domain}`, message(), keyed('mail'));
   await other.post('/v1/api-keys', { name: 'Key' }, keyed('new'));
+  await postern.operator.actingOn(full.id).post('/v1/api-keys', { name: 'Key' }, keyed('operator'));
 });
 
 test("twelve tenants' slow queries leave connections for another's", async () => {

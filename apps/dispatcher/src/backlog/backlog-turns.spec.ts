@@ -17,3 +17,11 @@ test("a tenant's reads and large rows take turns, while its small rows and other
   void turns.insert('a0', 100, hang('small row'));
   expect(started).toEqual(['b1', 'c1', 'small row']);
 });
+
+test("a small row does not overtake its own webhook's large ones", async () => {
+  const turns = new BacklogTurns(() => 'tenant');
+  const sizes = [MIB, MIB, MIB, 100, MIB, 200];
+  const started = [];
+  await Promise.all(sizes.map((bytes) => turns.insert('a', bytes, async () => void started.push(bytes))));
+  expect(started).toEqual(sizes);
+});

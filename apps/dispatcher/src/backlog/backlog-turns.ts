@@ -11,6 +11,7 @@ const LARGE_ROW_BYTES = 16 * 1024;
 export class BacklogTurns {
   private readonly reads = new FairLimiter(BYTES_AT_ONCE, Infinity);
   private readonly inserts = new FairLimiter(BYTES_AT_ONCE, Infinity);
+  private readonly waitingRows = new Map<string, number>();
 
   constructor(private readonly tenantOf: (webhookId: string) => string) {}
 
@@ -18,8 +19,20 @@ export class BacklogTurns {
     return this.reads.run(this.tenantOf(webhookId), work, Math.max(bytes, LEAST_READ_BYTES));
   }
 
-  /** A small row may overtake a large one. */
+  /** A webhook's rows start in order, so a small one takes a turn only behind a large one that waits. */
   insert(webhookId: string, bytes: number, work: () => Promise<void>): Promise<void> {
-    return bytes < LARGE_ROW_BYTES ? work() : this.inserts.run(this.tenantOf(webhookId), work, bytes);
+    if (bytes < LARGE_ROW_BYTES && !this.waitingRows.has(webhookId)) return work();
+    this.countWaiting(webhookId, 1);
+    const start = () => {
+      this.countWaiting(webhookId, -1);
+      return work();
+    };
+    return this.inserts.run(this.tenantOf(webhookId), start, bytes);
+  }
+
+  private countWaiting(webhookId: string, change: number): void {
+    const count = (this.waitingRows.get(webhookId) ?? 0) + change;
+    if (count > 0) this.waitingRows.set(webhookId, count);
+    else this.waitingRows.delete(webhookId);
   }
 }

@@ -69,8 +69,8 @@ export class IdempotentCalls implements OnModuleInit, OnModuleDestroy {
     checkIdempotencyKey(call.key);
     const secret = derive(bearerOf(call.authorization), call.caller.tenantId, call.key, ...call.path);
     const [id, fingerprint] = [derive(secret, 'id'), derive(secret, 'input', canonicalJson(call.input))];
-    // Mail is limited by the tenant's quota, and stores far more than this row.
-    const tenantId = call.stream ? undefined : call.caller.tenantId;
+    // Mail is limited by the tenant's quota, and stores far more than this row. No tenant may lock the operator out.
+    const tenantId = call.stream || call.caller.isOperator ? undefined : call.caller.tenantId;
     if (tenantId) await this.checkLimit(tenantId, id);
 
     for (const deadline = performance.now() + WAIT_MS; performance.now() < deadline; await sleep(POLL_MS)) {

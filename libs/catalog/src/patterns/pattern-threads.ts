@@ -14,13 +14,21 @@ const [SHARE, BURST_MS] = [1 / 3, 500];
 /** Threads that run patterns, one question at a time each. They start when they are needed, and end when long idle. */
 export class PatternThreads {
   private readonly turns = new FairLimiter(THREADS);
+  /** A tenant asks one question at a time, and holds no thread while it waits for its share of time. */
+  private readonly oneEach = new FairLimiter(0, Infinity);
   private readonly idle: { worker: Worker; timer: NodeJS.Timeout }[] = [];
   private readonly rates = new WorkRates(SHARE, BURST_MS);
 
   ask<Answer>(tenantId: string, question: Question): Promise<Answer> {
-    return this.turns.run(tenantId, async () => {
+    return this.oneEach.run(tenantId, async () => {
       const restMs = this.rates.waitMs(tenantId);
       if (restMs > 0) await sleep(restMs);
+      return this.askInTurn<Answer>(tenantId, question);
+    });
+  }
+
+  private askInTurn<Answer>(tenantId: string, question: Question): Promise<Answer> {
+    return this.turns.run(tenantId, async () => {
       try {
         const worker = this.take();
         worker.postMessage(question);
