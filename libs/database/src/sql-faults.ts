@@ -3,6 +3,7 @@ import { SetupError } from '@postern/runtime';
 import { QueryFailedError } from 'typeorm';
 
 export const TOO_MANY_CONNECTIONS = '53300';
+export const UNIQUE_VIOLATION = '23505';
 
 /** SQLSTATE classes that blame the data: a bad value, a broken constraint, a limit passed. */
 const BAD_DATA = /^(22|23|54)/;

@@ -81,7 +81,11 @@ export class DeliveryStore extends Store {
   async fold(changes: Change[]): Promise<void> {
     if (changes.length === 0) return;
     const histories = mergeByDelivery(changes.map(historyOf));
-    await this.write((writer) => writer.merge(histories));
+    // A delivery whose whole life is in this batch has no row yet, unless these records are repeats.
+    const queued = new Set<string>();
+    for (const { type, delivery_id } of changes) if (type === 'delivery.queued') queued.add(delivery_id);
+    const isWhole = ({ id, status }: History) => status === 'delivered' && queued.has(id);
+    await this.write((writer, isRetry) => writer.merge(histories, isRetry ? undefined : isWhole));
   }
 
   /** Their attempts must have been folded. */
@@ -90,9 +94,9 @@ export class DeliveryStore extends Store {
   }
 
   /** One transaction, which may be tried more than once. */
-  async write(work: (writer: DeliveryWriter) => Promise<void>): Promise<void> {
+  async write(work: (writer: DeliveryWriter, isRetry: boolean) => Promise<void>): Promise<void> {
     const hasOldRows = await this.upgrade.isLeft('deliveries');
-    await writeHistory(this.database, (session) => work(new DeliveryWriter(session, hasOldRows)));
+    await writeHistory(this.database, (session, isRetry) => work(new DeliveryWriter(session, hasOldRows), isRetry));
   }
 
   async find(tenantId: string, id: string): Promise<(FoundDelivery & RowWithAttempts) | undefined> {

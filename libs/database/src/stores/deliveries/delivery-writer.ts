@@ -32,9 +32,12 @@ export class DeliveryWriter {
     this.periods = new OpenPeriods(session);
   }
 
-  /** The histories must be of distinct deliveries. */
-  merge(histories: History[]): Promise<void> {
-    return this.rewrite(histories, (stored, given) => (stored ? mergeHistories(stored, given) : given));
+  /**
+   * The histories must be of distinct deliveries. One that is likely new is not looked for where its period's unique
+   * index would refuse it, so the write fails if it has a row.
+   */
+  merge(histories: History[], isLikelyNew?: (history: History) => boolean): Promise<void> {
+    return this.rewrite(histories, (stored, given) => (stored ? mergeHistories(stored, given) : given), isLikelyNew);
   }
 
   addAnswers(answers: Answer[]): Promise<void> {
@@ -49,9 +52,10 @@ export class DeliveryWriter {
   async rewrite<Given extends Wanted>(
     wanted: Given[],
     next: (stored: History | undefined, given: Given) => History | undefined,
+    isLikelyNew?: (given: Given) => boolean,
   ): Promise<void> {
     const stats = new StatsChanges();
-    const taken = await this.take(wanted, stats);
+    const taken = await this.take(wanted, stats, isLikelyNew);
     const rows: History[] = [];
     for (const given of wanted) {
       const stored = taken.size > 0 ? taken.get(given.id) : undefined;
@@ -69,7 +73,11 @@ export class DeliveryWriter {
   }
 
   /** Two writers at once can leave a delivery in two periods. Its rows then become one, also in the stats. */
-  private async take(wanted: Wanted[], stats: StatsChanges): Promise<Map<string, History>> {
+  private async take<Given extends Wanted>(
+    wanted: Given[],
+    stats: StatsChanges,
+    isLikelyNew?: (given: Given) => boolean,
+  ): Promise<Map<string, History>> {
     const { session } = this;
     const taken = new Map<string, History>();
     if (this.hasOldRows) {
@@ -77,7 +85,9 @@ export class DeliveryWriter {
       const rows = await session.query<RowWithAttempts>(OLD_DELIVERIES.take, keyArrays(wanted));
       for (const row of rows) taken.set(row.id, historyOfRow(row));
     }
-    for (const [period, own] of await this.periods.whereToFind(wanted, fixedTimeOf)) {
+    for (const [period, all] of await this.periods.whereToFind(wanted, fixedTimeOf)) {
+      const own = period && isLikelyNew ? all.filter((given) => !isLikelyNew(given)) : all;
+      if (own.length === 0) continue;
       const sql = `WITH gone AS (DELETE FROM ${tableOf('delivery_rows', period)} WHERE ${IS_GIVEN} RETURNING *) SELECT * FROM gone`;
       for (const history of (await session.query<StoredRow>(sql, [idsOf(own)])).map(historyOfStoredRow)) {
         const other = taken.get(history.id);

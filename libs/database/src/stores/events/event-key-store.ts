@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { type Event, fingerprintOf } from '@postern/domain';
+import { type Event, fingerprintOf, MINUTE } from '@postern/domain';
 import { Batcher } from '@postern/runtime';
 import { arraysOf, type Column, column, idFrom, idsOf, selectOf } from '../../columns';
 import { Database } from '../../database';
+import { sqlStateOf, UNIQUE_VIOLATION } from '../../sql-faults';
 import { prepared } from '../../statements';
 import { Store } from '../store';
 import { keyArrays, OLD_KEYS } from '../upgrade/old-tables';
@@ -34,17 +35,18 @@ interface Request {
 const FIND = prepared('SELECT id, nonce::float8, fingerprint::float8 FROM find_event_keys($1)');
 
 /** In order, so that two routers cannot wait for each other. */
-const CLAIM = prepared(`
-  WITH added AS (
-    INSERT INTO event_keys (${Object.keys(COLUMNS).join()}) ${selectOf(COLUMNS)} ORDER BY 1 ON CONFLICT DO NOTHING RETURNING 1
-  )
-  SELECT count(*)::int FROM added`);
+const CLAIM_ALL = prepared(`INSERT INTO event_keys (${Object.keys(COLUMNS).join()}) ${selectOf(COLUMNS)} ORDER BY 1`);
+
+const CLAIM_FREE = prepared(
+  `WITH added AS (${CLAIM_ALL} ON CONFLICT DO NOTHING RETURNING 1) SELECT count(*)::int FROM added`,
+);
 
 /** The claims on idempotency keys. A key's event id is a hash of the tenant and the key, so it stands for both. */
 @Injectable()
 export class EventKeyStore extends Store {
   /** A statement costs as much as 50 claims, so those of all partitions go together. */
   private readonly requests = new Batcher<Request>({ write: (requests) => this.claimAll(requests) });
+  private lastRepeatAt = -Infinity;
 
   constructor(
     database: Database,
@@ -69,9 +71,23 @@ export class EventKeyStore extends Store {
   private async claimAll(requests: Request[]): Promise<void> {
     const events = requests.flatMap((request) => request.events);
     if (await this.upgrade.isLeft('keys')) await this.database.query(OLD_KEYS.move, keyArrays(events));
-    const [added] = await this.database.query<{ count: number }>(CLAIM, arraysOf(events, COLUMNS));
+    const values = arraysOf(events, COLUMNS);
+    if (performance.now() - this.lastRepeatAt > MINUTE && (await this.claimIfAllFree(values))) return;
+    const [added] = await this.database.query<{ count: number }>(CLAIM_FREE, values);
     if (added?.count === events.length) return;
+    this.lastRepeatAt = performance.now();
     const claims = await this.find(events);
     for (const request of requests) request.claims = claims;
+  }
+
+  /** This searches the index once for each key, where ON CONFLICT does it twice. So it pays while repeats are rare. */
+  private async claimIfAllFree(values: Buffer[]): Promise<boolean> {
+    try {
+      await this.database.query(CLAIM_ALL, values);
+      return true;
+    } catch (error) {
+      if (sqlStateOf(error) === UNIQUE_VIOLATION) return false;
+      throw error;
+    }
   }
 }

@@ -1,10 +1,9 @@
 import { dayOf } from '@postern/domain';
 import { sleep } from '@postern/runtime';
 import type { Database, Session } from '../../database';
-import { sqlStateOf } from '../../sql-faults';
+import { sqlStateOf, UNIQUE_VIOLATION } from '../../sql-faults';
 import { prepared } from '../../statements';
 
-const UNIQUE_VIOLATION = '23505';
 const DEADLOCK = '40P01';
 const LOCK_TIMEOUT = '55P03';
 const MAX_TRIES = 5;
