@@ -17,6 +17,8 @@ const TURN_MS = 25;
 const DISCARDS_AT_ONCE = 4;
 /** A sender that is silent for this long is told of its refusal, though its body has not ended. */
 const SILENT_MS = 500;
+/** Any sender is told within the 10 seconds in which it is promised an answer. */
+const MAX_DISCARD_MS = 5000;
 
 /** Tenants take turns at the memory that large request bodies fill, and at the thread that parses them. */
 export class LargeBodies {
@@ -48,6 +50,7 @@ export class LargeBodies {
         void this.discards.run(tenantId, () => sleep(1)).then(readOn);
       });
       finished(body, () => resolve());
+      setTimeout(resolve, MAX_DISCARD_MS).unref();
       readOn();
     });
   }
