@@ -9,6 +9,9 @@ const SECOND = `date_bin('1 second', created_at, timestamptz '1970-01-01 00:00:0
 const listOf = (column: string) =>
   `hashtextextended(status, hashtextextended(${column}, hashtextextended(tenant_id, 0)))`;
 
+/** One number for the rows of a tenant that have the same status. */
+const TENANT_LIST = 'hashtextextended(status, hashtextextended(tenant_id, 0))';
+
 /**
  * Each period's tables inherit from these three. What outlives its period moves into the first two themselves. Unlike
  * with declared partitions, a period comes and goes with no lock on the others, and a unique index needs no time in it.
@@ -68,7 +71,8 @@ const TABLES = `
     is_sample boolean,
     body bytea
   );
-  -- A list merges a short scan for each type and status, so this one index serves every filter.
+  -- A list merges a short scan for each status.
+  CREATE INDEX event_rows_of_tenant ON event_rows (${TENANT_LIST}, ${SECOND});
   CREATE INDEX event_rows_of_type ON event_rows (tenant_id, type, status, ${SECOND});
   CREATE INDEX event_rows_conflicts ON event_rows (conflict_of) WHERE conflict_of IS NOT NULL;
 
@@ -194,7 +198,8 @@ const VIEWS = `
   SELECT tenant_id, ${text('evt', 'id')} AS id, type, status,
     coalesce(occurred_at, to_char(created_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')) AS occurred_at, created_at,
     ordering_key, idempotency_key, ${text('evt', 'conflict_of')} AS conflict_of, is_sample, routed_order, size_bytes,
-    block_id, block_start, body, id AS key, conflict_of AS conflict_key, ${SECOND} AS second
+    block_id, block_start, body, id AS key, conflict_of AS conflict_key, ${SECOND} AS second,
+    ${TENANT_LIST} AS tenant_list
   FROM event_rows;
 
   -- Release 0.2.0 kept an event only if it was routed.
@@ -202,7 +207,7 @@ const VIEWS = `
   SELECT tenant_id, id, type COLLATE "C", 'routed'::text COLLATE "C" AS status, occurred_at, created_at,
     ordering_key, NULL::text AS idempotency_key, NULL::text COLLATE "C" AS conflict_of, NULL::boolean AS is_sample,
     NULL::bigint AS routed_order, octet_length(body) AS size_bytes, NULL::bigint AS block_id, NULL::int AS block_start, body,
-    key_of(id) AS key, NULL::uuid AS conflict_key, created_at AS second
+    key_of(id) AS key, NULL::uuid AS conflict_key, created_at AS second, NULL::bigint AS tenant_list
   FROM old_event_rows;`;
 
 /** Narrow rows and compressed payloads, in tables that retention drops whole. */

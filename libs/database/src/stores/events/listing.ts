@@ -37,7 +37,7 @@ export function listing(tenantId: string, query: EventFilter & PageRequest, para
   const order = newestFirst(limit, parameters);
   const statuses = `${parameters.add(status ? [status] : EVENT_STATUSES)}::text[]`;
   const type = event_type && `${parameters.add(event_type)}::text`;
-  const fits = `tenant_id = ${tenant} AND ${inRange(query, parameters)}`;
+  const range = inRange(query, parameters);
 
   if (idempotency_key) {
     // The key gives the id, so it needs no index, and it also finds the events that were stored without their key.
@@ -45,15 +45,16 @@ export function listing(tenantId: string, query: EventFilter & PageRequest, para
     return `
       SELECT ${SUMMARY} FROM (
         ${eventWithId(tenant, id)} UNION ALL (SELECT * FROM new_events WHERE conflict_key = key_of(${id}) OFFSET 0)
-      ) AS events WHERE ${fits} AND status = ANY(${statuses}) ${type ? `AND type = ${type}` : ''} ${order}`;
+      ) AS events WHERE tenant_id = ${tenant} AND ${range} AND status = ANY(${statuses}) ${type ? `AND type = ${type}` : ''} ${order}`;
   }
 
-  const ofGroup = `FROM new_events WHERE ${fits} AND type = name AND status = wanted`;
-  // Only the groups with the newest first rows can have a part in the page.
+  // Two lists may have one hash, so the columns are compared too, in a way that leads the planner to no other index.
+  const ofAllTypes = `
+    tenant_list = hashtextextended(wanted, hashtextextended(${tenant}, 0))
+    AND tenant_id IS NOT DISTINCT FROM ${tenant} AND status IS NOT DISTINCT FROM wanted`;
+  const inList = type ? `tenant_id = ${tenant} AND type = ${type} AND status = wanted` : ofAllTypes;
   return `
-    WITH groups AS (
-      SELECT name, wanted FROM (${type ? `SELECT ${type} AS name` : typesOf(tenant)}) AS types, unnest(${statuses}) AS wanted,
-        LATERAL (SELECT second ${ofGroup} ORDER BY second DESC LIMIT 1) AS newest ${newestSeconds(limit)}
-    )
-    SELECT found.* FROM groups, LATERAL (SELECT ${SUMMARY} ${ofGroup} ${newestSeconds(limit)}) AS found ${order}`;
+    SELECT found.* FROM unnest(${statuses}) AS wanted, LATERAL (
+      SELECT ${SUMMARY} FROM new_events WHERE ${inList} AND ${range} ${newestSeconds(limit)}
+    ) AS found ${order}`;
 }
