@@ -50,7 +50,8 @@ export class PollBatches {
 
   /** Gives the ids of those that a poller still held. */
   async acknowledge(tenantId: string, webhookId: string, deliveryIds: string[]): Promise<string[]> {
-    if (this.acknowledgementTurns.waitingOf(tenantId) >= MAX_WAITING_IDS) throw new OverShare('100,000 acknowledgements');
+    if (this.acknowledgementTurns.waitingOf(tenantId) >= MAX_WAITING_IDS)
+      throw new OverShare('100,000 acknowledgements');
     const acknowledgement = { webhookId, deliveryIds, held: undefined as string[] | undefined };
     await this.acknowledgementTurns.run(
       tenantId,

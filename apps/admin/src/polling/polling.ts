@@ -52,7 +52,7 @@ export class Polling implements OnModuleDestroy {
     this.listening ??= this.listen();
     const deadline = performance.now() + Math.max(wait_seconds * SECOND, LEAST_WAIT_MS);
     try {
-      for (let timesPutOff = 0; ; ) {
+      for (let timesPutOff = 0; ;) {
         await this.pace.turnOf(id);
         const webhook = this.catalog.webhooks.get(id);
         // A wait ends when the token is replaced or the key is revoked.

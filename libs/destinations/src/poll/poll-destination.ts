@@ -88,7 +88,10 @@ export class PollDestination implements Destination<PollTarget> {
       message: Buffer.from(JSON.stringify({ delivery_id: delivery.id, headers, body: body.toString() })),
     };
     const { length } = row.message;
-    const written = this.writes[length > LARGE_MESSAGE_BYTES ? 'large' : 'small'].add({ row, offer, tenantId: delivery.tenant_id }, length);
+    const written = this.writes[length > LARGE_MESSAGE_BYTES ? 'large' : 'small'].add(
+      { row, offer, tenantId: delivery.tenant_id },
+      length,
+    );
     written.catch(() => offer.settle(written as Promise<never>));
     return offer;
   }
