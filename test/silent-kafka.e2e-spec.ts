@@ -14,8 +14,8 @@ test('a producer writes again after its link to Kafka went silent and came back'
   // The broker tells clients its own port, so a setting cannot lead them through the link.
   const { connect } = net;
   const detour = jest.spyOn(net, 'connect').mockImplementation((to, onConnect) => {
-    // The link's own connections have no listener, and must reach the broker.
-    const port = onConnect && to.port === link.targetPort ? link.port : to.port;
+    // The link's own connections have no `onread`, and must reach the broker.
+    const port = to.onread && to.port === link.targetPort ? link.port : to.port;
     return connect({ ...to, port }, onConnect);
   });
   const producer = new DeadlineProducer(new Cluster(settings, new Health()));
