@@ -135,7 +135,7 @@ export class HistoryExpiryStore extends Store {
     for (const condition of ['true', `updated_at >= '${began}'`]) {
       await this.moveAll(
         run,
-        async (after) => fewEnough(await run.session.query<StayingEvent>(stayingEvents(period, condition), [after])),
+        (after) => run.session.query<StayingEvent>(stayingEvents(period, condition), [after]),
         (rows, session) => this.moveEvents(period, rows, session),
       );
     }
@@ -148,19 +148,24 @@ export class HistoryExpiryStore extends Store {
   }
 
   /** The search for a batch holds no lock. Only the tenants whose rows it finds wait, while those are moved. */
-  private async moveAll<Row extends Staying>(
+  private async moveAll<Row extends Staying & { size_bytes?: number }>(
     run: RetentionRun,
     find: (after: string) => Promise<Row[]>,
     move: (rows: Row[], session: Session) => Promise<unknown>,
   ): Promise<void> {
-    for (let rows: Row[] = []; (rows = await find(rows.at(-1)?.id ?? FIRST_ID)).length > 0;) {
-      const batch = rows;
-      await run.paced(() =>
-        writeHistory(this.database, async (session) => {
-          await lockHistoryOf(batch, session);
-          await move(batch, session);
-        }),
-      );
+    for (let after: string | undefined = FIRST_ID; after;) {
+      const rows: Row[] = await find(after);
+      // A search that did not fill its batch has read to the end.
+      after = rows[BATCH - 1]?.id;
+      while (rows.length > 0) {
+        const batch = rows.splice(0, countThatFits(rows));
+        await run.paced(() =>
+          writeHistory(this.database, async (session) => {
+            await lockHistoryOf(batch, session);
+            await move(batch, session);
+          }),
+        );
+      }
     }
   }
 
@@ -185,8 +190,8 @@ export class HistoryExpiryStore extends Store {
   }
 }
 
-/** The first events whose payloads fit in memory together, and one at least. */
-function fewEnough(events: StayingEvent[]): StayingEvent[] {
+/** How many of the first rows have payloads that fit in memory together. It is one at least. */
+function countThatFits(rows: { size_bytes?: number }[]): number {
   let bytes = 0;
-  return events.filter((event, index) => (bytes += event.size_bytes) <= MAX_MOVED_BYTES || index === 0);
+  return rows.filter(({ size_bytes = 0 }, index) => (bytes += size_bytes) <= MAX_MOVED_BYTES || index === 0).length;
 }
