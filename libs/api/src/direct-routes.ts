@@ -9,8 +9,8 @@ export interface DirectHandler {
 }
 
 /**
- * Has Fastify itself call the handlers of routes that are declared `direct`. Nest's way to a handler takes a dozen
- * promises, which is a tenth of what it costs to accept an event.
+ * Has Fastify itself call the handlers of routes that are declared `direct`. Nest's way to a handler makes several
+ * promises for each request, which the busiest routes cannot afford.
  */
 export function serveDirectRoutes(app: INestApplication): void {
   const fastify = app.getHttpAdapter().getInstance() as FastifyInstance;
