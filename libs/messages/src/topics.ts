@@ -23,6 +23,7 @@ import {
 import { crc32 } from 'node:zlib';
 import { z } from 'zod';
 import { type Item, type Kind, MAX_ITEMS, pack, soleTenantOf, unpack } from './envelope';
+import { publishedTenantOf } from './published-tenant';
 
 export interface Outgoing {
   key?: string;
@@ -133,6 +134,7 @@ export const PUBLISH: Topic<Event> = {
   holds: 'work',
   hasOutsideProducers: true,
   tenantOf: BY_TENANT.tenantOf,
+  tenantOfRecord: publishedTenantOf,
   // A dead letter from here may be larger than an event, and must fit when it is re-driven.
   largestItemBytes: 2 * MAX_EVENT_BYTES,
   // An event that is rejected becomes a dead letter in the platform's own words.

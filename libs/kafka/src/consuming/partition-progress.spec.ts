@@ -164,8 +164,21 @@ test('a quiet tenant is read past thirty that are equally busy, and the commit h
   for (let round = 0; round < 200; round++) run.fetch(5);
   run.commit();
   expect(run.open.at(-1).item.tenant).toBe('quiet');
-  // Each time that the window fills, half of it and half of the tenants are held back. Thirty take five such rounds.
-  expect(run.open.length).toBeLessThan(4000);
+  expect(run.open.length).toBeLessThan(2500);
+});
+
+test('tenants that are equally busy are read again together, so that each record is decoded twice at most', () => {
+  const run = new Simulation(1000);
+  for (let record = 0; record < 2000; record++)
+    run.append(Array.from({ length: 20 }, (_, n) => `t${(2 * record + (n >> 1)) % 25}`));
+  let done = 0;
+  for (let round = 0; round < 1000; round++) {
+    run.fetch(10);
+    run.askAgain(5)();
+    done += run.finish((_, index) => index < 50).length;
+  }
+  expect(done).toBe(40_000);
+  expect(run.decoded).toBeLessThanOrEqual(2 * run.log.length);
 });
 
 test('two busy tenants have equal room, though all records of one come first', () => {

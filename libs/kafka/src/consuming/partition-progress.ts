@@ -7,6 +7,11 @@ import type { Job } from './worker';
 const MAX_FRAME_CHARS = 2700;
 /** A tenant is held back only for this part of what is unfinished, or more. Below it, none is to blame. */
 const BUSY_PART = 1 / 40;
+/**
+ * Reading again starts for a held-back tenant at the first of these, and leaves it behind at the second. Tenants that are
+ * left behind each need fetches of their own, so the gap is wide. None gets more than a whole window.
+ */
+const [DUE_SHARES, FULL_SHARES] = [0.5, 2];
 /** One that has caught up is released once it fills no more of the window than this. */
 const RELEASED_PART = 1 / 64;
 /** What a tracker takes in a commit beside its list and its tenant's id, and the least room for that list. */
@@ -31,6 +36,9 @@ export interface Taken<T> {
   /** Each is unfinished like a job, until its dead letter is written. */
   unreadable: { value: Buffer; position: number; error: unknown }[];
 }
+
+/** Gives the tracker that takes the tenant's items from this record, if any does. */
+type ReaderOf = (offset: number, tenantId?: string) => OffsetTracker | undefined;
 
 /**
  * Decides which of a partition's items are in memory, and keeps account of what is finished. It does no I/O.
@@ -106,7 +114,7 @@ export class PartitionProgress<T> {
   nextCatchUp(): { from: number; to: number } | undefined {
     let next: OffsetTracker | undefined;
     for (const own of this.heldBack.values()) {
-      const isDue = own.wantedOffset < this.fetchedTo && this.partOfShare(own) <= 0.5;
+      const isDue = own.wantedOffset < this.fetchedTo && this.partOfShare(own) <= DUE_SHARES;
       if (isDue && (!next || own.count < next.count)) next = own;
     }
     return next && { from: next.wantedOffset, to: this.fetchedTo };
@@ -127,7 +135,10 @@ export class PartitionProgress<T> {
     return tenantId;
   }
 
-  /** Holds back the tenants that have the most unfinished, until the others have room. */
+  /**
+   * Holds back the tenants that have the most unfinished, until the others have room. Those that are about as busy as the
+   * first go with it, since tenants that stop at one offset are read again by the same fetches.
+   */
   holdBackBusiest(): void {
     if (!this.topic.tenantOf || this.frameChars >= MAX_FRAME_CHARS) return;
     const { items, bytes } = this.window();
@@ -138,14 +149,18 @@ export class PartitionProgress<T> {
       parts.set(open.tenantId, (parts.get(open.tenantId) ?? 0) + part);
       total += part;
     }
-    for (const [tenantId, part] of [...parts].sort(([, a], [, b]) => b - a)) {
+    const busiestFirst = [...parts].sort(([, a], [, b]) => b - a);
+    const aboutAsBusy = (busiestFirst[0]?.[1] ?? 0) / 2;
+    let hasRoom = false;
+    for (const [tenantId, part] of busiestFirst) {
+      if (hasRoom && part < aboutAsBusy) return;
       if (part < total * BUSY_PART || this.frameChars >= MAX_FRAME_CHARS) return;
       if (tenantId === undefined || !canHoldBack(tenantId)) continue;
       const afterLastFinished = Math.max(this.afterLastFinished.get(tenantId) ?? 0, this.finishedFloor);
       const own = this.others.split(tenantId, afterLastFinished);
       this.heldBack.set(tenantId, own);
       for (const tracker of [own, this.others]) this.listOf(tracker, MAX_METADATA);
-      if (this.fullness <= 0.5) return;
+      hasRoom = this.fullness <= 0.5;
     }
   }
 
@@ -183,40 +198,39 @@ export class PartitionProgress<T> {
 
   private take(records: ReadRecord<T>[], from: number, to: number, others?: OffsetTracker): Taken<T> {
     const taken: Taken<T> = { jobs: [], unreadable: [] };
-    // A tenant that still wants an earlier record cannot take these, and nor can one that had no room for one of them.
+    // A tenant that still wants an earlier record cannot take these. One that is full stops at its first item among them.
     const reading = new Set([...this.heldBack.values()].filter(({ wantedOffset }) => wantedOffset >= from));
+    const full = new Set(
+      [...reading].filter((own) => this.partOfShare(own) >= FULL_SHARES || this.partOfWindow(own) >= 1),
+    );
     if (others) reading.add(others);
-    for (const record of records) {
-      if (reading.size === 0) break;
-      this.takeRecord(record, reading, taken);
-      for (const tracker of reading) tracker.noteRecordRead(record.offset);
-    }
+    const firstWanted = Math.min(...[...reading].map(({ wantedOffset }) => wantedOffset));
+    const readerOf = (offset: number, tenantId = '') => {
+      const tracker = (this.isHoldingBack && this.heldBack.get(tenantId)) || this.others;
+      if (!reading.has(tracker) || tracker.wantedOffset > offset) return undefined;
+      if (!full.has(tracker)) return tracker;
+      tracker.noteRecordRead(offset - 1);
+      reading.delete(tracker);
+      return undefined;
+    };
+    for (const record of records)
+      if (reading.size > 0 && record.offset >= firstWanted) this.takeRecord(record, readerOf, taken);
     for (const tracker of reading) tracker.noteRecordRead(to - 1);
     return taken;
   }
 
-  private takeRecord(record: ReadRecord<T>, reading: Set<OffsetTracker>, taken: Taken<T>): void {
+  private takeRecord(record: ReadRecord<T>, readerOf: ReaderOf, taken: Taken<T>): void {
     const { offset, value } = record;
-    const { topic, others, heldBack, isHoldingBack } = this;
-    const full = isHoldingBack ? [...reading].filter((own) => own !== others && this.partOfShare(own) >= 1) : [];
-    const readerOf = (tenantId = '') => {
-      if (!isHoldingBack) return reading.has(others) ? others : undefined;
-      const tracker = heldBack.get(tenantId) ?? others;
-      if (!reading.has(tracker) || tracker.wantedOffset > offset) return undefined;
-      if (!full.includes(tracker)) return tracker;
-      reading.delete(tracker);
-      return undefined;
-    };
+    const { topic } = this;
     const soleTenant = topic.tenantOfRecord?.(value);
-    const isWanted = soleTenant ? readerOf(soleTenant) : [...reading].some((own) => own.wantedOffset <= offset);
-    if (!isWanted) return;
+    if (soleTenant && !readerOf(offset, soleTenant)) return;
 
     let items: T[];
     try {
       items = record.decode();
     } catch (error) {
       const position = positionOf(offset, 0);
-      if (readerOf(soleTenant)?.noteRead(position, value.length, soleTenant))
+      if (readerOf(offset, soleTenant)?.noteRead(position, value.length, soleTenant))
         taken.unreadable.push({ value, position, error });
       return;
     }
@@ -225,7 +239,7 @@ export class PartitionProgress<T> {
       const [position, tenantId] = [positionOf(offset, index), soleTenant ?? topic.tenantOf?.(item)];
       // A body that items share counts for each, since each will need a copy.
       const bytes = Math.max(bytesEach, topic.bytesOf?.(item) ?? 0);
-      if (readerOf(tenantId)?.noteRead(position, bytes, tenantId, item)) taken.jobs.push({ item, position });
+      if (readerOf(offset, tenantId)?.noteRead(position, bytes, tenantId, item)) taken.jobs.push({ item, position });
     });
   }
 
@@ -256,7 +270,7 @@ export class PartitionProgress<T> {
     return Math.max(count / window.items, bytes / window.bytes);
   }
 
-  /** The held-back tenants share one more window equally. */
+  /** A share is an equal part of one more window. */
   private partOfShare(own: OffsetTracker): number {
     return this.partOfWindow(own) * this.heldBack.size;
   }
