@@ -7,8 +7,14 @@ import { message } from './system/message';
 import { usePostern } from './system/postern';
 import { until } from './system/until';
 
-const CAP = 40;
-const postern = usePostern({ env: { POSTERN_MAX_PER_TENANT: String(CAP), POSTERN_MAX_STORED_CALLS_MB: '1' } });
+const [CAP, CHANGES] = [40, 250];
+const postern = usePostern({
+  env: {
+    POSTERN_MAX_PER_TENANT: String(CAP),
+    POSTERN_MAX_STORED_CALLS_MB: '1',
+    POSTERN_MAX_CHANGES_PER_DAY: String(CHANGES),
+  },
+});
 beforeAll(() => postern.dns.break('hangs.test', 'silence'));
 
 const times = <T>(count: number, make: (index: number) => T) => Array.from({ length: count }, (_, at) => make(at));
@@ -62,20 +68,49 @@ test("a tenant's stored answers stop at the cap, while its repeats, its mail and
   await postern.operator.actingOn(full.id).post('/v1/api-keys', { name: 'Key' }, keyed('operator'));
 });
 
+test("a tenant's changes stop at the limit, lose no audit entry, and leave it able to erase and revoke", async () => {
+  const [full, other] = [await postern.tenant(), await postern.tenant()];
+  const [key, session] = [await full.post('/v1/api-keys', { name: 'Stolen' }), await full.post('/v1/portal-sessions')];
+  const { id } = await full.post('/v1/webhooks', { url: 'https://receiver.test/hook' });
+  const pause = `/v1/webhooks/${id}/pause`;
+  const receiving = await full.webhook({ event_types: ['inbound.received'] });
+  const email = await full.post(`${EMAILS}?to=in@${full.domain}`, message());
+  const [delivery] = await full.deliveries(`status=delivered&webhook_id=${receiving.id}`, 1);
+  const entries = async () => (await postern.sql('SELECT FROM audit WHERE tenant_id = $1', [full.id])).length;
+  const before = await postern.sql(`SELECT FROM audit WHERE tenant_id = $1 AND actor <> 'operator'`, [full.id]);
+  expect((await full.call('POST', '/v1/webhooks/unknown/pause')).status).toBe(404);
+  await Promise.all(times(CHANGES - before.length, () => full.post(pause)));
+  const atLimit = await entries();
+
+  expect(await full.call('POST', pause)).toMatchObject({
+    status: 429,
+    body: { detail: expect.stringContaining(`limit of ${CHANGES} changes`) },
+  });
+  await other.post('/v1/api-keys', { name: 'Key' });
+  await full.post(pause, undefined, { authorization: `Bearer ${session.token}` });
+  await postern.operator.actingOn(full.id).post(pause);
+  expect((await full.call('POST', `/v1/deliveries/${delivery.id}/replay`)).status).toBe(429);
+  await full.ok('DELETE', `${EMAILS}/${email.id}`);
+  await full.ok('DELETE', `/v1/api-keys/${key.id}`);
+  await full.ok('DELETE', `/v1/portal-sessions/${session.id}`);
+  expect(await entries()).toBe(atLimit + 5);
+});
+
 test("twelve tenants' slow queries leave connections for another's", async () => {
   const [quiet, ...busy] = await Promise.all(times(13, () => postern.tenant()));
-  const searches = [];
+  const reads = [];
+  const waiting = () => waitingFor('FROM emails WHERE tenant_id = $1 AND id');
   await whileHolding('LOCK emails', async () => {
     // The first gets four turns, the second two, and each of the others one.
     for (const [index, tenant] of busy.entries()) {
-      searches.push(...times(10, () => tenant.get(`${EMAILS}?q=invoice`)));
-      await until(async () => (await waitingFor('search_subject')) === (index === 0 ? 4 : 5 + index));
+      reads.push(...times(10, () => tenant.call('GET', `${EMAILS}/unknown`)));
+      await until(async () => (await waiting()) === (index === 0 ? 4 : 5 + index));
     }
     await quiet.post('/v1/api-keys', { name: 'Meanwhile' });
     expect((await quiet.get('/v1/api-keys')).data).toHaveLength(2);
-    expect(await waitingFor('search_subject')).toBe(16);
+    expect(await waiting()).toBe(16);
   });
-  expect(await Promise.all(searches)).toHaveLength(120);
+  expect(await Promise.all(reads)).toHaveLength(120);
 });
 
 test("one tenant's stalled uploads are bounded, hold up nobody else, and give their room back", async () => {

@@ -74,6 +74,11 @@ const behaviour = {
     .describe(
       'Age at which finished deliveries and their mail are deleted from Postgres and S3, and the log from Kafka. Give every service the same.',
     ),
+  max_changes_per_day: count(1, 1_000_000_000)
+    .default(1_000_000)
+    .describe(
+      'How many calls that change or replay something one tenant may make in a day, which bounds its audit trail. Deletions do not count. Admin reads it.',
+    ),
   max_per_tenant: count(1, 10_000_000)
     .default(10_000)
     .describe('How many webhooks, routes, API keys, domains and sources one tenant may have, of each. Admin reads it.'),

@@ -3,12 +3,13 @@ import { AuditTrail } from '@postern/api';
 import { AdminDatabaseModule } from '@postern/database';
 import { Audit } from './audit';
 import { AuditController } from './audit.controller';
+import { ChangeLimit } from './change-limit';
 
 @Global()
 @Module({
   imports: [AdminDatabaseModule],
   controllers: [AuditController],
-  providers: [Audit, { provide: AuditTrail, useExisting: Audit }],
+  providers: [Audit, ChangeLimit, { provide: AuditTrail, useExisting: Audit }],
   exports: [AuditTrail],
 })
 export class AuditModule {}

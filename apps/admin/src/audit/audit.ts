@@ -5,6 +5,7 @@ import { messageOf, nameSchemas, randomId, Refusal } from '@postern/domain';
 import { warnThrottled } from '@postern/runtime';
 import { z } from 'zod';
 import { type Page, pageFrom, type PageQuery, timestamp } from '../resources/paging';
+import { ChangeLimit } from './change-limit';
 
 export const auditView = z.object({
   id: z.string(),
@@ -28,19 +29,25 @@ const actorOf = ({ portal, keyId = 'operator' }: Caller) => (portal ? `portal:${
 /** Who changed or replayed what, and when. */
 @Injectable()
 export class Audit implements AuditTrail {
-  constructor(private readonly store: AuditStore) {}
+  constructor(
+    private readonly store: AuditStore,
+    private readonly limit: ChangeLimit,
+  ) {}
 
   /** The entry is written first, so that no crash can leave a change without one. A refusal takes it back. */
   async record<T>(call: AuditedCall, work: () => Promise<T>): Promise<T> {
     const { caller, via, action, isGlobal } = call;
+    this.limit.check(call);
     const id = randomId();
     const target_id = targetOf(call.id);
     const [tenant_id, actor] = [isGlobal ? null : caller.tenantId, actorOf(caller)];
     await this.store.begin({ id, created_at: new Date(), tenant_id, actor, via, action, target_id });
     const result = await work().catch(async (error: unknown) => {
       if (error instanceof Refusal) await this.store.delete(id).catch(warn);
+      else this.limit.count(call);
       throw error;
     });
+    this.limit.count(call);
     // A call that succeeded named something real, such as a tenant with an id of the platform's own.
     const named = typeof call.id === 'string' ? call.id.trim() : undefined;
     const made = targetOf((result as { id?: string } | undefined)?.id);
