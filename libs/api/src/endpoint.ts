@@ -48,6 +48,8 @@ interface EndpointOptions extends Allowances {
   idempotent?: boolean;
   /** Whether its answer has an ETag. That of every PATCH and PUT has, and their handlers call `checkExpected`. */
   etag?: boolean;
+  /** It may keep Postgres busy reading many rows, so busy tenants take turns at it. */
+  scans?: boolean;
   /** For the busiest routes. The handler gets the request alone, and no guard, pipe or interceptor runs. */
   direct?: boolean;
 }
@@ -75,7 +77,8 @@ function isForAllTenants(request: FastifyRequest): boolean {
   return tenantId === ALL_TENANTS || (jsonOf(request).value as { all_tenants?: unknown } | null)?.all_tenants === true;
 }
 
-const withinShare = WithinTenantShare((context) => context.switchToHttp().getRequest<FastifyRequest>().caller);
+const withinShare = (scans?: boolean) =>
+  WithinTenantShare((context) => context.switchToHttp().getRequest<FastifyRequest>().caller, scans);
 
 const audited = Audited((context) => {
   const request = context.switchToHttp().getRequest<FastifyRequest<{ Params: { id?: string; name?: string } }>>();
@@ -146,7 +149,7 @@ export function Endpoint(
     RequestMapping({ method: RequestMethod[method], path }),
     HttpCode(status),
     configure,
-    ...(access === 'read' || access === 'manage' ? [withinShare] : []),
+    ...(access === 'read' || access === 'manage' ? [withinShare(options.scans)] : []),
     ...(idempotent ? [honoursIdempotencyKey] : []),
     ...(isChange ? [audited] : []),
     ...(etag ? [UseInterceptors(sendsETag)] : []),

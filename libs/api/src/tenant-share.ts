@@ -10,6 +10,7 @@ import {
 import { FairLimiter, OverShare } from '@postern/domain';
 import { from, lastValueFrom, type Observable } from 'rxjs';
 import type { Caller } from './caller';
+import { ScanTurns } from './scan-turns';
 
 /** Together fewer than admin's pool has connections, so that a call that has its turn finds one free. */
 const [CALLS_AT_ONCE, RESERVED_CALLS] = [8, 10];
@@ -17,21 +18,30 @@ const MAX_WAITING_CALLS = 1000;
 
 type CallerOf = (context: ExecutionContext) => Caller;
 
-const CALLER_OF = Symbol('tenant share');
+interface Share {
+  callerOf: CallerOf;
+  scans: boolean;
+}
 
-/** Nest makes an interceptor for each module, and they all share this. */
+const SHARE = Symbol('tenant share');
+
+/** Nest makes an interceptor for each module, and they all share these. */
 const calls = new FairLimiter(CALLS_AT_ONCE, RESERVED_CALLS);
+const scanTurns = new ScanTurns();
 
 @Injectable()
 class TenantShareInterceptor implements NestInterceptor {
   intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
-    const { tenantId } = (Reflect.getMetadata(CALLER_OF, context.getHandler()) as CallerOf)(context);
-    if (calls.waitingOf(tenantId) >= MAX_WAITING_CALLS) throw new OverShare('1,000 calls');
-    return from(calls.run(tenantId, () => lastValueFrom(next.handle())));
+    const { callerOf, scans } = Reflect.getMetadata(SHARE, context.getHandler()) as Share;
+    const { tenantId } = callerOf(context);
+    if (calls.waitingOf(tenantId) + scanTurns.waitingOf(tenantId) >= MAX_WAITING_CALLS)
+      throw new OverShare('1,000 calls');
+    const call = () => calls.run(tenantId, () => lastValueFrom(next.handle()));
+    return from(scans ? scanTurns.run(tenantId, call) : call());
   }
 }
 
 /** Makes the call wait for its tenant's turn. Apply it before all other interceptors, since they query Postgres too. */
-export function WithinTenantShare(callerOf: CallerOf): MethodDecorator {
-  return applyDecorators(SetMetadata(CALLER_OF, callerOf), UseInterceptors(TenantShareInterceptor));
+export function WithinTenantShare(callerOf: CallerOf, scans = false): MethodDecorator {
+  return applyDecorators(SetMetadata(SHARE, { callerOf, scans }), UseInterceptors(TenantShareInterceptor));
 }

@@ -11,7 +11,7 @@ export const PACKAGE = 'postern.v1';
 export type Fields = Record<string, unknown>;
 
 /** A call that changes something must name the action that the audit trail records for the same call over HTTP. */
-type RpcOptions = Allowances & { maxBytes?: number; streams?: boolean } & (
+type RpcOptions = Allowances & { maxBytes?: number; streams?: boolean; scans?: boolean } & (
     { access: Exclude<Scope, 'manage'> } | { access: 'manage'; action: string }
   );
 
@@ -19,7 +19,7 @@ type RpcOptions = Allowances & { maxBytes?: number; streams?: boolean } & (
 export const declaredRpcs = new Map<string, RpcOptions>();
 export const callers = new WeakMap<Metadata, Caller>();
 
-const withinShare = WithinTenantShare((context) => callerOf(context.getArgByIndex(1)));
+const withinShare = (scans?: boolean) => WithinTenantShare((context) => callerOf(context.getArgByIndex(1)), scans);
 
 /** Declares an RPC for the server, the key check, idempotency and the audit trail. */
 export function Rpc(service: string, method: string, options: RpcOptions): MethodDecorator {
@@ -28,7 +28,7 @@ export function Rpc(service: string, method: string, options: RpcOptions): Metho
   return applyDecorators(
     GrpcMethod(service, method),
     UseFilters(new StatusFilter(path)),
-    ...(options.access === 'publish' || options.streams ? [] : [withinShare]),
+    ...(options.access === 'publish' || options.streams ? [] : [withinShare(options.scans)]),
     ...(options.access === 'manage' ? [idempotentAt(path), auditedAs(options.action)] : []),
   );
 }

@@ -18,6 +18,7 @@ export class ApprovalsController {
 
   @Endpoint('GET', 'held', {
     access: 'read',
+    scans: true,
     portal: true,
     summary: 'Count what the loop guard holds',
     answer: heldCounts,

@@ -25,12 +25,24 @@ export class DeliveriesController {
     private readonly payloads: Payloads,
   ) {}
 
-  @Endpoint('GET', '', { access: 'read', portal: true, summary: 'List deliveries', answer: pageOf(deliverySummary) })
+  @Endpoint('GET', '', {
+    access: 'read',
+    portal: true,
+    scans: true,
+    summary: 'List deliveries',
+    answer: pageOf(deliverySummary),
+  })
   list(@CurrentCaller() caller: Caller, @Query(deliveryQuery) query: DeliveryQuery) {
     return this.deliveries.list(caller, query);
   }
 
-  @Endpoint('GET', 'count', { access: 'read', portal: true, summary: 'Count deliveries', answer: deliveryCount })
+  @Endpoint('GET', 'count', {
+    access: 'read',
+    portal: true,
+    scans: true,
+    summary: 'Count deliveries',
+    answer: deliveryCount,
+  })
   count(@CurrentCaller() caller: Caller, @Query(deliveryFilter) filter: DeliveryFilter) {
     return this.deliveries.count(caller, filter);
   }

@@ -14,7 +14,7 @@ export class EmailsController {
     private readonly eraser: Eraser,
   ) {}
 
-  @Endpoint('GET', '', { access: 'read', summary: 'List or search emails', answer: pageOf(emailSummary) })
+  @Endpoint('GET', '', { access: 'read', scans: true, summary: 'List or search emails', answer: pageOf(emailSummary) })
   list(@CurrentCaller() { tenantId }: Caller, @Query(emailQuery) query: EmailQuery) {
     return this.emails.list(tenantId, query);
   }

@@ -12,7 +12,13 @@ import { StoredEvents } from './stored-events';
 export class StoredEventsController {
   constructor(private readonly events: StoredEvents) {}
 
-  @Endpoint('GET', '', { access: 'read', portal: true, summary: 'List events', answer: pageOf(eventSummary) })
+  @Endpoint('GET', '', {
+    access: 'read',
+    portal: true,
+    scans: true,
+    summary: 'List events',
+    answer: pageOf(eventSummary),
+  })
   list(@CurrentCaller() caller: Caller, @Query(eventQuery) query: EventQuery) {
     return this.events.list(caller, query);
   }

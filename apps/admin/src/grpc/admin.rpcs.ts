@@ -68,7 +68,7 @@ export class AdminRpcs {
     return asJson(this.deliveries.get(callerOf(metadata), idOf(id)));
   }
 
-  @Rpc(SERVICE, 'ListDeliveries', { access: 'read', portal: true })
+  @Rpc(SERVICE, 'ListDeliveries', { access: 'read', portal: true, scans: true })
   listDeliveries(fields: Fields, metadata: Metadata) {
     return asJson(this.deliveries.list(callerOf(metadata), validate(deliveryQuery, given(fields))));
   }
@@ -78,7 +78,7 @@ export class AdminRpcs {
     return asJson(this.events.get(callerOf(metadata), idOf(id)));
   }
 
-  @Rpc(SERVICE, 'ListEvents', { access: 'read', portal: true })
+  @Rpc(SERVICE, 'ListEvents', { access: 'read', portal: true, scans: true })
   listEvents(fields: Fields, metadata: Metadata) {
     return asJson(this.events.list(callerOf(metadata), validate(eventQuery, given(fields))));
   }

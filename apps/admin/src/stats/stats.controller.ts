@@ -8,7 +8,12 @@ import { Stats, type StatsQuery, statsQuery, statsView } from './stats';
 export class StatsController {
   constructor(private readonly stats: Stats) {}
 
-  @Endpoint('GET', '', { access: 'read', summary: 'Counts, failure rate and latency over time', answer: statsView })
+  @Endpoint('GET', '', {
+    access: 'read',
+    scans: true,
+    summary: 'Counts, failure rate and latency over time',
+    answer: statsView,
+  })
   get(@CurrentCaller() { tenantId }: Caller, @Query(statsQuery) query: StatsQuery) {
     return this.stats.get(tenantId, query);
   }

@@ -1,0 +1,54 @@
+import { FairLimiter, SECOND } from '@postern/domain';
+import { WorkRates } from '@postern/runtime';
+
+/** A scan keeps one of Postgres's cores busy. One tenant gets one of these turns. */
+const TURNS = 2;
+/** A scan that takes longer goes on, but gives up its turn, so that scans which hang stop no others. */
+export const TURN_MS = SECOND;
+/** A tenant counts as quiet while its scans take less than this part of the time, beyond a first burst. */
+const [QUIET_SHARE, BURST_MS] = [0.1, 100];
+
+/**
+ * Keeps busy tenants' scans from taking all of Postgres's processor time. A scan is a call that may read many rows, such
+ * as a search. A quiet tenant's only scan starts at once, and all others take turns.
+ */
+export class ScanTurns {
+  private readonly turns = new FairLimiter(TURNS);
+  private readonly rates = new WorkRates(QUIET_SHARE, BURST_MS);
+  private readonly withoutTurn = new Set<string>();
+
+  waitingOf(tenantId: string): number {
+    return this.turns.waitingOf(tenantId);
+  }
+
+  run<T>(tenantId: string, scan: () => Promise<T>): Promise<T> {
+    if (this.withoutTurn.has(tenantId) || this.rates.waitMs(tenantId) > 0) return this.inTurn(tenantId, scan);
+    this.withoutTurn.add(tenantId);
+    return this.timed(tenantId, scan).finally(() => this.withoutTurn.delete(tenantId));
+  }
+
+  private inTurn<T>(tenantId: string, scan: () => Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const turn = (end: () => void) => {
+        const timer = setTimeout(end, TURN_MS);
+        void this.timed(tenantId, scan)
+          .then(resolve, reject)
+          .finally(() => {
+            clearTimeout(timer);
+            end();
+          });
+      };
+      void this.turns.run(tenantId, () => new Promise<void>(turn));
+    });
+  }
+
+  /** One slow scan counts only as long as a turn, so that its tenant is soon quiet again. */
+  private async timed<T>(tenantId: string, scan: () => Promise<T>): Promise<T> {
+    const started = performance.now();
+    try {
+      return await scan();
+    } finally {
+      this.rates.spend(tenantId, Math.min(performance.now() - started, TURN_MS));
+    }
+  }
+}
