@@ -159,6 +159,30 @@ test('what is old and finished goes, and what is young, unfinished or still need
   expect((await waiting.fetch('GET', `${EMAILS}/${held}/raw`)).status).toBe(200);
 });
 
+test('an expired event stays for its backfill or replay, also if that does not know its day', async () => {
+  const tenant = await postern.tenant();
+  const types = ['backfilled', 'replayed', 'unknown', 'unneeded'];
+  const data = { text: 'Enough for a block. '.repeat(50) };
+  await tenant.webhook({ event_types: ['replayed'] });
+  const ids = await Promise.all(types.map((type) => tenant.publish(data, { event_type: type, idempotency_key: type })));
+  const [original] = await tenant.deliveries('status=delivered', 1);
+  await age(tenant, 9);
+  const { id } = await tenant.webhook({ event_types: ['backfilled', 'unknown'] });
+  await tenant.post(`/v1/webhooks/${id}/backfill`, { since: '2001-01-01' });
+  await tenant.post(`/v1/deliveries/${original.id}/replay`);
+  await tenant.deliveries('status=delivered', 4);
+  expect(
+    await postern.sql('SELECT FROM delivery_rows WHERE tenant_id = $1 AND event_day > 0', [tenant.id]),
+  ).toHaveLength(3);
+  await postern.sql(`UPDATE delivery_rows SET event_day = NULL WHERE event_type = 'unknown'`);
+
+  await runRetention();
+
+  const found = await Promise.all(ids.map((eventId) => tenant.call('GET', `/v1/events/${eventId}`)));
+  expect(found).toMatchObject([{ body: { data } }, { body: { data } }, { body: { data } }, { status: 404 }]);
+  expect(await totals()).toMatchObject({ old_periods: 0 });
+});
+
 test("old objects that no email owns go, but not a dead letter's, a stranger's or a new upload's", async () => {
   const tenant = await postern.tenant();
   const { s3, Bucket } = connectToS3();

@@ -35,7 +35,8 @@ export async function ageHistory(postern: Postern, tenantId: string, days: numbe
     DELETE FROM delivery_rows WHERE ${own};
     DELETE FROM event_rows WHERE ${own};
     DELETE FROM payload_blocks WHERE id IN (SELECT id FROM aged_blocks);
-    UPDATE aged_deliveries SET created_at = created_at - ${shift}, updated_at = updated_at - ${shift};
+    UPDATE aged_deliveries SET created_at = created_at - ${shift}, updated_at = updated_at - ${shift},
+      event_day = event_day - ${days};
     UPDATE aged_events SET created_at = created_at - ${shift};
     DO $$ DECLARE day int; BEGIN
       FOR day IN SELECT ${day} FROM aged_deliveries UNION SELECT ${day} FROM aged_events LOOP

@@ -39,7 +39,9 @@ const TABLES = `
     email_id ${ID},
     replay_of uuid,
     reason text,
-    attempts jsonb
+    attempts jsonb,
+    -- For a row that is apart, the day of its event. It is NULL if that was not stored when the row was written.
+    event_day int
   );
   -- A list of every status merges six short scans. So three indexes serve each filter, however rare its rows are.
   CREATE INDEX delivery_rows_of_tenant ON delivery_rows (tenant_id, status, ${SECOND});
@@ -49,7 +51,8 @@ const TABLES = `
   -- An event that is delivered at once is in none of these four.
   CREATE INDEX delivery_rows_of_email ON delivery_rows (email_id) WHERE email_id IS NOT NULL;
   CREATE INDEX delivery_rows_apart ON delivery_rows (coalesce(replay_of, event_id)) WHERE is_apart;
-  CREATE INDEX delivery_rows_apart_by_time ON delivery_rows (updated_at) WHERE is_apart;
+  CREATE INDEX delivery_rows_apart_by_day ON delivery_rows (coalesce(event_day, 0), coalesce(replay_of, event_id), updated_at)
+    WHERE is_apart AND email_id IS NULL;
   CREATE INDEX delivery_rows_late ON delivery_rows (id) WHERE rank < 253 OR updated_at - created_at > interval '1 hour';
 
   CREATE TABLE event_rows (

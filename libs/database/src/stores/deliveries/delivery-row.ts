@@ -92,7 +92,11 @@ function soleSuccessOf({ attempts, updated_at }: History): Attempt | undefined {
   return isSole && first.ended_at === updated_at ? first : undefined;
 }
 
-/** The columns of `delivery_rows`. A row that has outlived its period is apart from its event, wherever that is. */
+/** A row that has outlived its period is apart from its event, wherever that is. */
+export const isApart = (row: History, hasPeriod: boolean): boolean =>
+  !hasPeriod || Boolean(row.replay_of) || !(row.has_fixed_time || row.email_id);
+
+/** The columns of `delivery_rows`, except `event_day`. */
 const columnsOf = (hasPeriod: boolean): Record<string, Column<History>> => ({
   id: column.id((row) => row.id),
   event_id: column.id((row) => row.event_id),
@@ -103,7 +107,7 @@ const columnsOf = (hasPeriod: boolean): Record<string, Column<History>> => ({
   status_code: column.smallint((row) => soleSuccessOf(row)?.status_code),
   attempt_count: column.smallint((row) => row.attempt_count),
   rank: column.smallint((row) => row.rank),
-  is_apart: column.boolean((row) => !hasPeriod || Boolean(row.replay_of) || !(row.has_fixed_time || row.email_id)),
+  is_apart: column.boolean((row) => isApart(row, hasPeriod)),
   status: column.text((row) => row.status),
   tenant_id: column.text((row) => row.tenant_id),
   webhook_id: column.text((row) => row.webhook_id),

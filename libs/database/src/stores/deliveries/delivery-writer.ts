@@ -1,7 +1,7 @@
-import { type Answer, type History, isAnswerTo, mergeHistories, withAnswers } from '@postern/domain';
-import { copyOf, idsOf, IS_GIVEN } from '../../columns';
+import { type Answer, dayOf, type History, isAnswerTo, mergeHistories, withAnswers } from '@postern/domain';
+import { type Column, column, copyOf, idFrom, idsOf, IS_GIVEN } from '../../columns';
 import type { Session } from '../../database';
-import { groupBy, lockHistoryOf, OpenPeriods, tableOf } from '../history/periods';
+import { groupBy, lockHistoryOf, OpenPeriods, type Period, tableOf } from '../history/periods';
 import { StatsChanges } from '../stats-changes';
 import { keyArrays, OLD_DELIVERIES } from '../upgrade/old-tables';
 import {
@@ -9,6 +9,7 @@ import {
   COLUMNS_IN_PERIOD,
   historyOfRow,
   historyOfStoredRow,
+  isApart,
   type RowWithAttempts,
   type StoredRow,
 } from './delivery-row';
@@ -16,6 +17,10 @@ import {
 type Wanted = Pick<History, 'tenant_id' | 'id'> & Partial<Pick<History, 'has_fixed_time' | 'created_at'>>;
 
 const fixedTimeOf = ({ has_fixed_time, created_at }: Wanted) => (has_fixed_time ? created_at : undefined);
+
+const originOf = ({ replay_of, event_id }: History) => replay_of ?? event_id;
+
+const EVENT_TIMES = `SELECT id, extract(epoch FROM created_at)::float8 * 1000 AS at FROM event_rows WHERE ${IS_GIVEN}`;
 
 /**
  * Writes deliveries within one transaction. It takes their rows out, wherever they are, and inserts what they have become
@@ -66,10 +71,21 @@ export class DeliveryWriter {
     for (const [period, own] of await this.periods.group(rows, ({ created_at }) => created_at)) {
       // A webhook's rows go to the same few pages of the lists' indexes, which are then in the processor's cache.
       const sorted = ([] as History[]).concat(...groupBy(own, ({ webhook_id }) => webhook_id).values());
-      const columns = period ? COLUMNS_IN_PERIOD : COLUMNS_IN_PARENT;
+      const columns = await this.columnsFor(own, period);
       await this.session.query(...copyOf(tableOf('delivery_rows', period), sorted, columns));
     }
     await stats.note(this.session);
+  }
+
+  /** A row that is apart notes its event's day, so that retention finds the rows which need a day without reading the others. */
+  private async columnsFor(rows: History[], period: Period): Promise<Record<string, Column<History>>> {
+    const columns = period ? COLUMNS_IN_PERIOD : COLUMNS_IN_PARENT;
+    const apart = rows.filter((row) => isApart(row, period !== null) && !row.email_id);
+    if (apart.length === 0) return columns;
+    const ids = idsOf(apart.map((row) => ({ id: originOf(row) })));
+    const events = await this.session.query<{ id: string; at: number }>(EVENT_TIMES, [ids]);
+    const days = new Map(events.map(({ id, at }) => [idFrom('evt', id), dayOf(at)]));
+    return { ...columns, event_day: column.integer((row) => days.get(originOf(row))) };
   }
 
   /** Two writers at once can leave a delivery in two periods. Its rows then become one, also in the stats. */

@@ -1,6 +1,5 @@
 import { HOUR, MINUTE } from '@postern/domain';
 import { arraysOf, type Column, column, idFrom, IS_GIVEN, selectOf } from '../../columns';
-import type { Session } from '../../database';
 import { isFinished } from '../deliveries/delivery-row';
 import { type PayloadPlace, withPayloads } from '../events/payload-blocks';
 import { lockHistoryOf, tableOf, unlessInUse, writeHistory } from '../history/periods';
@@ -25,7 +24,16 @@ const isNeeded = (event: string) =>
 
 const CLOSE = `
   WITH closed AS (UPDATE periods SET is_closed = true WHERE to_timestamp(upper(days) * 86400.0) <= $1 AND NOT is_closed)
-  SELECT name FROM periods WHERE to_timestamp(upper(days) * 86400.0) <= $1 OR is_closed ORDER BY name`;
+  SELECT name, ARRAY(SELECT generate_series(lower(days), upper(days) - 1)) AS days FROM periods
+  WHERE to_timestamp(upper(days) * 86400.0) <= $1 OR is_closed ORDER BY name`;
+
+/** What the index holds for a delivery that does not know its event's day. It may need an event of any period. */
+const UNKNOWN_DAY = 0;
+
+interface ClosedPeriod {
+  name: string;
+  days: number[];
+}
 
 interface Staying {
   id: string;
@@ -37,19 +45,21 @@ type StayingEvent = Staying & Omit<PayloadPlace, 'body'>;
 const stayingDeliveries = (table: string) =>
   `SELECT id, tenant_id FROM ${table} WHERE ${IS_LATE} AND NOT (${IS_EXPIRED}) AND id > $2 ORDER BY id LIMIT ${BATCH}`;
 
+/** A delivery that was not apart was made on its event's day. */
 const moveDeliveries = (table: string) => `
   WITH moved AS (DELETE FROM ${table} WHERE ${IS_GIVEN} RETURNING *)
   INSERT INTO delivery_rows
   SELECT id, event_id, created_at, updated_at, next_attempt_at, duration_ms, status_code, attempt_count, rank, true, status,
-    tenant_id, webhook_id, event_type, answer, email_id, replay_of, reason, attempts
+    tenant_id, webhook_id, event_type, answer, email_id, replay_of, reason, attempts,
+    CASE WHEN is_apart OR email_id IS NOT NULL THEN event_day ELSE floor(extract(epoch FROM created_at) / 86400) END
   FROM moved`;
 
-/** It starts from the deliveries that are apart from their events, and that fit the condition. */
-const stayingEvents = (period: string, condition: string) => `
+/** It starts from the deliveries that are apart from an event of day `$2`, and were written since `$3`. Mail has no stored event. */
+const stayingEvents = (period: string) => `
   SELECT event.* FROM (
     SELECT DISTINCT coalesce(replay_of, event_id) AS origin FROM delivery_rows
-    WHERE is_apart AND ${condition} AND coalesce(replay_of, event_id) > $1
-      AND tableoid <> '${tableOf('delivery_rows', period)}'::regclass ORDER BY 1
+    WHERE is_apart AND email_id IS NULL AND coalesce(event_day, ${UNKNOWN_DAY}) = $2 AND coalesce(replay_of, event_id) > $1
+      AND updated_at >= $3 AND tableoid <> '${tableOf('delivery_rows', period)}'::regclass ORDER BY 1
   ) AS needed, LATERAL (
     SELECT id, tenant_id, block_id, block_start, size_bytes FROM ${tableOf('event_rows', period)} WHERE id = origin OFFSET 0
   ) AS event ORDER BY origin LIMIT ${BATCH}`;
@@ -80,14 +90,19 @@ const deleteEvents = (table: string, chosen: string) => `
   blocks AS (DELETE FROM payload_blocks WHERE id = ANY(ARRAY(SELECT DISTINCT block_id FROM gone)))
   SELECT '' AS at, id FROM gone ORDER BY id`;
 
-/** These two delete the next rows after the id `$2` that had outlived their period. */
+const NEXT_KEPT = 'tenant_id <> ALL($3) AND id > $2 ORDER BY id';
+
+/**
+ * These two delete the next rows after the id `$2` that had outlived their period. They leave the tenants in `$3` alone, since
+ * a late tenant's event may be here a moment before the deliveries that need it.
+ */
 const EXPIRE_KEPT = [
   `WITH gone AS (
     DELETE FROM ONLY delivery_rows WHERE id = ANY(ARRAY(
-      SELECT id FROM ONLY delivery_rows WHERE ${IS_EXPIRED} AND id > $2 ORDER BY id LIMIT ${BATCH}
+      SELECT id FROM ONLY delivery_rows WHERE ${IS_EXPIRED} AND ${NEXT_KEPT} LIMIT ${BATCH}
     )) RETURNING id
   ) SELECT '' AS at, id FROM gone ORDER BY id`,
-  deleteEvents('ONLY event_rows', `created_at < $1 AND NOT ${isNeeded('event.id')} AND id > $2 ORDER BY id`),
+  deleteEvents('ONLY event_rows', `created_at < $1 AND NOT ${isNeeded('event.id')} AND ${NEXT_KEPT}`),
 ];
 
 /** The start of the oldest period that is left, if keys from before it may still be there. */
@@ -106,10 +121,10 @@ export class HistoryExpiryStore extends Store {
   async expire(run: RetentionRun): Promise<void> {
     await this.deleteOfDeletedTenants(run);
     // Closing waits for the writes to the period that are under way. Later ones go to the parent tables.
-    const closed = await run.session.query<{ name: string }>(CLOSE, [new Date(run.horizon.getTime() - HOUR)]);
-    for (const { name } of closed) if (!(await this.drop(name, run))) break;
+    const closed = await run.session.query<ClosedPeriod>(CLOSE, [new Date(run.horizon.getTime() - HOUR)]);
+    for (const period of closed) if (!(await this.drop(period, run))) break;
     for (const sql of EXPIRE_KEPT)
-      await run.inBatches(([, id]) => run.session.query(sql, [run.horizon, id || FIRST_ID]));
+      await run.inBatches(([, id]) => run.session.query(sql, [run.horizon, id || FIRST_ID, [...run.lateTenants]]));
     await this.expireKeys(run);
   }
 
@@ -123,21 +138,22 @@ export class HistoryExpiryStore extends Store {
   }
 
   /** Moves out what must stay, and drops the rest. A closed period gets no new rows, but a replay may come to need one. */
-  private async drop(period: string, run: RetentionRun): Promise<boolean> {
+  private async drop({ name: period, days }: ClosedPeriod, run: RetentionRun): Promise<boolean> {
     const table = tableOf('delivery_rows', period);
     await this.moveAll(
       run,
       (after) => run.session.query<Staying>(stayingDeliveries(table), [run.horizon, after]),
-      (rows, session) => session.query(moveDeliveries(table), [rows.map(({ id }) => id)]),
+      (rows) => this.move(rows, moveDeliveries(table), [rows.map(({ id }) => id)]),
     );
     // The first search may take long. The second looks only at what was written since the run began.
-    const began = new Date(run.startedAt.getTime() - CLOCK_MARGIN_MS).toISOString();
-    for (const condition of ['true', `updated_at >= '${began}'`]) {
-      await this.moveAll(
-        run,
-        (after) => run.session.query<StayingEvent>(stayingEvents(period, condition), [after]),
-        (rows, session) => this.moveEvents(period, rows, session),
-      );
+    for (const since of ['-infinity', new Date(run.startedAt.getTime() - CLOCK_MARGIN_MS)]) {
+      for (const day of [...days, UNKNOWN_DAY]) {
+        await this.moveAll(
+          run,
+          (after) => run.session.query<StayingEvent>(stayingEvents(period), [after, day, since]),
+          (rows) => this.moveEvents(period, rows),
+        );
+      }
     }
     const tables = ['delivery_rows', 'event_rows', 'payload_blocks'].map((parent) => tableOf(parent, period));
     return unlessInUse(
@@ -147,33 +163,32 @@ export class HistoryExpiryStore extends Store {
     );
   }
 
-  /** The search for a batch holds no lock. Only the tenants whose rows it finds wait, while those are moved. */
   private async moveAll<Row extends Staying & { size_bytes?: number }>(
     run: RetentionRun,
     find: (after: string) => Promise<Row[]>,
-    move: (rows: Row[], session: Session) => Promise<unknown>,
+    move: (rows: Row[]) => Promise<void>,
   ): Promise<void> {
     for (let after: string | undefined = FIRST_ID; after;) {
       const rows: Row[] = await find(after);
       // A search that did not fill its batch has read to the end.
       after = rows[BATCH - 1]?.id;
-      while (rows.length > 0) {
-        const batch = rows.splice(0, countThatFits(rows));
-        await run.paced(() =>
-          writeHistory(this.database, async (session) => {
-            await lockHistoryOf(batch, session);
-            await move(batch, session);
-          }),
-        );
-      }
+      while (rows.length > 0) await run.paced(() => move(rows.splice(0, countThatFits(rows))));
     }
   }
 
-  /** Each takes its payload along. */
-  private async moveEvents(period: string, events: StayingEvent[], session: Session): Promise<void> {
+  /** Each takes its payload along. An event that is erased while the payloads are read has no row left to move. */
+  private async moveEvents(period: string, events: StayingEvent[]): Promise<void> {
     const rows = events.map((row) => ({ ...row, body: row.block_id ? null : Buffer.alloc(0) }));
-    const values = arraysOf(await withPayloads(rows, session), MOVED_EVENT);
-    await session.query(moveEvents(tableOf('event_rows', period)), values);
+    const values = arraysOf(await withPayloads(rows, this.database), MOVED_EVENT);
+    await this.move(events, moveEvents(tableOf('event_rows', period)), values);
+  }
+
+  /** Only the tenants of these rows wait, and only for this one statement. */
+  private move(rows: Staying[], sql: string, values: unknown[]): Promise<void> {
+    return writeHistory(this.database, async (session) => {
+      await lockHistoryOf(rows, session);
+      await session.query(sql, values);
+    });
   }
 
   /** Keys have no index by time, which every claim would pay for. Their table is read through once for each period. */
