@@ -43,6 +43,11 @@ test('a job replays what fitted when it started, and a second run skips what has
     eventIds.map((id, n) => [id, { n }]).sort(),
   );
   await Promise.all([counted(tenant, 'failed', 13), counted(tenant, 'delivered', 7)]);
+  expect((await tenant.get('/v1/deliveries/count?status=failed')).groups).toMatchObject([
+    { replay_status: 'delivered', count: 7 },
+    { replay_status: 'failed', count: 3 },
+    { replay_status: null, count: 3 },
+  ]);
 
   receiver.handle = () => 200;
   const second = await progress(tenant, await tenant.post('/v1/replays', { status: 'failed' }));

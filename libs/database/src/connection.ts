@@ -16,6 +16,9 @@ const LIMITS = `
 /** A server may be set to round a float8 to 15 digits, and the numbers of an idempotency key's claim have 16. */
 const EXACT_NUMBERS = 'SET extra_float_digits = 1';
 
+/** A query over many periods looks costly to the planner, and compiling it would take far longer than running it. */
+const NO_JIT = 'SET jit = off';
+
 export const ALLOW_LONG_WORK = 'SET lock_timeout = 0; SET statement_timeout = 0';
 
 const DESCRIBE = `
@@ -53,7 +56,7 @@ export class Connection extends Client {
     this.connection.on('parameterStatus', ({ parameterName, parameterValue }: Record<string, string>) => {
       if (parameterName === 'default_transaction_read_only' && parameterValue === 'on') void this.end();
     });
-    await this.query(`${LIMITS}; ${EXACT_NUMBERS}; SET statement_timeout = ${statementTimeoutMs}`);
+    await this.query(`${LIMITS}; ${EXACT_NUMBERS}; ${NO_JIT}; SET statement_timeout = ${statementTimeoutMs}`);
   }
 
   /** pg waits for the server to close its side, which a server that has gone never does. */

@@ -18,6 +18,11 @@ export type DeliveryFilter = Partial<
     }
 >;
 
+const COLUMNS = `${ROW}, origin`;
+
+/** A type with no more deliveries of one status is found through its own index, where a webhook's list may have millions. */
+const RARE_TYPE_ROWS = 250;
+
 /** SQL for the deliveries that fit a filter, in no order. With a limit, it may leave out those that are not on that page. */
 export function matching(
   tenantId: string,
@@ -30,13 +35,14 @@ export function matching(
   const type = event_type && `${parameters.add(event_type)}::text`;
   const email = email_id && `${parameters.add(email_id)}::text`;
   const statuses = `${parameters.add(status ? [status] : STATUSES)}::text[]`;
+  const range = inRange(filter, parameters);
   const conditions = [
     email && `email_id = ${email}`,
     withoutMail && `email_id IS NULL AND webhook_id <> ALL(${parameters.add(withoutMail.mailWebhooks)}::text[])`,
     withoutOthersNotices &&
       `(event_type <> ALL(${parameters.add([...NOTICES])}::text[])
         OR webhook_id IN (SELECT id FROM webhooks WHERE tenant_id = ${tenant} AND url_by_portal))`,
-    inRange(filter, parameters),
+    range,
   ];
   const fits = conditions.filter(Boolean).join(' AND ');
 
@@ -45,11 +51,25 @@ export function matching(
     : email && deliveriesOfEmails(`ARRAY[${email}]`);
   if (few) {
     const own = [`tenant_id = ${tenant}`, webhook && `webhook_id = ${webhook}`, type && `event_type = ${type}`, fits];
-    return `SELECT ${ROW} FROM ${few} AS found WHERE ${own.filter(Boolean).join(' AND ')} AND status = ANY(${statuses})`;
+    return `SELECT ${COLUMNS} FROM ${few} AS found WHERE ${own.filter(Boolean).join(' AND ')} AND status = ANY(${statuses})`;
   }
 
-  const scans = deliveriesWith(tenant, 'wanted', { webhook_id: webhook, event_type: type }).map(
-    (rows) => `(SELECT ${ROW} FROM ${rows} AND ${fits} ${limit ? newestSeconds(limit) : ''})`,
+  const scanEach = (lists: string, ...sources: string[]) => {
+    const scans = sources.map(
+      (rows) => `(SELECT ${COLUMNS} FROM ${rows} AND ${fits} ${limit ? newestSeconds(limit) : ''})`,
+    );
+    return `SELECT found.* FROM ${lists}, LATERAL (${scans.join(' UNION ALL ')}) AS found`;
+  };
+  const lists = `unnest(${statuses}) AS wanted`;
+  const [rows, oldRows] = deliveriesWith(tenant, 'wanted', { webhook_id: webhook, event_type: type });
+  if (!webhook || !type) return scanEach(lists, rows, oldRows);
+
+  const [ofType] = deliveriesWith(tenant, 'wanted', { event_type: type });
+  const isCommon = `EXISTS (SELECT FROM ${ofType} AND ${range} OFFSET ${RARE_TYPE_ROWS})`;
+  return scanEach(
+    `${lists}, LATERAL (SELECT ${isCommon} AS is_common OFFSET 0) AS choice`,
+    `${rows} AND is_common`,
+    `${ofType} AND webhook_id IS NOT DISTINCT FROM ${webhook} AND NOT is_common`,
+    oldRows,
   );
-  return `SELECT found.* FROM unnest(${statuses}) AS wanted, LATERAL (${scans.join(' UNION ALL ')}) AS found`;
 }

@@ -24,10 +24,22 @@ export function deliveriesOfEvent(tenant: string, eventId: string): string {
 export const deliveriesOfEmails = (emailIds: string): string =>
   either(undefined, DELIVERY_VIEWS, `email_id = ANY(${emailIds})`, `email_id = ANY(${emailIds})`);
 
-export function replaysOfEvent(eventId: string): string {
-  const condition = `is_apart AND origin = key_of(${eventId}) AND replay_of IS NOT NULL`;
-  return either(undefined, DELIVERY_VIEWS, condition, `replay_of = ${eventId}`);
-}
+const replaysOf = (keys: string, eventIds: string) =>
+  either(
+    undefined,
+    DELIVERY_VIEWS,
+    `is_apart AND origin = ${keys} AND replay_of IS NOT NULL`,
+    `replay_of = ${eventIds}`,
+  );
+
+export const replaysOfEvent = (eventId: string): string => replaysOf(`key_of(${eventId})`, eventId);
+
+/** The replays of the events that the rows of a table carry. It scans each period once, which is quicker than once for each row. */
+export const replaysOfAll = (table: string): string =>
+  replaysOf(
+    `ANY(ARRAY(SELECT origin FROM ${table} ORDER BY 1))`,
+    `ANY(ARRAY(SELECT coalesce(replay_of, event_id) FROM ${table}))`,
+  );
 
 /** An event that was routed again during the upgrade is in both views for a while. */
 export function eventWithId(tenant: string, id: string): string {

@@ -26,7 +26,7 @@ export const newestSeconds = (limit: number): string => `ORDER BY second DESC FE
 /** Reads a page. A planner that expects few rows in a range would read and sort all of them, so it must follow the index. */
 export function inIndexOrder<Row>(database: Database, sql: string, values: unknown[]): Promise<Row[]> {
   return database.transaction(async (session: Session) => {
-    await session.query('SET LOCAL enable_sort = off; SET LOCAL jit = off');
+    await session.query('SET LOCAL enable_sort = off');
     return session.query<Row>(sql, values);
   });
 }
