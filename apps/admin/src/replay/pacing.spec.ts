@@ -1,22 +1,30 @@
 import { REPLAY_PAGE_SIZE } from '@postern/database';
-import { nextStepSize } from './pacing';
+import { nextRoundSize, roundAfter, stepSizeOf } from './pacing';
 
 const webhook = { max_concurrency: 32, rate_limit: null, timeout_seconds: 15 };
 const after = (size, ms, tried = 8) => ({ size, ageMs: 300, watched: 8, tookMs: Array(tried).fill(ms) });
 const start = { size: 0, ageMs: 0, watched: 0, tookMs: [] };
 
-test('the first step is what the endpoint takes at once, or in a second', () => {
-  expect(nextStepSize(webhook, start)).toBe(32);
-  expect(nextStepSize({ ...webhook, rate_limit: 0.1 }, start)).toBe(1);
+test('the first round is what the endpoint takes at once, or in a second', () => {
+  expect(nextRoundSize(webhook, start)).toBe(32);
+  expect(nextRoundSize({ ...webhook, rate_limit: 0.1 }, start)).toBe(1);
 });
 
-test('steps grow for a quick endpoint and shrink for a slow one, within bounds', () => {
+test('rounds grow for a quick endpoint and shrink for a slow one, within bounds', () => {
   expect(
-    [after(100, 0), after(900, 10), after(100, 1000), after(100, 60_000)].map((last) => nextStepSize(webhook, last)),
+    [after(100, 0), after(900, 10), after(100, 1000), after(100, 60_000)].map((last) => nextRoundSize(webhook, last)),
   ).toEqual([400, REPLAY_PAGE_SIZE, 50, 32]);
 });
 
-test('nothing is queued while the last step is untried, unless it never will be', () => {
-  expect(nextStepSize(webhook, after(100, 10, 3))).toBe(0);
-  expect(nextStepSize(webhook, { ...after(100, 10, 0), ageMs: 60_000 })).toBe(32);
+test('nothing is queued while the last round is untried, unless it never will be', () => {
+  expect(nextRoundSize(webhook, after(100, 10, 3))).toBe(0);
+  expect(nextRoundSize(webhook, { ...after(100, 10, 0), ageMs: 60_000 })).toBe(32);
+});
+
+test('a round goes in small steps, keeps its tail through one that queues nothing, and ends with one that is cut short', () => {
+  const round = { round_size: 1000, round_left: 1000, tail: ['a'] };
+  const size = stepSizeOf(round);
+  expect(size).toBeLessThanOrEqual(100);
+  expect(roundAfter(round, size, [])).toEqual({ ...round, round_left: 1000 - size });
+  expect(roundAfter(round, 1, ['b'])).toEqual({ round_size: 1000, round_left: 0, tail: ['a', 'b'] });
 });

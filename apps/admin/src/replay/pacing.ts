@@ -1,12 +1,14 @@
-import { REPLAY_PAGE_SIZE } from '@postern/database';
+import { REPLAY_PAGE_SIZE, type Round } from '@postern/database';
 import { SECOND, type Webhook } from '@postern/domain';
 
-/** How many of a step's last deliveries are watched. A webhook's queue is in order, so they speak for the rest. */
-export const TAIL = 8;
-/** A step should take the endpoint about this long, which is then the longest that a live delivery waits behind it. */
-const STEP_MS = 500;
+/** How many of a round's last deliveries are watched. A webhook's queue is in order, so they speak for the rest. */
+const TAIL = 8;
+/** A round should take the endpoint about this long, which is then the longest that a live delivery waits behind it. */
+const ROUND_MS = 500;
+/** Each service handles a step's deliveries together, and live ones wait for that. */
+const MAX_STEP = 100;
 
-export interface LastStep {
+export interface LastRound {
   size: number;
   ageMs: number;
   watched: number;
@@ -16,8 +18,8 @@ export interface LastStep {
 
 type Limits = Pick<Webhook, 'max_concurrency' | 'rate_limit' | 'timeout_seconds'>;
 
-/** How many deliveries to queue now. It is none while the endpoint is still at the last step. */
-export function nextStepSize({ max_concurrency, rate_limit, timeout_seconds }: Limits, last: LastStep): number {
+/** How many deliveries the next round queues. It is none while the endpoint is still at the last round. */
+export function nextRoundSize({ max_concurrency, rate_limit, timeout_seconds }: Limits, last: LastRound): number {
   const most = Math.min(REPLAY_PAGE_SIZE, Math.ceil(rate_limit ?? Infinity));
   const least = Math.min(max_concurrency, most);
   if (last.watched === 0) return Math.min(Math.max(last.size, least), most);
@@ -25,7 +27,18 @@ export function nextStepSize({ max_concurrency, rate_limit, timeout_seconds }: L
     // What became a dead letter is never tried, and must not stop the job.
     return last.ageMs > (timeout_seconds + 30) * SECOND ? least : 0;
   }
-  const median = last.tookMs.toSorted((a, b) => a - b)[last.tookMs.length >> 1] ?? STEP_MS;
-  const factor = Math.min(STEP_MS / Math.max(median, 1), 4);
+  const median = last.tookMs.toSorted((a, b) => a - b)[last.tookMs.length >> 1] ?? ROUND_MS;
+  const factor = Math.min(ROUND_MS / Math.max(median, 1), 4);
   return Math.min(Math.max(Math.floor(last.size * factor), least), most);
+}
+
+export const stepSizeOf = ({ round_left }: Round): number => Math.min(round_left, MAX_STEP);
+
+/** The round after a step that covered this much of the selection. A step that was cut short, as by large payloads, ends it. */
+export function roundAfter(round: Round, covered: number, queuedIds: string[]): Round {
+  return {
+    round_size: round.round_size,
+    round_left: covered < stepSizeOf(round) ? 0 : round.round_left - covered,
+    tail: [...round.tail, ...queuedIds].slice(-TAIL),
+  };
 }

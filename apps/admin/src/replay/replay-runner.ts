@@ -1,19 +1,29 @@
 import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Catalog } from '@postern/catalog';
-import { BacklogStore, classify, DeliveryStore, EmailStore, ReplayJobStore, type ReplayStep } from '@postern/database';
+import {
+  BacklogStore,
+  classify,
+  DeliveryStore,
+  EmailStore,
+  ReplayJobStore,
+  type ReplayStep,
+  type Round,
+} from '@postern/database';
 import { deliveryId, derivedEventId, LastingFault, replayOf, SECOND, Unavailable, type Webhook } from '@postern/domain';
 import { DeadlineProducer } from '@postern/kafka';
 import { startDeliveries, type Writes } from '@postern/messages';
 import { repeatEvery, reportFault, sleep, Tasks, warnThrottled } from '@postern/runtime';
 import { BackfillSteps } from './backfill/backfill-steps';
 import { Originals } from './originals';
-import { nextStepSize, TAIL } from './pacing';
+import { nextRoundSize, roundAfter, stepSizeOf } from './pacing';
 import type { StepContent } from './step-content';
 
 const IDLE_MS = 500;
 const BUSY_MS = 50;
 /** A step mostly waits for Kafka, so a job over many webhooks gains from a few at once. */
 const STEPS_AT_ONCE = 3;
+/** After a step, its worker rests this many times as long. That leaves the time to live traffic, and more of it under load. */
+const REST_FACTOR = 2;
 
 /**
  * Queues the deliveries of running jobs, a step at a time. A step is counted only once Kafka has it. After a crash in
@@ -56,7 +66,11 @@ export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationSh
   }
 
   private async work(): Promise<void> {
-    while (!this.stopping.signal.aborted && (await this.jobs.withDueStep((step) => this.takeOrPostpone(step))));
+    for (let goesOn = true; goesOn;) {
+      const started = performance.now();
+      if (!(await this.jobs.withDueStep((step) => this.takeOrPostpone(step)))) return;
+      goesOn = await sleep(Math.min((performance.now() - started) * REST_FACTOR, IDLE_MS), this.stopping.signal);
+    }
   }
 
   /** A step that fails goes to the back of the queue, so that it holds up no other. */
@@ -75,11 +89,14 @@ export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationSh
     }
   }
 
-  private async sizeOf({ progress, session }: ReplayStep, webhook: Webhook): Promise<number> {
-    if (await this.backlog.hasOverdueRows(webhook.id, Date.now() - SECOND, session)) return 0;
-    const { tenant_id, tail, step_size, age_ms } = progress;
+  /** The round that is under way, or a new one. It gives nothing while the job must wait for the endpoint. */
+  private async roundOf({ progress, session }: ReplayStep, webhook: Webhook): Promise<Round | undefined> {
+    if (await this.backlog.hasOverdueRows(webhook.id, Date.now() - SECOND, session)) return undefined;
+    if (progress.round_left > 0) return progress;
+    const { tenant_id, tail, round_size, age_ms } = progress;
     const tookMs = await this.deliveries.timesUntilTried(tenant_id, tail, session);
-    return nextStepSize(webhook, { size: step_size, ageMs: age_ms, watched: tail.length, tookMs });
+    const size = nextRoundSize(webhook, { size: round_size, ageMs: age_ms, watched: tail.length, tookMs });
+    return size > 0 ? { round_size: size, round_left: size, tail: [] } : undefined;
   }
 
   private async take(step: ReplayStep): Promise<void> {
@@ -88,11 +105,12 @@ export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationSh
       () => this.catalog.webhooks.get(webhook_id),
       ({ tenant_id }) => tenant_id,
     );
-    if (!webhook) return step.advance({ queued: 0, skipped: total - position, size: 0, tail: [] });
+    if (!webhook) return step.advance({ queued: 0, skipped: total - position });
     if (kind === 'backfill' && total === 0) return this.backfills.select(step, webhook);
-    const size = await this.sizeOf(step, webhook);
-    if (size === 0) return step.postpone();
+    const round = await this.roundOf(step, webhook);
+    if (!round) return step.postpone();
 
+    const size = stepSizeOf(round);
     const content = await (kind === 'backfill'
       ? this.backfills.next(step, webhook, size)
       : this.nextReplays(step, size));
@@ -101,8 +119,8 @@ export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationSh
       startDeliveries(this.producer, event, [webhook_id], this.catalog.version, writes);
     await Promise.all(writes);
     const queued = content.events.length + content.sentBeforeCrash;
-    const tail = content.events.slice(-TAIL).map(({ id }) => deliveryId(id, webhook_id));
-    await step.advance({ queued, skipped: content.size - queued, size, tail });
+    const deliveryIds = content.events.map(({ id }) => deliveryId(id, webhook_id));
+    await step.advance({ queued, skipped: content.size - queued }, roundAfter(round, content.size, deliveryIds));
   }
 
   private async nextReplays(step: ReplayStep, size: number): Promise<StepContent> {

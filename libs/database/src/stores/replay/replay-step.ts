@@ -10,8 +10,19 @@ const MAX_BYTES = 8 * 1024 * 1024;
 
 export type JobKind = 'replay' | 'backfill';
 
+/** The steps that a job takes at a webhook before it waits for the endpoint. */
+export interface Round {
+  round_size: number;
+  /** How many more deliveries it queues. */
+  round_left: number;
+  /** The last deliveries that it has queued. */
+  tail: string[];
+}
+
+const NO_ROUND: Round = { round_size: 0, round_left: 0, tail: [] };
+
 /** How far a job has come with one webhook. */
-interface Progress {
+interface Progress extends Round {
   job_id: string;
   kind: JobKind;
   webhook_id: string;
@@ -20,9 +31,7 @@ interface Progress {
   by_portal: boolean;
   total: number;
   position: number;
-  step_size: number;
   age_ms: number;
-  tail: string[];
 }
 
 export type ReplaySource = Pick<DeliveryRow, 'webhook_id' | 'event_id' | 'email_id' | 'replay_of' | 'updated_at'>;
@@ -128,7 +137,7 @@ export class ReplayStep {
     // Selecting millions of events takes longer than other statements may.
     await this.session.query(`SET LOCAL statement_timeout = '5min'`);
     const [job] = await this.session.query<{ total: number }>(STORE_BACKFILL_SELECTION, values);
-    if (job?.total === 0) await this.advance({ queued: 0, skipped: 0, size: 0, tail: [] });
+    if (job?.total === 0) await this.advance({ queued: 0, skipped: 0 });
   }
 
   /** The longer it has waited, the less often it looks. */
@@ -137,11 +146,18 @@ export class ReplayStep {
     await this.write(`UPDATE replay_cursors SET due_at = now() + $3 * interval '1 ms' ${THIS_ROW}`, waitMs);
   }
 
-  async advance(done: { queued: number; skipped: number; size: number; tail: string[] }): Promise<void> {
+  async advance(done: { queued: number; skipped: number }, round = NO_ROUND): Promise<void> {
     const position = this.progress.position + done.queued + done.skipped;
-    const moved = 'position = $3, step_size = $4, tail = $5, stepped_at = now(), due_at = now()';
+    const moved = 'position = $3, round_size = $4, round_left = $5, tail = $6, stepped_at = now(), due_at = now()';
     if (position >= this.progress.total) await this.write(`DELETE FROM replay_cursors ${THIS_ROW}`);
-    else await this.write(`UPDATE replay_cursors SET ${moved} ${THIS_ROW}`, position, done.size, done.tail);
+    else
+      await this.write(
+        `UPDATE replay_cursors SET ${moved} ${THIS_ROW}`,
+        position,
+        round.round_size,
+        round.round_left,
+        round.tail,
+      );
     await this.session.query(COUNT, [this.progress.job_id, done.queued, done.skipped]);
   }
 
