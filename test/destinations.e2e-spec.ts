@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { Client as Postgres } from 'pg';
 import { Webhook } from 'standardwebhooks';
 import { KafkaServer } from './destinations/kafka-server';
 import { HttpServer, PollServer } from './destinations/own-servers';
@@ -13,7 +14,7 @@ import { SqsServer } from './destinations/sqs-server';
 import { receiver } from './egress/receivers';
 import { startTokenServer } from './egress/token-server';
 import { issueCertificate } from './production/authority';
-import { Client, EMAILS } from './system/client';
+import { Client, EMAILS, ROUTES } from './system/client';
 import { message } from './system/message';
 import { usePostern } from './system/postern';
 import { until } from './system/until';
@@ -320,6 +321,40 @@ describe('polling', () => {
     expect((await tenant.deliveries('status=delivered', 2)).map(({ id }) => id).sort()).toEqual(ids.slice(0, 2).sort());
     expect(await tenant.post(`${path}/ack`, { delivery_ids: ids })).toEqual({ acknowledged: [ids[2]] });
   });
+
+  test.each(['bounced', 'inbound.received'])(
+    'gives out no %s whose email was erased while it was being offered',
+    async (type) => {
+      const { tenant, webhook, path } = await withoutPoller({ event_types: [type] });
+      await tenant.post(ROUTES, { name: 'Bounces', match: { recipient: 'a@' }, actions: [{ type: 'lifecycle' }] });
+      const report = (name) =>
+        `From: MAILER-DAEMON@relay.test\nX-Failed-Recipients: ${name}@far.test\n\n<${name}@far.test>:\n550 No such user.\n`;
+      const send = async (name) => (await tenant.post(`${EMAILS}?to=a@${tenant.domain}`, report(name))).id;
+      await tenant.post(`${path}/pause`);
+      const erased = await send('erased');
+      const { id } = await tenant.delivery('status=held');
+
+      // The offer waits for this row, which has its key, and the erasure sees neither.
+      const brake = new Postgres(postern.env.POSTERN_DATABASE_URL);
+      await brake.connect();
+      try {
+        await brake.query(
+          `BEGIN; INSERT INTO poll_messages VALUES (0, now(), NULL, now(), false, '${webhook.id}', '${id}', '')`,
+        );
+        await tenant.post(`${path}/resume`);
+        const waiting = `SELECT FROM pg_stat_activity WHERE ${brake.processID} = ANY(pg_blocking_pids(pid))`;
+        await until(async () => (await postern.sql(waiting)).length > 0);
+        await until(() => tenant.ok('DELETE', `${EMAILS}/${erased}`).then(() => true));
+      } finally {
+        await brake.end();
+      }
+
+      const kept = await send('kept');
+      const { data } = await tenant.post(`${path}/poll`, { wait_seconds: 30 });
+      expect(data.map(({ body }) => body)).toEqual([expect.stringContaining(kept)]);
+      expect(await tenant.delivery('status=cancelled')).toMatchObject({ id, attempts: [] });
+    },
+  );
 
   test('leaves a delivery with its poller while the dispatcher restarts, and counts the acknowledgement', async () => {
     const { tenant, webhook, path } = await withoutPoller({ timeout_seconds: 120 });

@@ -4,7 +4,9 @@ import type { Credentials, Delivery, SendResult } from '@postern/domain';
 export interface SignedMessage {
   headers: Record<string, string>;
   body: Buffer;
-  delivery: Pick<Delivery, 'id' | 'tenant_id' | 'event_id' | 'event_type' | 'ordering_key' | 'email_id'>;
+  delivery: Pick<Delivery, 'id' | 'tenant_id' | 'event_id' | 'event_type' | 'ordering_key'>;
+  /** The email whose content it holds, as mail or as a lifecycle event. A message that waits must heed its erasure. */
+  emailId?: string;
   /** Whether it has a row in the backlog. Otherwise it holds up its partition in Kafka for as long as it waits. */
   isInBacklog?: boolean;
   /** Aborts when the dispatcher gives the delivery up to another. A message that has not left yet should then stay. */

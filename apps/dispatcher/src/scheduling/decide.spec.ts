@@ -14,12 +14,12 @@ const stateOf = (webhook) => ({
   bytesInFlight: 0,
 });
 
-test('a polled delivery is offered from memory once, unless it is mail, has a key or would overtake the backlog', () => {
+test('a polled delivery is offered from memory once, unless it has a key or would overtake the backlog', () => {
   const state = stateOf({ max_concurrency: 1, rate_limit: null, destination: { type: 'poll' } });
   const delivery = { source: 'kafka', item: { body: BODIES[0] } };
   const held = { action: 'hold', reason: 'poll' };
   expect(decide(state, delivery, 0)).toEqual({ action: 'send' });
-  for (const more of [{ wasRequeued: true }, { key: 'a' }, { item: { email_id: 'eml_1' } }])
+  for (const more of [{ wasRequeued: true }, { key: 'a' }])
     expect(decide(state, { ...delivery, ...more }, 0)).toEqual(held);
   expect(decide({ ...state, webhookBacklog: { mustQueue: true } }, delivery, 0)).toEqual(held);
 });

@@ -1,4 +1,4 @@
-import { type HoldReason, reportEmailIdOf, SECOND, type Webhook } from '@postern/domain';
+import { type HoldReason, SECOND, type Webhook } from '@postern/domain';
 import type { CircuitBreaker } from './circuit-breaker';
 import type { QueuedDelivery } from './queued-delivery';
 
@@ -67,13 +67,9 @@ export function noteEnd(state: SendState, delivery: Candidate): void {
   state.bytesInFlight -= bytesOf(delivery);
 }
 
-/**
- * A delivery is offered from memory once, for a moment. A poller that did not take it then may not come for days.
- * Mail and its reports are never offered from memory, because an erasure finds their offers through the backlog.
- */
-function isPolledFromBacklog({ webhookBacklog }: SendState, { key, item, wasRequeued }: Candidate): boolean {
-  if (wasRequeued || webhookBacklog.mustQueue || key !== undefined) return true;
-  return (item.email_id ?? reportEmailIdOf(item.replay_of ?? item.event_id, item.event_type, item.body)) !== undefined;
+/** A delivery is offered from memory once, for a moment. A poller that did not take it then may not come for days. */
+function isPolledFromBacklog({ webhookBacklog }: SendState, { key, wasRequeued }: Candidate): boolean {
+  return wasRequeued === true || webhookBacklog.mustQueue || key !== undefined;
 }
 
 const hold = (reason: HoldReason): SendDecision => ({ action: 'hold', reason });

@@ -20,6 +20,7 @@ import { DeliveryRecorder } from './delivery-recorder';
 import { EmailErased, Erasures } from './erasures';
 
 const STALE_MS = 10 * SECOND;
+const RECHECK_MS = 100;
 const USER_AGENT = `Postern/${VERSION}`;
 
 /** Makes one attempt at a delivery. The download URLs and the signature are new each time. */
@@ -48,7 +49,8 @@ export class AttemptSender {
       let now = Date.now();
       const rendered = this.bodies.render(delivery, webhook, now, queued.partition.signal);
       const body = rendered instanceof Promise ? await rendered : rendered;
-      // An expression may wait long for its turn, and a signature must be fresh.
+      // An expression may wait long for its turn. The email may be erased meanwhile, and a signature must be fresh.
+      if (emailId && Date.now() - now > RECHECK_MS) await this.erasures.check(delivery.tenant_id, emailId);
       if (body !== rendered && Date.now() - now > STALE_MS) now = Date.now();
       const credentials = this.vault.open(webhook);
       const span = tracing.spans?.attempt(delivery);
@@ -61,6 +63,7 @@ export class AttemptSender {
         headers,
         body,
         delivery,
+        emailId,
         isInBacklog: queued.source === 'backlog',
         signal: queued.partition.signal,
       };

@@ -18,7 +18,8 @@ const TABLE = `
     delivery_id text COLLATE "C",
     -- Who waits for the outcome. It is new each time that a dispatcher takes over a partition.
     owner text NOT NULL,
-    email_id text,
+    -- The email that it delivers, or that its lifecycle event was derived from.
+    email_id text COLLATE "C",
     -- The JSON that a poller gets. NULL once it is polled or withdrawn.
     message bytea,
     PRIMARY KEY (webhook_id, delivery_id)
@@ -48,7 +49,7 @@ const TAKE = `
     all_bytes bigint := 0;
   BEGIN
     FOR n IN 1 .. cardinality(webhook_ids) LOOP
-      SELECT date_trunc('milliseconds', updated_at) AS updated_at, timeout_seconds INTO webhook
+      SELECT date_trunc('milliseconds', updated_at) AS updated_at, timeout_seconds, tenant_id INTO webhook
       FROM webhooks WHERE id = webhook_ids[n] AND NOT paused;
       CONTINUE WHEN NOT FOUND;
 
@@ -56,11 +57,11 @@ const TAKE = `
         SELECT ctid, size, sum(size) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) - size AS bytes_before FROM (
           SELECT ctid, position, octet_length(message) AS size FROM poll_messages AS offer
           WHERE webhook_id = webhook_ids[n] AND message IS NOT NULL AND ends_at > now() - interval '2 s'
-            -- These find an offer that was on its way while the trigger withdrew the others.
+            -- These find an offer that was on its way while a change or an erasure withdrew the others.
             AND webhook_updated_at = webhook.updated_at
             AND (email_id IS NULL OR (
-              SELECT true FROM backlog WHERE delivery->>'email_id' = offer.email_id AND body <> '' LIMIT 1
-            ))
+              SELECT erasure FROM emails WHERE tenant_id = webhook.tenant_id AND id = offer.email_id
+            ) IS NULL)
           ORDER BY position LIMIT limits[n] FOR UPDATE SKIP LOCKED
         ) AS free
       ) AS sized WHERE bytes_before < max_bytes;
@@ -120,7 +121,7 @@ const COLLECT = `
     FROM ended GROUP BY webhook_id, acknowledged, held;
   END $$`;
 
-/** A pause, a new secret, an erasure or a deletion must reach the messages that are signed and not yet polled. */
+/** A pause, a new secret, a cancellation or a deletion must reach the messages that are signed and not yet polled. */
 const WITHDRAW = `
   CREATE FUNCTION withdraw_poll_messages() RETURNS trigger ${BY_INDEX} AS $$
   BEGIN

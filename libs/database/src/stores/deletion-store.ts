@@ -4,6 +4,7 @@ import { BacklogStore } from './backlog-store';
 import { DeliveryStore } from './deliveries/delivery-store';
 import { type EmailKey, EmailStore } from './emails/email-store';
 import { eraseEvents } from './events/event-erasure';
+import { PollStore } from './poll-store';
 import type { RetentionRun } from './retention/retention-run';
 import { Store } from './store';
 
@@ -29,6 +30,7 @@ export class DeletionStore extends Store {
     private readonly deliveries: DeliveryStore,
     private readonly backlog: BacklogStore,
     private readonly emails: EmailStore,
+    private readonly polls: PollStore,
   ) {
     super(database);
   }
@@ -45,12 +47,13 @@ export class DeletionStore extends Store {
       WHERE CASE WHEN erasure IS NOT NULL THEN json_array_length(email->'event_ids') > 0 END`);
   }
 
-  /** Removes erased emails' lifecycle events, and of both the bodies in the backlog and the answers, which may quote them. */
+  /** Removes erased emails' lifecycle events, and of both the waiting bodies and the answers, which may quote them. */
   async eraseCopies(emails: EmailKey[], session?: Session): Promise<void> {
     if (!session) return this.database.transaction((session) => this.eraseCopies(emails, session));
     const emailIds = emails.map(({ id }) => id);
     await this.deliveries.eraseAnswersOfEmails(emails, session);
     await this.backlog.eraseEmails(emailIds, session);
+    await this.polls.eraseEmails(emailIds, session);
     const events = await this.emails.erasedEventsOf(emails, session);
     if (events.length === 0) return;
     await eraseEvents(events, session);

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import type { Session } from '../database';
 import { withBodies } from '../rows';
 import type { RetentionRun } from './retention/retention-run';
 import { Store } from './store';
@@ -11,6 +12,7 @@ export interface PollOwner {
 
 export interface PollOffer extends PollOwner {
   delivery_id: string;
+  /** The email whose erasure ends the offer. */
   email_id?: string;
   /** Pollers get the lowest first. */
   position: number;
@@ -54,19 +56,15 @@ const ID = /^[\w-]+$/;
 
 /**
  * A message that a poller holds stays with that poller, and only gets its new owner. Rows are locked in the order of the
- * key, as acknowledgements lock them. Mail that was erased on its way here is not stored.
+ * key, as acknowledgements lock them.
  */
 const OFFER = `
   WITH offered AS (
     INSERT INTO poll_messages AS old (webhook_id, delivery_id, owner, position, webhook_updated_at, email_id, ends_at, message)
     SELECT webhook_id, delivery_id, owner, position, timestamptz 'epoch' + webhook_updated_ms * interval '1 ms', email_id,
-      CASE WHEN is_erased THEN '-infinity' ELSE now() + wait_ms * interval '1 ms' END,
-      CASE WHEN NOT is_erased THEN substring($2::bytea FROM start FOR size) END
+      now() + wait_ms * interval '1 ms', substring($2::bytea FROM start FOR size)
     FROM (
-      SELECT *, email_id IS NOT NULL AND (
-        SELECT true FROM backlog WHERE delivery->>'email_id' = given.email_id AND body <> '' LIMIT 1
-      ) IS NULL AS is_erased
-      FROM json_to_recordset($1) AS given (
+      SELECT * FROM json_to_recordset($1) AS given (
         webhook_id text, delivery_id text, owner text, position bigint, webhook_updated_ms bigint, email_id text,
         wait_ms int, start int, size int
       ) ORDER BY webhook_id COLLATE "C", delivery_id COLLATE "C"
@@ -83,6 +81,11 @@ const OFFER = `
 const WITHDRAW = `
   DELETE FROM poll_messages WHERE ctid = ANY(ARRAY(
     SELECT ctid FROM poll_messages WHERE webhook_id = ANY($2) AND owner = $1 AND polled_at IS NULL FOR UPDATE SKIP LOCKED
+  ))`;
+
+const ERASE = `
+  UPDATE poll_messages SET ends_at = '-infinity', message = NULL WHERE ctid = ANY(ARRAY(
+    SELECT ctid FROM poll_messages WHERE email_id = ANY($1) AND message IS NOT NULL FOR UPDATE SKIP LOCKED
   ))`;
 
 /**
@@ -146,6 +149,11 @@ export class PollStore extends Store {
   /** Removes the owner's offers. What a poller has taken stays, for the dispatcher that offers it next. */
   async withdraw(owner: string, webhookIds: string[]): Promise<void> {
     await this.database.query(WITHDRAW, [owner, webhookIds]);
+  }
+
+  /** Empties and ends the offers of erased emails. No poller can take one that this misses, and a later call finds it. */
+  async eraseEmails(emailIds: string[], session: Session): Promise<void> {
+    await session.query(ERASE, [emailIds]);
   }
 
   /** Resolves when the connection ends or the signal aborts. `onListening` may look for what it has missed. */

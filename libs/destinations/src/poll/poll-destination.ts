@@ -72,7 +72,7 @@ export class PollDestination implements Destination<PollTarget> {
 
   private offer(
     target: PollTarget & SendLimits,
-    { headers, body, delivery, isInBacklog, signal }: SignedMessage,
+    { headers, body, delivery, emailId, isInBacklog, signal }: SignedMessage,
   ): Offer {
     const waitMs = isInBacklog ? OFFER_MS : FIRST_OFFER_MS;
     const own = this.offersOf(target.id, signal);
@@ -80,7 +80,7 @@ export class PollDestination implements Destination<PollTarget> {
     const row: PollOffer = {
       webhook_id: target.id,
       delivery_id: delivery.id,
-      email_id: delivery.email_id,
+      email_id: emailId,
       owner: own.owner,
       position: this.position++,
       webhook_updated_ms: target.updated_at.getTime(),
