@@ -13,12 +13,15 @@ import {
 import { loadHeaderFields } from '@postern/mail';
 import { ObjectStore, rawKey } from '@postern/storage';
 import pLimit from 'p-limit';
+import { LastingDecisions, type Outcome } from './lasting-decisions';
 
 const READS_AT_ONCE = 8;
 
 /** Routes stored mail again, by today's routes, for one webhook. */
 @Injectable()
 export class BackfillMail {
+  private readonly decisions = new LastingDecisions();
+
   constructor(
     private readonly catalog: Catalog,
     private readonly emails: EmailStore,
@@ -30,10 +33,12 @@ export class BackfillMail {
     await this.emails.touch(webhook.tenant_id, ids, session);
     const rows = await this.emails.findMany(webhook.tenant_id, ids, session);
     const limit = pLimit(READS_AT_ONCE);
-    const decided = await Promise.all(rows.map((row) => limit(async () => ({ row, ...(await this.decide(row)) }))));
+    const decided = await this.decisions.of(rows, this.catalog.routing(webhook.tenant_id), (row) =>
+      limit(() => this.decide(row)),
+    );
 
     const events = new Map<string, Deliverable>();
-    for (const { row, matches, unblocked: to } of decided) {
+    for (const { email: row, matches, unblocked: to } of decided) {
       const match = matches.find(({ webhook_id }) => webhook_id === webhook.id);
       if (!match) continue;
       // A replay finds the event's id and idempotency key through the email's matches.
@@ -51,13 +56,15 @@ export class BackfillMail {
   }
 
   /** The raw message is read only if a route needs it. */
-  private async decide(row: EmailRow) {
+  private async decide(row: EmailRow): Promise<Outcome> {
     const { envelope } = row.email;
     const decideWith = (fields: MessageFacts['fields']) =>
       this.catalog.routing(row.tenant_id).decide(envelope.to, factsOf(envelope.from, { ...row.email, fields }));
-    const decision = await decideWith([]);
-    if (!needsRawHeader(decision)) return decision;
-    const { readHeaderFields } = await loadHeaderFields();
-    return decideWith(await readHeaderFields((await this.objects.open(rawKey(row))).content));
+    let decision = await decideWith([]);
+    if (needsRawHeader(decision)) {
+      const { readHeaderFields } = await loadHeaderFields();
+      decision = await decideWith(await readHeaderFields((await this.objects.open(rawKey(row))).content));
+    }
+    return { matches: decision.matches, unblocked: decision.unblocked };
   }
 }
