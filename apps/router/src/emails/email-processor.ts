@@ -9,13 +9,17 @@ import {
   type StoredEmail,
   wholeSeconds,
 } from '@postern/domain';
-import { MailReader } from '@postern/mail';
+import { MailReader, type ReadResult } from '@postern/mail';
 import { attachmentKey, ObjectStore, rawKey, textKey } from '@postern/storage';
 import pLimit from 'p-limit';
 
 /** A message with a thousand parts must not take a thousand connections. */
 const PUTS_AT_ONCE = 4;
 const MAX_KEPT_ROUTES = 100;
+/** In characters. Patterns read whole values, so anyone who pads a header beyond this can make them slow. */
+const LONG_HEADER = 32 * 1024;
+
+type Content = Omit<ReadResult, 'attachments' | 'textJson'> & Pick<Email, 'attachments'>;
 
 /** Reads a message, stores its parts, and decides where it goes. The caller confirms the catalog first. */
 @Injectable()
@@ -26,10 +30,11 @@ export class EmailProcessor {
     private readonly catalog: Catalog,
   ) {}
 
-  async process(accepted: AcceptedEmail, signal: AbortSignal): Promise<StoredEmail> {
-    const { id, tenant_id, nonce, from, to, ip, helo, spf, stored } = accepted;
+  /** What it gives holds none of the message's parts. For a long header that it may not take, it stores and gives nothing. */
+  async readAndStore(accepted: AcceptedEmail, takesLongHeader: boolean): Promise<Content | undefined> {
+    const { id, tenant_id, from, to, ip, helo, spf, stored } = accepted;
     const raw = stored ? await this.store.read(rawKey(accepted)) : accepted.body;
-    const reading = await this.reader.read({
+    const { attachments, textJson, ...reading } = await this.reader.read({
       raw,
       from,
       to,
@@ -39,17 +44,23 @@ export class EmailProcessor {
       receivedAt: accepted.accepted_at,
       tenantId: tenant_id,
     });
-    const files = reading.attachments.map((attachment, index) => ({
+    const headerLength = reading.fields.reduce((sum, [, value]) => sum + value.length, 0);
+    if (headerLength > LONG_HEADER && !takesLongHeader) return undefined;
+    const files = attachments.map((attachment, index) => ({
       id: derivedId('attachment', id, index),
       ...attachment,
     }));
 
     const objects = new Map(files.map((file) => [attachmentKey(accepted, file.id), file.content]));
-    if (reading.textJson) objects.set(textKey(accepted), reading.textJson);
+    if (textJson) objects.set(textKey(accepted), textJson);
     if (!stored) objects.set(rawKey(accepted), accepted.body);
     const limit = pLimit(PUTS_AT_ONCE);
     await Promise.all([...objects].map(([key, body]) => limit(() => this.store.put(key, body))));
+    return { ...reading, attachments: files.map(({ content, ...attachment }) => attachment) };
+  }
 
+  async route(accepted: AcceptedEmail, reading: Content, signal: AbortSignal): Promise<StoredEmail> {
+    const { id, tenant_id, nonce, from, to } = accepted;
     const { results, matches, lifecycle, unblocked } = await this.catalog
       .routing(tenant_id)
       .decide(to, factsOf(from, reading), signal);
@@ -64,7 +75,7 @@ export class EmailProcessor {
       envelope: { from, to: shown, tag: shown.map((address) => parseAddress(address).tag).find(Boolean) },
       headers: reading.headers,
       body: reading.body,
-      attachments: files.map(({ content, ...attachment }) => attachment),
+      attachments: reading.attachments,
       authentication: reading.authentication,
       spam: reading.spam,
       source: reading.source,

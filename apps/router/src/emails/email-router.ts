@@ -22,15 +22,18 @@ const MIB = 1024 * 1024;
 @Injectable()
 export class EmailRouter {
   /**
-   * Each size has its own limit, which bounds memory and lets small mail pass large. Most of the work is waiting, also
-   * for DNS that a stranger can make hang, so one tenant gets half of a limit at most.
+   * Each size has its own limits, which bound memory and let small mail pass large. Most of the work is waiting, also
+   * for DNS that a stranger can make hang, so one tenant gets half of a limit at most. Only `reading` holds whole
+   * messages. An email has left it when its routes are matched, which a tenant's patterns can make slow.
    */
   private readonly limits = [
-    { upTo: MIB / 4, limit: new FairLimiter(256) },
-    { upTo: 4 * MIB, limit: new FairLimiter(15) },
-    { upTo: 16 * MIB, limit: new FairLimiter(3) },
+    { upTo: MIB / 4, all: new FairLimiter(256), reading: new FairLimiter(256) },
+    { upTo: 4 * MIB, all: new FairLimiter(30), reading: new FairLimiter(15) },
+    { upTo: 16 * MIB, all: new FairLimiter(12), reading: new FairLimiter(3) },
   ];
-  private readonly largestLimit = new FairLimiter(1);
+  private readonly largestLimits = { all: new FairLimiter(12), reading: new FairLimiter(1) };
+  /** An email with a long header waits here, holding nothing, and is then read again. So it takes no other mail's place. */
+  private readonly longHeaders = new FairLimiter(8, 24);
 
   constructor(
     private readonly claims: EmailClaims,
@@ -42,11 +45,13 @@ export class EmailRouter {
 
   async work(job: Job<AcceptedEmail>, partition: OwnedPartition<Accepted>): Promise<void> {
     const { signal } = partition;
-    const limit = this.limits.find(({ upTo }) => job.item.size_bytes <= upTo)?.limit ?? this.largestLimit;
+    const { all, reading } = this.limits.find(({ upTo }) => job.item.size_bytes <= upTo) ?? this.largestLimits;
+    const storeUnder = (limit: FairLimiter) => {
+      const store = () => this.storeOnce(job.item, reading, limit === this.longHeaders, signal);
+      return limit.run(job.item.tenant_id, () => (signal.aborted ? undefined : retryWhileUnavailable(store, signal)));
+    };
     try {
-      const email = await limit.run(job.item.tenant_id, () =>
-        signal.aborted ? undefined : retryWhileUnavailable(() => this.storeOnce(job.item, signal), signal),
-      );
+      const email = (await storeUnder(all)) ?? (await storeUnder(this.longHeaders));
       if (!email) return;
       if (email.nonce === job.item.nonce) await this.deliver(email, job, partition);
       else partition.finish(job, 0);
@@ -55,8 +60,16 @@ export class EmailRouter {
     }
   }
 
-  /** Gives the email's row. Its nonce is another's where this acceptance was a repeat, whose objects are then removed. */
-  private async storeOnce(accepted: AcceptedEmail, signal: AbortSignal): Promise<StoredEmail> {
+  /**
+   * Gives the email's row. Its nonce is another's where this acceptance was a repeat, whose objects are then removed.
+   * It gives nothing for a long header, unless it is told to take one.
+   */
+  private async storeOnce(
+    accepted: AcceptedEmail,
+    reading: FairLimiter,
+    takesLongHeader: boolean,
+    signal: AbortSignal,
+  ): Promise<StoredEmail | undefined> {
     const known = await this.claims.find(accepted);
     // Emails that were looked up together share this query. A known email needs it too: its deliveries name the cache's
     // version, which must be no older than the one that chose their webhooks.
@@ -65,7 +78,12 @@ export class EmailRouter {
       if (known.nonce !== accepted.nonce && accepted.stored) await this.store.delete(keysOf(accepted, []));
       return known;
     }
-    const processed = await this.processor.process(accepted, signal);
+    const content = await reading.run(accepted.tenant_id, () => {
+      if (signal.aborted) throw new Unavailable('The router', 'it is giving up the partition');
+      return this.processor.readAndStore(accepted, takesLongHeader);
+    });
+    if (!content) return undefined;
+    const processed = await this.processor.route(accepted, content, signal);
     const email = await this.claims.claim(processed);
     if (email.nonce !== processed.nonce || email.erasure)
       await this.store.delete(keysOf(processed, processed.email.attachments));
