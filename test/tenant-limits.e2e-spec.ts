@@ -243,6 +243,32 @@ test("one tenant's slow patterns hold up nobody else, and its own mail is routed
   });
 });
 
+test('patterns read a padded subject to its end, and a stop does not wait for them', async () => {
+  const [busy, quiet] = [await postern.tenant(), await postern.tenant()];
+  const [slow, other] = [await busy.mailbox('a@'), await quiet.mailbox('a@')];
+  const block = (tenant, subject) =>
+    tenant.post(ROUTES, { name: 'Block', match: { recipient: '*', subject }, actions: [{ type: 'block' }] });
+  const routes = await Promise.all(times(30, (n) => block(busy, { regex: `[ab]*a[ab]{20}(.?){140}[xy]${n}` })));
+  await block(quiet, '*casino');
+  const padded = (end) => `Subject: ${'ab'.repeat(450_000)}${end}\r\n\r\nHello\r\n`;
+  const send = async (tenant, raw) => (await tenant.post(`${EMAILS}?to=a@${tenant.domain}`, raw)).id;
+  const idsAt = async ({ receiver }, count) => (await receiver.received(count)).map(({ json }) => json.data.email.id);
+
+  // This one would take minutes.
+  const waiting = await send(busy, padded(''));
+  const [blocked, passed] = [await send(quiet, padded(' casino')), await send(quiet, padded(' casino?'))];
+  expect(await idsAt(other, 1)).toEqual([passed]);
+  expect(await until(() => quiet.get(`${EMAILS}/${blocked}`))).toMatchObject({ blocked: true });
+  const ordinary = await send(busy, 'Subject: Hello\r\n\r\nHello\r\n');
+  expect(await idsAt(slow, 1)).toEqual([ordinary]);
+
+  for (const { id } of routes) await busy.ok('DELETE', `${ROUTES}/${id}`);
+  await postern.process().stop();
+  expect(postern.process().output).not.toContain('some work will repeat');
+  await postern.process().start();
+  expect(await idsAt(slow, 2)).toEqual([ordinary, waiting]);
+});
+
 test('a guarded delivery waits until its count is saved, so a crash loses no count', async () => {
   const tenant = await postern.tenant();
   const guarded = await tenant.webhook({ loop_guard: { max_events: 2, window_seconds: 600 } });

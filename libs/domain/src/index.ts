@@ -29,7 +29,6 @@ export * from './fair-limiter';
 export * from './ids';
 export * from './networks';
 export * from './routes/pattern';
-export { lengthOf, MAX_ROUTING_COST, MIN_MATCHED_LENGTH } from './routes/matched-length';
 export * from './routes/route';
 export * from './routes/routing';
 export * from './schema-names';

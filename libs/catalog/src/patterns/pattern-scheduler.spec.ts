@@ -22,6 +22,15 @@ test.each(['a*', 'a'])('the simple pattern %s runs in a thread only on a long te
   const ask = jest.spyOn(PatternThreads.prototype, 'ask').mockResolvedValue(false);
   const runner = new PatternScheduler().runnerOf('tenant');
   for (const length of [2000, 2001]) await runner.matchesAny(pattern, ['b'.repeat(length)]);
-  expect(ask.mock.calls).toEqual([['tenant', { pattern, texts: ['b'.repeat(2001)] }]]);
+  expect(ask.mock.calls).toEqual([['tenant', { pattern, texts: ['b'.repeat(2001)] }, undefined]]);
+  ask.mockRestore();
+});
+
+test('a slow match has other threads than the quick ones', async () => {
+  const ask = jest.spyOn(PatternThreads.prototype, 'ask').mockResolvedValue(false);
+  const runner = new PatternScheduler().runnerOf('tenant');
+  await runner.matchesAny({ regex: 'casino' }, ['b']);
+  for (const length of [100_000, 1_000_000]) await runner.matchesAny('*casino*', ['b'.repeat(length)]);
+  expect(ask.mock.contexts.map((threads) => threads === ask.mock.contexts[0])).toEqual([true, true, false]);
   ask.mockRestore();
 });

@@ -2,10 +2,10 @@ import {
   FairLimiter,
   hasWildcard,
   inspect,
+  type Inspection,
   isSimple,
-  lengthOf,
   matchesAny,
-  MIN_MATCHED_LENGTH,
+  type Pattern,
   type PatternRunner,
 } from '@postern/domain';
 import { sleep } from '@postern/runtime';
@@ -18,13 +18,22 @@ const [LITERAL_STEPS, GLOB_STEPS] = [20, 200];
 const PAUSE_MS = 2;
 /** A tenant that needs fewer steps than `STEPS_AT_ONCE` in this time never waits. */
 const PERIOD_MS = 50;
+/** In characters. Even the most costly pattern reads a text of this length quickly. */
+const SHORT_TEXT_LENGTH = 2000;
+/** This many steps take about a tenth of a second. Only a header that is far longer than usual needs more. */
+const QUICK_STEPS = 10_000_000;
+
+/** The length of the texts with one character between each two, so that empty ones count too. */
+const lengthOf = (texts: string[]): number => texts.reduce((sum, text) => sum + text.length + 1, -1);
 
 /**
  * Keeps one tenant's patterns from holding up others. Regexes, long globs and long texts run in threads. The rest runs
- * here, and beyond a few milliseconds' worth it takes turns, with pauses. No pattern is ever skipped.
+ * here, and beyond a few milliseconds' worth it takes turns, with pauses. No pattern is ever skipped or cut short.
  */
 export class PatternScheduler {
   private readonly threads = new PatternThreads();
+  /** Slow matches have threads of their own, so that no quick one waits behind them. */
+  private readonly slowThreads = new PatternThreads();
   private readonly turns = new FairLimiter(1);
   private readonly spent = new Map<string, number>();
   private periodEnd = 0;
@@ -33,15 +42,30 @@ export class PatternScheduler {
 
   runnerOf(tenantId: string): PatternRunner {
     return {
-      matchesAny: (pattern, texts) =>
-        isSimple(pattern) && lengthOf(texts) <= MIN_MATCHED_LENGTH
-          ? this.runHere(tenantId, stepsOf(pattern, texts), () => matchesAny(pattern, texts))
-          : this.threads.ask(tenantId, { pattern, texts }),
-      inspect: (pattern) =>
-        isSimple(pattern)
-          ? this.runHere(tenantId, stepsOf(pattern, [pattern]), () => inspect(pattern))
-          : this.threads.ask(tenantId, { pattern }),
+      matchesAny: (pattern, texts, signal) => this.matchesAny(tenantId, pattern, texts, signal),
+      inspect: (pattern) => this.inspect(tenantId, pattern),
     };
+  }
+
+  private async matchesAny(
+    tenantId: string,
+    pattern: Pattern,
+    texts: string[],
+    signal?: AbortSignal,
+  ): Promise<boolean> {
+    const length = lengthOf(texts);
+    if (length <= SHORT_TEXT_LENGTH)
+      return isSimple(pattern)
+        ? this.runHere(tenantId, stepsOf(pattern, texts), () => matchesAny(pattern, texts))
+        : this.threads.ask(tenantId, { pattern, texts });
+    const { cost } = await this.inspect(tenantId, pattern);
+    return (cost * length <= QUICK_STEPS ? this.threads : this.slowThreads).ask(tenantId, { pattern, texts }, signal);
+  }
+
+  private inspect(tenantId: string, pattern: Pattern): Promise<Inspection> {
+    return isSimple(pattern)
+      ? this.runHere(tenantId, stepsOf(pattern, [pattern]), () => inspect(pattern))
+      : this.threads.ask(tenantId, { pattern });
   }
 
   private async runHere<T>(tenantId: string, steps: number, work: () => T): Promise<T> {

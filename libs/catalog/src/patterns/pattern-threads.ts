@@ -19,25 +19,28 @@ export class PatternThreads {
   private readonly idle: { worker: Worker; timer: NodeJS.Timeout }[] = [];
   private readonly rates = new WorkRates(SHARE, BURST_MS);
 
-  ask<Answer>(tenantId: string, question: Question): Promise<Answer> {
+  /** If the signal aborts, it ends the thread that works on the question, and throws Unavailable. */
+  ask<Answer>(tenantId: string, question: Question, signal?: AbortSignal): Promise<Answer> {
     return this.oneEach.run(tenantId, async () => {
       const restMs = this.rates.waitMs(tenantId);
-      if (restMs > 0) await sleep(restMs);
-      return this.askInTurn<Answer>(tenantId, question);
+      if (restMs > 0) await sleep(restMs, signal);
+      return this.askInTurn<Answer>(tenantId, question, signal);
     });
   }
 
-  private askInTurn<Answer>(tenantId: string, question: Question): Promise<Answer> {
+  private askInTurn<Answer>(tenantId: string, question: Question, signal?: AbortSignal): Promise<Answer> {
     return this.turns.run(tenantId, async () => {
+      let worker: Worker | undefined;
       try {
-        const worker = this.take();
+        signal?.throwIfAborted();
+        worker = this.take();
         worker.postMessage(question);
-        // A thread that fails has ended, and is not put back.
-        const [{ answer, ms }] = (await once(worker, 'message')) as [{ answer: Answer; ms: number }];
+        const [{ answer, ms }] = (await once(worker, 'message', { signal })) as [{ answer: Answer; ms: number }];
         this.rates.spend(tenantId, ms);
         this.putBack(worker);
         return answer;
       } catch (error) {
+        void worker?.terminate();
         throw new Unavailable("The thread for routes' patterns", error);
       }
     });

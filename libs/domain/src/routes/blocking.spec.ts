@@ -45,10 +45,10 @@ test.each([
   ['a match past the end of the stored subject', { subject: '*casino' }, [`${padding(40_000)} casino`], true],
   ['a match after many headers', { headers: { subject: 'casino' } }, [...Array(3000).fill(''), 'casino'], true],
   ['a long value with no match', { subject: '*casino*' }, [padding(40_000)], false],
-  ['a value that is too long for any pattern', { subject: '*casino*' }, [padding(100_001)], true],
-  ['a value that is too long for a costly pattern', { subject: { regex: 'z{580}' } }, [padding(5000)], true],
-  ['too long a value, where another field fails', { subject: '*casino*', is_spam: true }, [padding(100_001)], false],
-])('padding does not evade a block: %s', async (_, match, subjects, isBlocked) => {
+  ['a very long value with a match', { subject: '*casino*' }, [`${padding(100_001)} casino`], true],
+  ['a very long value with no match', { subject: '*casino*' }, [padding(100_001)], false],
+  ['a long value with no match for a costly pattern', { subject: { regex: 'z{580}' } }, [padding(5000)], false],
+])('padding neither evades nor causes a block: %s', async (_, match, subjects, isBlocked) => {
   const facts = factsOf('x@b.test', {
     headers: { subject: subjects[0].slice(0, 32_000) },
     fields: subjects.map((subject) => ['subject', subject]),
@@ -61,13 +61,14 @@ test.each([
 });
 
 test.each([
-  ['a block whose subject does not match', block({ recipient: '*', subject: '*casino' }), true],
-  ['a block whose subject matches', block({ recipient: '*', subject: 'a*' }), false],
-  ['a block for another recipient', block({ recipient: 'y@a.test', subject: '*casino' }), false],
-  ['a route that asks for a header', { ...support, match: { recipient: '*', headers: { x: '*' } } }, true],
-])('tells whether a stored email needs its raw header, for %s', async (_, rule, isNeeded) => {
+  ['a route whose subject does not match', { recipient: '*', subject: '*casino' }, true],
+  ['a route whose subject matches', { recipient: '*', subject: '*a' }, true],
+  ['a route that asks for a header', { recipient: '*', headers: { x: '*' } }, true],
+  ['such a route for another recipient', { recipient: 'y@a.test', headers: { x: '*' } }, false],
+  ['a route that asks for neither', { recipient: '*', sender: '*@b.test' }, false],
+])('tells whether a stored email needs its raw header, for %s', async (_, match, isNeeded) => {
   const stored = { ...envelopeFacts('x@b.test'), subject: padding(32_000) };
-  expect(needsRawHeader(await routingOf([rule], []).decide(['x@a.test'], stored))).toBe(isNeeded);
+  expect(needsRawHeader(await routingOf([{ ...support, match }], []).decide(['x@a.test'], stored))).toBe(isNeeded);
 });
 
 test('a block makes no recipient known', async () => {

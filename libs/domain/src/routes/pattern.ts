@@ -7,6 +7,8 @@ import { line } from '../text';
 
 /** A short pattern such as (a{1,900}){1,900} can compile to a program that is slow on every character. */
 export const MAX_PROGRAM_SIZE = 600;
+/** The most that the patterns of one tenant's routes may cost together. */
+export const MAX_ROUTING_COST = 20_000;
 const MAX_SIMPLE_LENGTH = 64;
 /** In characters of source. */
 const CACHE_SIZE = 100_000;
@@ -33,7 +35,8 @@ export interface Inspection {
 
 /** Runs `matchesAny` and `inspect` for one tenant, at a time and in a place where they hold up no other. */
 export interface PatternRunner {
-  matchesAny(pattern: Pattern, texts: string[]): Promise<boolean>;
+  /** Once the signal aborts, a match on long texts throws Unavailable. */
+  matchesAny(pattern: Pattern, texts: string[], signal?: AbortSignal): Promise<boolean>;
   inspect(pattern: Pattern): Promise<Inspection>;
 }
 

@@ -102,22 +102,17 @@ test.each(['example.test', 'Ada <a@b.test>', 'a@b.test, c@b.test'])('recipient %
 });
 
 describe('a long value', () => {
-  const holds = async (pattern, values, others = []) => {
-    const rules = routing(route('r', { recipient: '*', headers: { x: pattern } }), ...others);
-    const { results } = await rules.decide(['a@b.test'], { ...FACTS, fields: values.map((value) => ['x', value]) });
-    return results.find(({ route }) => route.id === 'r').result === 'matched';
+  const decide = (pattern, values) => {
+    const facts = { ...FACTS, fields: values.map((value) => ['x', value]) };
+    return routing(route('r', { recipient: '*', headers: { x: pattern } })).decide(['a@b.test'], facts);
   };
-  const padded = (length) => ['a'.repeat(length), 'needle'];
-  const costly = { regex: 'needle|z{580}' };
+  const padding = 'a'.repeat(100_000);
 
-  test('is read further by a cheap pattern than by a costly one', async () => {
-    expect([await holds('*needle*', padded(50_000)), await holds('*needle*', padded(100_000))]).toEqual([true, false]);
-    expect([await holds(costly, padded(1993)), await holds(costly, padded(2100))]).toEqual([true, false]);
-  });
-
-  test("is read less far where the tenant's routes cost the most that they may", async () => {
-    const others = Array.from({ length: 34 }, (_, n) => route(`o${n}`, { recipient: 'o@b.test', subject: costly }));
-    expect(await holds('*needle*', padded(1993), others)).toBe(true);
-    expect(await holds('*needle*', padded(2100), others)).toBe(false);
+  test.each([
+    ['*needle*', [padding, 'needle'], 'matched'],
+    [{ regex: 'needle|z{580}' }, [`${padding} needle`], 'matched'],
+    ['*a', [`${padding}b`], 'not_matched'],
+  ])('is read to its end by %j', async (pattern, values, result) => {
+    expect((await decide(pattern, values)).results).toMatchObject([{ result }]);
   });
 });

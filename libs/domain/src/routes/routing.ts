@@ -6,8 +6,7 @@ import type { Event } from '../events/event';
 import { INBOUND, isNotice } from '../events/event-types';
 import { isMailNotice } from '../events/mail-notice';
 import { Subscriptions } from '../events/subscriptions';
-import { lengthOf, matchedLength, MIN_MATCHED_LENGTH, startOf } from './matched-length';
-import type { Pattern, PatternRunner } from './pattern';
+import type { PatternRunner } from './pattern';
 import { type CompiledRoute, envelopeFacts, type MessageFacts, patternsOf, type Route } from './route';
 import { RouteTable } from './route-table';
 
@@ -40,8 +39,9 @@ export interface Decision {
 
 /** Whether a decision on a stored email needs the raw header. What is stored has no other fields, and its subject may be cut. */
 export const needsRawHeader = ({ results }: Decision): boolean =>
-  results.some(({ route, failed }) =>
-    failed.some((field) => field.startsWith('headers.') || (field === 'subject' && route.blocks)),
+  results.some(
+    ({ route, failed }) =>
+      !failed.includes('recipient') && route.conditions.some(({ field }) => /^(?:subject$|headers\.)/.test(field)),
   );
 
 const ORDINARY_STEPS = 100;
@@ -51,7 +51,6 @@ const costs = new WeakMap<Route, number>();
 /** Where one tenant's mail and events go. */
 export class Routing {
   private routeTable?: RouteTable;
-  private cost?: number;
   private subscriptions?: Subscriptions;
   private webhookIds?: Set<string>;
   private portalWebhookIds?: Set<string>;
@@ -145,21 +144,14 @@ export class Routing {
     return cost;
   }
 
-  private async failedOf({ conditions, blocks }: CompiledRoute, facts: MessageFacts): Promise<string[]> {
+  private async failedOf({ conditions }: CompiledRoute, facts: MessageFacts, signal?: AbortSignal): Promise<string[]> {
     const failed = [];
     for (const it of conditions) {
-      const holds = 'holds' in it ? it.holds(facts) : await this.matches(it.pattern, it.values(facts), blocks);
+      const holds =
+        'holds' in it ? it.holds(facts) : await this.patterns.matchesAny(it.pattern, it.values(facts), signal);
       if (!holds) failed.push(it.field);
     }
     return failed;
-  }
-
-  /** Values that are too long to read count as a match for a route that blocks, or a sender could evade it by padding. */
-  private async matches(pattern: Pattern, values: string[], blocks: boolean): Promise<boolean> {
-    const length = lengthOf(values);
-    if (length <= MIN_MATCHED_LENGTH) return this.patterns.matchesAny(pattern, values);
-    const limit = matchedLength((await this.patterns.inspect(pattern)).cost, (this.cost ??= await this.costBeside()));
-    return (blocks && length > limit) || this.patterns.matchesAny(pattern, startOf(values, limit));
   }
 
   /** A stop or a block applies only to the recipients that its route covers, so each is routed as if it had its own message. */
@@ -176,7 +168,7 @@ export class Routing {
           throw new Unavailable('The router', 'it is giving up the partition');
         if (await this.patterns.matchesAny(route.recipient, recipient.spellings)) covered.push(recipient);
       }
-      const failed = covered.length === 0 ? ['recipient'] : await this.failedOf(route, facts);
+      const failed = covered.length === 0 ? ['recipient'] : await this.failedOf(route, facts, signal);
       const reached = failed.length > 0 ? [] : covered.filter(({ stopped }) => !stopped);
       for (const recipient of reached)
         recipient.stopped = route.blocks || route.actions.some(({ type }) => type === 'stop');
