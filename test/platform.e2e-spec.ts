@@ -209,7 +209,7 @@ describe('the portal', () => {
     );
   });
 
-  test("a token cannot subscribe to mail, watch it, or move the platform's headers to another host", async () => {
+  test("a token cannot subscribe to mail, watch it, or move the platform's headers to another address", async () => {
     const tenant = await postern.tenant();
     const { id, receiver } = await tenant.webhook({ headers: { 'X-Token': 'secret' } });
     const portal = clientOf((await tenant.post('/v1/portal-sessions')).token);
@@ -228,6 +228,7 @@ describe('the portal', () => {
     expect(await statusOf(portal, 'POST', '/v1/webhooks', { url, event_types: ['inbound.received'] })).toBe(403);
     expect(await change({ destination: { type: 'poll' } })).toBe(422);
     expect(await change({ url: `${receiver.url}/moved` })).toBe(200);
+    expect(await change({ url: `${receiver.url}/other` })).toBe(422);
     expect([await change({ url }), await change({ url, headers: null })]).toEqual([422, 200]);
   });
 

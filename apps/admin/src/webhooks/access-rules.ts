@@ -13,8 +13,24 @@ const originOf = (url: string) =>
 /** Another port or scheme may be another owner, so it counts as another host. */
 export const isSameHost = (a: string, b: string): boolean => originOf(a) === originOf(b);
 
+/** Segments that no server reads as a way up, as some do with `..;` or `%2f`. */
+const PLAIN_SEGMENTS = /^(?:\/[\w~-][\w.~-]*)*\/?$/;
+
+/**
+ * Whether this caller may change a URL and keep the credentials that it was given. A portal token may only lengthen the
+ * path, because on a shared host another path or query can be the customer's own.
+ */
+export function keepsCredentials({ portal }: Caller, from: string, to: string): boolean {
+  if (!isSameHost(from, to)) return false;
+  if (!portal || from === to) return true;
+  const [before, after] = [URL.parse(from), URL.parse(to)];
+  if (!before || before.search !== after?.search) return false;
+  const folder = before.pathname.replace(/\/$/, '');
+  return after.pathname.startsWith(folder) && PLAIN_SEGMENTS.test(after.pathname.slice(folder.length));
+}
+
 const requiredAgain = (field: string, urlField: string) =>
-  new Refusal('invalid', `${field}: is required again, because the host of ${urlField} changes.`);
+  new Refusal('invalid', `${field}: is required again, because ${urlField} leads somewhere else.`);
 
 /** Checks the `auth` and `tls` that a webhook is given, and says what is then sealed with it. */
 @Injectable()
@@ -26,7 +42,7 @@ export class AccessRules {
   }
 
   /**
-   * `isMoving` says that the webhook's `url` goes to another host. Someone who may change a webhook, but does not know its
+   * `isMoving` says that the webhook's `url` does not keep its credentials. Someone who may change a webhook, but does not know its
    * credentials, must not be able to send them elsewhere.
    */
   resolve(
@@ -45,18 +61,20 @@ export class AccessRules {
   }
 
   private resolveAuth(
-    { isOperator }: Caller,
+    caller: Caller,
     given: NonNullable<AccessChange['auth']>,
     old: OAuth2 | undefined,
     isMoving: boolean,
   ): OAuth2 {
+    const { isOperator } = caller;
     const isKept = old?.token_url === given.token_url;
     const objection =
       !isKept && this.egress.objection(given.token_url, isOperator && this.settings.values.operator_loopback);
     if (objection) throw new Refusal('invalid', `auth.token_url: ${objection}`);
     if (old && !given.client_secret) {
       if (isMoving) throw requiredAgain('auth.client_secret', 'url');
-      if (!isSameHost(old.token_url, given.token_url)) throw requiredAgain('auth.client_secret', 'token_url');
+      if (!keepsCredentials(caller, old.token_url, given.token_url))
+        throw requiredAgain('auth.client_secret', 'token_url');
     }
     const client_secret = given.client_secret ?? old?.client_secret;
     if (!client_secret) throw new Refusal('invalid', 'auth.client_secret: is required');

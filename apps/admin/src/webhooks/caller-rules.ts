@@ -1,11 +1,10 @@
 import type { Caller } from '@postern/api';
 import type { DeliveryStore, WebhookRow } from '@postern/database';
 import { ALL_TENANTS, INBOUND, isNotice, NOTICES, Refusal } from '@postern/domain';
-import { hostsOf } from './destination-rules';
+import { isDeepStrictEqual } from 'node:util';
+import { keepsCredentials } from './access-rules';
 
 type Target = Pick<WebhookRow, 'url' | 'destination'>;
-
-const hostsIn = ({ url, destination }: Target) => (destination ? hostsOf(destination).join() : new URL(url).origin);
 
 /** Refuses the subscriptions that this caller, acting on the webhook's owner, may not make. */
 export function checkMaySubscribe({ portal, tenantId }: Caller, eventTypes: string[] = []): void {
@@ -15,10 +14,11 @@ export function checkMaySubscribe({ portal, tenantId }: Caller, eventTypes: stri
     throw new Refusal('invalid', `event_types: a webhook for all tenants gets only ${NOTICES.join(', ')}.`);
 }
 
-/** Headers may hold a credential of the platform's, which a customer must not be able to send to a host of their own. */
-export function checkKeptHeaders({ portal }: Caller, from: Target, to: Target, keptHeaders: object): void {
-  if (portal && Object.keys(keptHeaders).length > 0 && hostsIn(from) !== hostsIn(to))
-    throw new Refusal('invalid', 'headers: must be given again, or removed, when the host changes.');
+/** Headers may hold a credential of the platform's, which a customer must not be able to send to an address of their own. */
+export function checkKeptHeaders(caller: Caller, from: Target, to: Target, keptHeaders: object): void {
+  if (!caller.portal || Object.keys(keptHeaders).length === 0) return;
+  if (!isDeepStrictEqual(from.destination, to.destination) || !keepsCredentials(caller, from.url, to.url))
+    throw new Refusal('invalid', 'headers: must be given again, or removed, when the address changes.');
 }
 
 /** A change also applies to what is waiting, so a portal token could turn mail from an earlier route to itself. */

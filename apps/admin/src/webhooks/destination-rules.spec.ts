@@ -1,5 +1,6 @@
 import { validate } from '@postern/domain';
-import { checkAccess, isSameHost } from './access-rules';
+import { AccessRules, checkAccess, isSameHost, keepsCredentials } from './access-rules';
+import { checkKeptHeaders } from './caller-rules';
 import { DestinationRules } from './destination-rules';
 import { webhookChange } from './webhook-schemas';
 
@@ -107,4 +108,31 @@ test.each([
   expect(() => saveInPortal(change)).toThrow('is required again');
   expect(saveInPortal({ ...change, ...login }).login).toEqual(LOGIN);
   expect(save({ destination: { ...destination, ...change } }, old).login).toEqual(LOGIN);
+});
+
+test.each([
+  ['/shop/in?key=1', '/shop/in/v2?key=1', true],
+  ['/shop/', '/shop/in', true],
+  ['/shop/in', '/shop/mine', false],
+  ['/shop/in', '/shop', false],
+  ['/shop', '/shopper', false],
+  ['/shop?key=1', '/shop?key=2', false],
+  ['/shop', '/shop/../mine', false],
+  ['/shop', '/shop/..;/mine', false],
+  ['/shop', '/shop/a%2f..%2f..%2fmine', false],
+])('a portal token that changes the path %s to %s keeps the credentials: %s', (from, to, isKept) => {
+  const urls = [`https://a.test${from}`, `https://a.test${to}`];
+  expect([keepsCredentials({ portal: {} }, ...urls), keepsCredentials({}, ...urls)]).toEqual([isKept, true]);
+});
+
+test('a portal token cannot send the client secret to another path, or the headers to another exchange', () => {
+  const auth = { type: 'oauth2', token_url: 'https://a.test/shop/token', client_id: 'shop' };
+  const change = { auth: { ...auth, token_url: 'https://a.test/mine' } };
+  const access = new AccessRules({ values: { allowed_networks: [] } });
+  const resolve = (caller) => access.resolve(caller, change, { auth: { ...auth, client_secret: 'p@ss' } });
+  expect(resolve({}).auth.client_secret).toBe('p@ss');
+  expect(() => resolve({ portal: {} })).toThrow('auth.client_secret: is required again');
+
+  const [from, to] = ['', 'mine'].map((exchange) => save({ destination: { ...RABBITMQ, ...LOGIN, exchange } }).columns);
+  expect(() => checkKeptHeaders({ portal: {} }, from, to, { 'X-Token': 'secret' })).toThrow('headers: ');
 });

@@ -151,7 +151,7 @@ const loginFieldsOf = ({ type }: DestinationSettings) =>
   type === 'sqs' ? (['access_key_id', 'secret_access_key'] as const) : (['username', 'password'] as const);
 
 /** Each host that a destination names, with its port and whether it has TLS. */
-export function hostsOf(destination: DestinationSettings): string[] {
+function hostsOf(destination: DestinationSettings): string[] {
   if (destination.type === 'poll') return [];
   if (destination.type === 'sqs') return [new URL(destination.queue_url).origin];
   if (destination.type === 'kafka')

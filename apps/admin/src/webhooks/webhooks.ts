@@ -7,7 +7,7 @@ import { ExpressionChecks } from '@postern/expressions';
 import { EventTypes } from '../event-types/event-types';
 import { asOwner } from '../resources/all-tenants';
 import { Resource } from '../resources/resource';
-import { AccessRules, checkAccess, isSameHost, presentAccess } from './access-rules';
+import { AccessRules, checkAccess, keepsCredentials, presentAccess } from './access-rules';
 import { type Address, DestinationRules, newPollToken } from './destination-rules';
 import { checkKeptHeaders, checkMaySubscribe, checkNoMailWaits } from './caller-rules';
 import { checkSigning } from './signing-rules';
@@ -115,7 +115,7 @@ export class Webhooks extends Resource<WebhookRow, WebhookView> {
         credentials: this.vault.seal(id, {
           ...old,
           login: address.login,
-          ...this.access.resolve(caller, { auth, tls }, old, !isSameHost(row.url, address.columns.url)),
+          ...this.access.resolve(caller, { auth, tls }, old, !keepsCredentials(caller, row.url, address.columns.url)),
           ...(headers !== undefined && { headers: headers ?? {} }),
         }),
       };
