@@ -245,7 +245,7 @@ test("mail arrives byte for byte and once, with SPF where it is known, and only 
   expect((await lastRequests(tenant, inside, 1))[0].detail).toContain('not a public address');
 });
 
-test('another replica knows a used token, and takes requests without Postgres; one with no encryption key says so', async () => {
+test('another replica knows a used token, and without Postgres takes only what is never sent again; one with no encryption key says so', async () => {
   const [tenant, account] = [await postern.tenant(), mailgunAccount()];
   const { receiver } = await tenant.webhook();
   const source = await create(tenant, 'mailgun', account.settings);
@@ -270,8 +270,11 @@ test('another replica knows a used token, and takes requests without Postgres; o
     await until(async () => [await send(at(replica), opened('eve@b.test', used))].find(({ status }) => status !== 503)),
   ).toMatchObject({ status: 401 });
   link.cut();
-  expect((await send(at(replica), opened('bob@b.test', usedInOutage))).status).toBe(200);
-  expect((await send(at(replica), opened('eve@b.test', usedInOutage))).status).toBe(401);
+  expect((await send(at(replica), opened('eve@b.test'))).status).toBe(503);
+  // Mailgun sends this type only once.
+  const delivered = (recipient) => account.post({ event: 'delivered', recipient }, Date.now(), usedInOutage);
+  expect((await send(at(replica), delivered('bob@b.test'))).status).toBe(200);
+  expect((await send(at(replica), delivered('eve@b.test'))).status).toBe(401);
   expect((await receiver.received(2)).map(({ json }) => json.data.recipient).sort()).toEqual([TO, 'bob@b.test']);
   await Promise.all([replica.stop('SIGKILL'), keyless.stop('SIGKILL')]);
 });

@@ -16,7 +16,16 @@ export interface Services {
   /** The public key of the certificate at this URL, if there is one. */
   certificate: (url: string) => Promise<KeyObject | undefined>;
   /** Binds a token to the digest of a body until `expiresAt`. Gives false if it is bound to another. */
-  claimToken: (claim: { token: string; digest: string; signedAt: number; expiresAt: number }) => Promise<boolean>;
+  claimToken: (claim: SignedToken) => Promise<boolean>;
+}
+
+export interface SignedToken {
+  token: string;
+  digest: string;
+  signedAt: number;
+  expiresAt: number;
+  /** The provider sends the request again after a 503. */
+  isRetried: boolean;
 }
 
 /** One of the provider's events. */

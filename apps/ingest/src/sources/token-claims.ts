@@ -7,7 +7,10 @@ import { LRUCache } from 'lru-cache';
 import { hash } from 'node:crypto';
 
 const WAIT_MS = SECOND;
-/** While Postgres is down, a signature this new is taken on what this process alone has seen. An older one must wait. */
+/**
+ * While Postgres is down, a request must wait. One that would never come again is taken on what this process alone has
+ * seen, if its signature is this new.
+ */
 const FRESH_MS = 5 * MINUTE;
 const MAX_REMEMBERED = 20_000;
 
@@ -29,7 +32,7 @@ export class TokenClaims {
 
   async claim(
     tenantId: string,
-    { token, digest, signedAt, expiresAt }: Parameters<Services['claimToken']>[0],
+    { token, digest, signedAt, expiresAt, isRetried }: Parameters<Services['claimToken']>[0],
   ): Promise<boolean> {
     const id = hash('sha256', `${tenantId}\n${token}`, 'base64');
     const known = this.seen.get(id);
@@ -38,7 +41,7 @@ export class TokenClaims {
     try {
       await withTimeout(WAIT_MS, 'Postgres', this.writes.add(pending));
     } catch (error) {
-      if (!(error instanceof Unavailable) || Date.now() - signedAt > FRESH_MS) throw error;
+      if (!(error instanceof Unavailable) || isRetried || Date.now() - signedAt > FRESH_MS) throw error;
     }
     const first = pending.first ?? this.seen.get(id) ?? digest;
     this.seen.set(id, first);

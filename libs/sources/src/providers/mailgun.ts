@@ -2,10 +2,10 @@ import { HOUR, memberOf, Refusal, SECOND, type SourceSettings } from '@postern/d
 import { createHash, createHmac } from 'node:crypto';
 import { checkAge, isSame, secretOf, unauthorized, wrongSignature } from '../checks';
 import { isForm, readForm } from '../form';
-import type { Content, LifecycleType, Provider, ProviderRequest, Services } from '../provider';
+import type { Content, LifecycleType, Provider, ProviderRequest, Services, SignedToken } from '../provider';
 import { addressOf, itemOf, lookUp, objectOf, spfOf, textOf } from '../values';
 
-/** Mailgun retries for 8 hours. */
+/** Mailgun retries for 8 hours, except that it sends a `delivered` event only once. */
 const MAX_AGE_MS = 12 * HOUR;
 const HEADER_BYTES = 256 * 1024;
 
@@ -54,8 +54,8 @@ async function checkEvent(request: ProviderRequest, settings: SourceSettings, se
   const signed = checkSignature(secret, (name) => textOf(fields[name]));
   // The signature is left out of what is passed on, since whoever has it could send any body with it.
   const item = itemOf(memberOf(whole.text, 'event-data'));
-  await bindToken(signed, [item.text], services);
-  const { id, timestamp } = objectOf(item.value);
+  const { id, timestamp, event } = objectOf(item.value);
+  await bindToken({ ...signed, isRetried: event !== 'delivered' }, [item.text], services);
   // An event's id is unique only within a day.
   return { items: [{ ...item, id: textOf(id) && JSON.stringify([textOf(id), textOf(timestamp)]) }] };
 }
@@ -66,7 +66,7 @@ async function checkMail(request: ProviderRequest, settings: SourceSettings, ser
   const field = (name: string) => form.text(name);
   const signed = checkSignature(secret, field);
   const [raw, sender = '', recipients = ''] = [await form.bytes('body-mime'), field('sender'), field('recipient')];
-  await bindToken(signed, [JSON.stringify([sender, recipients]), raw ?? ''], services);
+  await bindToken({ ...signed, isRetried: true }, [JSON.stringify([sender, recipients]), raw ?? ''], services);
   if (!raw)
     throw new Refusal('invalid', "body-mime: is missing. Forward mail to the source's mail_url, which ends in /mime.");
   const to = recipients.split(',').flatMap((address) => addressOf(address) ?? []);
@@ -86,7 +86,11 @@ function checkSignature(secret: string, field: (name: string) => string | undefi
 }
 
 /** The signature does not cover the body, so a token is good only for the first body that comes with it. */
-async function bindToken(signed: { token: string; signedAt: number }, parts: (string | Buffer)[], services: Services) {
+async function bindToken(
+  signed: Omit<SignedToken, 'digest' | 'expiresAt'>,
+  parts: (string | Buffer)[],
+  services: Services,
+) {
   const digest = parts.reduce((sum, part) => sum.update(part), createHash('sha256')).digest('hex');
   if (!(await services.claimToken({ ...signed, digest, expiresAt: signed.signedAt + MAX_AGE_MS })))
     throw unauthorized('token: was used before, with another body.');
