@@ -34,6 +34,8 @@ let receiver: Receiver;
 /** Keeps the upgrade from starting, and then from getting past one row. */
 let brake: Postgres;
 
+const OLD_SPELLINGS = ['a@xn--bcher-kva.test', 'سفارش\u200cهاي ٤١'];
+
 /** More than two pages of the upgrade. Every third delivery failed first, and every other has an answer. */
 const BUSY = { id: 'busy', size: 4500 };
 const FILL_BUSY = `
@@ -60,10 +62,13 @@ async function historyOfBusy() {
     `SELECT id FROM old_events WHERE tenant_id = 'busy' UNION SELECT id FROM new_events WHERE tenant_id = 'busy'`,
   );
   const client = new Client(postern, { ...postern.operator.headers, 'x-tenant-id': BUSY.id });
+  const listed = await client.get('/v1/events?event_type=order.paid&limit=250');
+  expect(listed.data).toHaveLength(250);
   const since = new Date(Date.now() - 9 * 86_400_000).toISOString().slice(0, 10);
   return {
     deliveries: (await storedHistory(postern, BUSY.id)).deliveries,
     events: events.length,
+    listed: [...listed.data, ...(await client.get(`/v1/events?cursor=${listed.next_cursor}`)).data],
     page: (await client.get('/v1/deliveries?limit=250')).data,
     totals: (await client.get(`/v1/stats?since=${since}T00:00:00Z&interval=day`)).totals,
   };
@@ -102,8 +107,8 @@ beforeAll(async () => {
   const spelled = {
     id: SPELLED,
     received_at: '2026-01-01T00:00:00Z',
-    search_from: 'a@xn--bcher-kva.test',
-    search_subject: 'سفارش\u200cهاي ٤١',
+    search_from: OLD_SPELLINGS[0],
+    search_subject: OLD_SPELLINGS[1],
   };
   await postern.sql('INSERT INTO emails SELECT * FROM json_populate_record(NULL::emails, $1)', [
     JSON.stringify({ ...rows.emails[0], ...spelled, nonce: SPELLED }),
@@ -140,6 +145,16 @@ test('stored rows and objects give the answers that they gave, before the upgrad
   expect(await postern.sql('SELECT FROM delivery_rows')).toEqual([]);
   const raw = await tenant.fetch('GET', `${EMAILS}/${facts.email}/raw`);
   expect(await raw.text()).toBe(Object.entries(objects).find(([key]) => key.endsWith('.eml'))?.[1]);
+});
+
+test('stored mail is found by other spellings, before the upgrade has reached it', async () => {
+  for (const query of ['subject=سفارش های 41', 'from=bücher.test'])
+    expect((await tenant.get(`${EMAILS}?${query}`)).data).toHaveLength(1);
+  // The upgrade must find the text as it was.
+  await postern.sql('UPDATE emails SET search_from = $2, search_subject = $3 WHERE id = $1', [
+    SPELLED,
+    ...OLD_SPELLINGS,
+  ]);
 });
 
 test('the upgrade goes on after a kill, with every row, payload and figure as it was, while new events are delivered', async () => {

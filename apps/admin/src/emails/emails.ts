@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { type EmailRow, EmailStore, type FoundEmail } from '@postern/database';
+import { type EmailRow, EmailStore, type FoundEmail, OldMailStore } from '@postern/database';
 import {
   emailMatchSchema,
   emailSchema,
@@ -53,9 +53,12 @@ export class Emails {
     private readonly store: ObjectStore,
     private readonly downloads: Downloads,
     private readonly reader: MailReader,
+    private readonly oldMail: OldMailStore,
   ) {}
 
   async list(tenantId: string, query: EmailQuery): Promise<Page<EmailSummary>> {
+    const { from, to, subject, message_id, q } = query;
+    if ([from, to, subject, message_id, q].some(Boolean)) await this.oldMail.prepareSearch(tenantId);
     return pageFrom(await this.emails.search(tenantId, query), 'received_at', query.limit, summaryOf);
   }
 

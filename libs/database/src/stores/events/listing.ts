@@ -3,6 +3,7 @@ import type { Parameters } from '../../rows';
 import { eventWithId } from '../history/finders';
 import { inRange, newestSeconds } from '../history/listing';
 import { newestFirst, type PageRequest } from '../paging';
+import { OLD_EVENTS } from '../upgrade/old-tables';
 
 export type EventFilter = Partial<
   Record<'event_type' | 'idempotency_key', string> & Record<'since' | 'until', Date> & { status: EventStatus }
@@ -30,7 +31,7 @@ export const typesOf = (tenant: string): string => `
   )
   SELECT name FROM found WHERE name IS NOT NULL`;
 
-/** SQL for one page of the events that fit a filter. Those of release 0.2.0 have no index for it until they are moved. */
+/** SQL for one page of the events that fit a filter. */
 export function listing(tenantId: string, query: EventFilter & PageRequest, parameters: Parameters): string {
   const { event_type, status, idempotency_key, limit } = query;
   const tenant = `${parameters.add(tenantId)}::text`;
@@ -38,6 +39,7 @@ export function listing(tenantId: string, query: EventFilter & PageRequest, para
   const statuses = `${parameters.add(status ? [status] : EVENT_STATUSES)}::text[]`;
   const type = event_type && `${parameters.add(event_type)}::text`;
   const range = inRange(query, parameters);
+  const fits = `tenant_id = ${tenant} AND ${range} AND status = ANY(${statuses}) ${type ? `AND type = ${type}` : ''}`;
 
   if (idempotency_key) {
     // The key gives the id, so it needs no index, and it also finds the events that were stored without their key.
@@ -45,7 +47,7 @@ export function listing(tenantId: string, query: EventFilter & PageRequest, para
     return `
       SELECT ${SUMMARY} FROM (
         ${eventWithId(tenant, id)} UNION ALL (SELECT * FROM new_events WHERE conflict_key = key_of(${id}) OFFSET 0)
-      ) AS events WHERE tenant_id = ${tenant} AND ${range} AND status = ANY(${statuses}) ${type ? `AND type = ${type}` : ''} ${order}`;
+      ) AS events WHERE ${fits} ${order}`;
   }
 
   // Two lists may have one hash, so the columns are compared too, in a way that leads the planner to no other index.
@@ -53,8 +55,12 @@ export function listing(tenantId: string, query: EventFilter & PageRequest, para
     tenant_list = hashtextextended(wanted, hashtextextended(${tenant}, 0))
     AND tenant_id IS NOT DISTINCT FROM ${tenant} AND status IS NOT DISTINCT FROM wanted`;
   const inList = type ? `tenant_id = ${tenant} AND type = ${type} AND status = wanted` : ofAllTypes;
+  // Events of release 0.2.0 have no index by time until they are moved. One that was routed again is in both views.
   return `
-    SELECT found.* FROM unnest(${statuses}) AS wanted, LATERAL (
-      SELECT ${SUMMARY} FROM new_events WHERE ${inList} AND ${range} ${newestSeconds(limit)}
-    ) AS found ${order}`;
+    SELECT DISTINCT ON (created_at, id) * FROM (
+      SELECT found.* FROM unnest(${statuses}) AS wanted, LATERAL (
+        SELECT ${SUMMARY} FROM new_events WHERE ${inList} AND ${range} ${newestSeconds(limit)}
+      ) AS found
+      UNION ALL (SELECT ${SUMMARY} FROM ${OLD_EVENTS.view} WHERE ${fits} ${order})
+    ) AS events ${order}`;
 }

@@ -1,7 +1,8 @@
+import { Injectable } from '@nestjs/common';
 import { folded } from '@postern/domain';
-import type { Session } from '../../database';
+import { Database, type Session } from '../../database';
 import { Store } from '../store';
-import type { UpgradeStep } from './upgrade-store';
+import { type UpgradeStep, UpgradeStore } from './upgrade-store';
 
 const COLUMNS = ['search_from', 'search_to', 'search_subject', 'search_message_id'] as const;
 
@@ -17,7 +18,17 @@ const UPDATE = `
 const HAS_INDEX = `SELECT FROM pg_index WHERE indexrelid = to_regclass('emails_message_id') AND indisvalid`;
 
 /** Brings the emails that release 0.2.0 stored up to date, while mail goes on. */
+@Injectable()
 export class OldMailStore extends Store {
+  private readonly respelledTenants = new Set<string>();
+
+  constructor(
+    database: Database,
+    private readonly upgrade: UpgradeStore,
+  ) {
+    super(database);
+  }
+
   /** The index by which replies find their thread. A build that was cut short leaves one that is not valid. */
   async buildIndex(session: Session): Promise<void> {
     if ((await session.query(HAS_INDEX)).length > 0) return;
@@ -25,6 +36,14 @@ export class OldMailStore extends Store {
     await session.query(
       'CREATE INDEX CONCURRENTLY emails_message_id ON emails (tenant_id, left(search_message_id, 200), received_at)',
     );
+  }
+
+  /** Respells one tenant's emails ahead of the upgrade, so that a search of them misses none. */
+  async prepareSearch(tenantId: string): Promise<void> {
+    if (this.respelledTenants.has(tenantId) || !(await this.upgrade.isLeft('mail_search'))) return;
+    let after: UpgradeStep['after'] | undefined = [tenantId, ''];
+    while (after?.[0] === tenantId) after = await this.respellPage(after, this.database);
+    this.respelledTenants.add(tenantId);
   }
 
   /** Folds one page's search text again, so that old mail is found by the same spellings as new. Gives where it ended. */
