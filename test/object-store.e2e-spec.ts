@@ -3,7 +3,10 @@ import { LastingFault, Unavailable } from '@postern/domain';
 import { Health, logger, Settings, SetupError } from '@postern/runtime';
 import { Downloads, ObjectStore } from '@postern/storage';
 import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { REGION, useMinio } from './storage/minio';
 import { until } from './system/until';
@@ -39,6 +42,26 @@ async function failureOfStart(env) {
   expect(failure).toBeInstanceOf(SetupError);
   return failure.message;
 }
+
+test('temporary credentials are renewed if a download URL would outlast them', async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'postern-aws-'));
+  const env = { ...process.env };
+  cleanups.push(() => ((process.env = env), rmSync(folder, { recursive: true })));
+  const [config, issued] = [join(folder, 'config'), join(folder, 'issued')];
+  writeFileSync(config, `[profile role]\ncredential_process = cat ${issued}\n`);
+  const aws = { AWS_CONFIG_FILE: config, AWS_PROFILE: 'role', AWS_EC2_METADATA_DISABLED: 'true' };
+  process.env = { ...env, ...aws };
+  const issue = (AccessKeyId, minutes) => {
+    const Expiration = new Date(Date.now() + minutes * 60_000);
+    writeFileSync(issued, JSON.stringify({ Version: 1, AccessKeyId, SecretAccessKey: 'secret', Expiration }));
+  };
+  const { store, downloads } = storeOf({ POSTERN_S3_ENDPOINT: minio.env.POSTERN_S3_ENDPOINT });
+
+  issue('old', 14);
+  await store.client.config.credentials();
+  issue('new', 60);
+  expect(await downloads.urlOf(OWNER, FILE)).toContain('X-Amz-Credential=new');
+});
 
 describe('on MinIO', () => {
   const inRegion = (env = {}) => ({ ...minio.env, POSTERN_S3_REGION: REGION, ...env });

@@ -1,6 +1,6 @@
 import { S3RequestPresigner } from '@aws-sdk/s3-request-presigner';
 import { Injectable } from '@nestjs/common';
-import { type Attachment, Unavailable } from '@postern/domain';
+import { type Attachment, MINUTE, SECOND, Unavailable } from '@postern/domain';
 import { Settings } from '@postern/runtime';
 import contentDisposition from 'content-disposition';
 import { randomUUID } from 'node:crypto';
@@ -9,6 +9,8 @@ import { attachmentKey, type Owner } from './keys';
 import { ObjectStore } from './object-store';
 
 const VALID_SECONDS = 900;
+/** How often credentials that are about to expire are asked for again. */
+const RENEWAL_MS = MINUTE;
 /** Under this path, Postern's own port passes downloads on to the local S3 server. */
 export const DOWNLOADS_PATH = '/downloads';
 /** Types that no browser runs as a page. Any other is served as bare bytes. */
@@ -25,14 +27,15 @@ export class Downloads {
   private signedBase?: string;
   /** The address that the receiver is given instead, where Postern passes downloads on. */
   private readonly publicBase?: string;
+  private renewal?: { at: number; done: Promise<unknown> };
 
   constructor(
     private readonly settings: Settings,
     private readonly store: ObjectStore,
   ) {
     const { s3_public_url, s3_local_dir, s3_bucket } = settings.values;
-    const { credentials, region, sha256 } = store.client.config;
-    this.presigner = new S3RequestPresigner({ credentials, region, sha256 });
+    const { region, sha256 } = store.client.config;
+    this.presigner = new S3RequestPresigner({ credentials: () => this.lastingCredentials(), region, sha256 });
     if (s3_local_dir) this.publicBase = `${settings.publicUrl}${DOWNLOADS_PATH}/`;
     else if (s3_public_url) this.signedBase = `${s3_public_url}/${s3_bucket}/`;
   }
@@ -60,6 +63,21 @@ export class Downloads {
     const signed = await this.presigner.presign(request, { expiresIn: VALID_SECONDS }).catch(throwUnavailable);
     const pairs = Object.entries(signed.query ?? {}).map(([name, value]) => `${name}=${escapeStrictly(String(value))}`);
     return `${this.publicBase ?? this.signedBase}${key}?${pairs.join('&')}`;
+  }
+
+  /** A URL ends with the credentials that signed it, and the SDK by itself renews them only in their last minutes. */
+  private async lastingCredentials() {
+    const { credentials } = this.store.client.config;
+    const present = await credentials();
+    if (!present.expiration || present.expiration.getTime() - Date.now() > VALID_SECONDS * SECOND) return present;
+    const at = performance.now();
+    if (!this.renewal || at - this.renewal.at > RENEWAL_MS)
+      this.renewal = { at, done: credentials({ forceRefresh: true }) };
+    await this.renewal.done.catch((error: unknown) => {
+      this.renewal = undefined;
+      throw error;
+    });
+    return credentials();
   }
 }
 
