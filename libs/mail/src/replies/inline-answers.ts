@@ -7,6 +7,10 @@ const TAGS = /(?:^|(?<=[.?؟？] ))(?:[[(<]([^[\]()<>]{1,40})[\])>]|([^:>.?]{1,4
 const MARKED = /^(?:[-=]{1,2}>|>>|[→➔⇒]|\[\p{Lu}{2,3}\]|\p{Lu}{3}[\p{Lu}\d ,]*[.!]?$)/u;
 const QUESTION = /[?؟](?= |$)|？/;
 const SHORT_ANSWER_WORDS = 4;
+/** A question's line goes on with one word, or with a few that are no sentence, as in "Which colour? dark blue". */
+const TERSE_ANSWER = /(?:[?؟] |？)([\p{L}\p{M}\p{N}:-]+\.?|(?:[\p{L}\p{M}\p{N}:,-]+ ){1,3}[\p{L}\p{M}\p{N}:-]+)$/u;
+/** A line that is longer may have been wrapped in the middle of the asker's next sentence. */
+const UNWRAPPED_LENGTH = 55;
 
 /**
  * Says whether the writer may have typed into the earlier message, whose lines are given without their quotation marks.
@@ -17,10 +21,16 @@ export function hasAnswersInside(reply: string, earlier: string[], writer: Write
   const lines = earlier.filter(Boolean);
   const isTagged = (line: string) =>
     [...line.matchAll(TAGS)].some(([, inBrackets, label]) => writer.isName(inBrackets ?? label ?? ''));
+  if (lines.some((line) => isTagged(line) || hasTerseAnswer(line))) return true;
   const answers = lines.flatMap((line, index) => textAfterQuestion(line, lines[index + 1]) ?? []);
-  // One short line after a question is usually the asker's own, as in "Need help? Call us."
+  // One short sentence after a question is usually the asker's own, as in "Need help? Call us."
   const short = answers.filter((answer) => answer.split(' ').length <= SHORT_ANSWER_WORDS && !CLOSING.test(answer));
-  return lines.some(isTagged) || answers.some((it) => MARKED.test(it) || ANSWER_OPENING.test(it)) || short.length > 1;
+  return answers.some((it) => MARKED.test(it) || ANSWER_OPENING.test(it)) || short.length > 1;
+}
+
+function hasTerseAnswer(line: string): boolean {
+  const answer = line.length <= UNWRAPPED_LENGTH ? TERSE_ANSWER.exec(line)?.[1] : undefined;
+  return answer !== undefined && !CLOSING.test(answer.replace(/\.?$/, ','));
 }
 
 /** A greeting with no message after it shows that the message is somewhere else. */

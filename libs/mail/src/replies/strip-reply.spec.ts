@@ -182,6 +182,8 @@ describe.each([
     'We ship on Monday. MT: I am away then',
     'Which colour? --> the blue one that you showed me',
     'Which colour?\nBLUE',
+    'Which colour? Blue.',
+    'When shall we come? Monday at 10:00',
     'Is the address right? No, we moved to Berlin in May',
     'Which colour? Blue\nWhich size?\nLarge',
   ])('stays where %j was typed into it, with no word of that above', (answered) => {
@@ -194,9 +196,13 @@ describe.each([
     expect(stripReply(text, MINA)).toBe(text);
   });
 
-  test.each(['Hello Mina,\n\nDid it come?\n\nBest regards\nShop', '[image: logo]\nNeed help? Call us.'])(
-    'goes where it is only %j',
-    (earlier) => expect(stripReply(`Thanks.\n\n${historyOf(earlier)}`, MINA)).toBe('Thanks.'),
+  test.each([
+    'Hello Mina,\n\nDid it come?\n\nBest regards\nShop',
+    '[image: logo]\nNeed help? Call us.',
+    'Can you send it? Thanks.',
+    'We packed your order today. Is the address still right? We ship\non Monday.',
+  ])('goes where it is only %j', (earlier) =>
+    expect(stripReply(`Thanks.\n\n${historyOf(earlier)}`, MINA)).toBe('Thanks.'),
   );
 
   test('goes where only an older message has answers in it', () => {
