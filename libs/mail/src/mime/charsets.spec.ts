@@ -52,6 +52,15 @@ test.each([
   expect(content.body.text_preview).toBe(expected);
 });
 
+test.each([
+  ['4bf66c6e', 'Köln'],
+  ['4bc3b66c6e', 'Köln'],
+  ['4bc3b66c6ec3', 'Köln\ufffd'],
+])('the bytes %s with no label are read as %s', async (hex, expected) => {
+  for (const type of ['text/plain', 'text/html'])
+    expect((await read(message(text(Buffer.from(hex, 'hex'), type)))).body.text_preview).toBe(expected);
+});
+
 test('ISO-2022-JP may be named in a meta element, and a byte order mark is no part of the text', async () => {
   const html = text('<meta charset="ISO-2022-JP">\x1b$BF|K\\8l\x1b(B', 'text/html');
   expect((await read(message(html))).body.text_preview).toBe('日本語');

@@ -26,9 +26,11 @@ function relabel(text: string, forAscii: string): string {
 
 const isAscii = (label: string) => label.search(ASCII) >= 0;
 
-/** The charset of bytes that are labelled as ASCII, or not at all. */
-const defaultFor = (bytes: Buffer, charset: string | false) =>
-  charset && isAscii(charset) && !isUtf8(bytes) ? 'windows-1252' : 'utf-8';
+/** The charset of bytes that are labelled as ASCII, or not at all. UTF-8 with no label may be damaged in places. */
+function defaultFor(bytes: Buffer, charset: string | false): string {
+  if ((charset && !isAscii(charset)) || isUtf8(bytes)) return 'utf-8';
+  return !charset && /[\u0080-\ufffc]/.test(bytes.toString()) ? 'utf-8' : 'windows-1252';
+}
 
 /** Decodes a header's value with its labels corrected. A character may span several words, so the value is judged whole. */
 export function decodeRelabelled(value: string, read: (relabelled: string) => string): string {
@@ -38,7 +40,7 @@ export function decodeRelabelled(value: string, read: (relabelled: string) => st
 }
 
 export function decodeText(bytes: Buffer, charset: string | false): string {
-  const label = relabel(charset || 'utf-8', defaultFor(bytes, charset));
+  const label = relabel(charset || 'us-ascii', defaultFor(bytes, charset));
   const text = UTF_7.test(label) ? iconv.decode(bytes, 'utf-7') : decode(bytes, label);
   // Programs on Windows start UTF-8 with a byte order mark.
   return text.startsWith('\ufeff') ? text.slice(1) : text;
