@@ -17,7 +17,7 @@ const LIBRARIES = {
   expressions: ['domain', 'runtime'],
   mail: ['dns', 'domain', 'runtime'],
   sources: ['domain', 'mail'],
-  kafka: ['domain', 'messages', 'runtime'],
+  kafka: ['domain', 'messages', 'process', 'runtime'],
   database: ['domain', 'runtime'],
   destinations: ['database', 'domain', 'egress', 'kafka', 'runtime'],
   storage: ['database', 'domain', 'process', 'runtime'],

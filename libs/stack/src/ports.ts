@@ -40,7 +40,7 @@ export async function checkListener(hostSetting: string, host: string, setting: 
 /** The user whom this process and the Java servers run as. */
 export const OWN_UID = process.geteuid?.() ?? 0;
 
-/** Says whether this system shows who holds a port, as Linux does. */
+/** Says whether this system shows who holds a port, through `/proc` or `lsof`. */
 export async function showsPortOwners(): Promise<boolean> {
   const server = createServer((socket) => socket.destroy());
   await once(server.listen(0, LOOPBACK), 'listening');

@@ -1,11 +1,12 @@
 import { MINUTE } from '@postern/domain';
+import type { LocalServer } from '@postern/process';
 import type { ISocketFactory } from 'kafkajs';
 import { connect, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import { readWholeAnswers } from './whole-answers';
 
-/** Makes sockets whose `data` events are whole answers. `guard` may check where a socket has arrived. */
-export function socketsOf(guard = (open: () => Socket) => open()): ISocketFactory {
+/** Makes sockets whose `data` events are whole answers. A local server, which has no TLS, checks each one. */
+export function socketsOf(server?: LocalServer): ISocketFactory {
   return ({ host, port, ssl, onConnect }) => {
     const onread = readWholeAnswers(
       (answer) => socket.emit('data', answer),
@@ -14,10 +15,9 @@ export function socketsOf(guard = (open: () => Socket) => open()): ISocketFactor
     const options = { host, port, onread };
     // kafkajs's type leaves out that this is false or missing without TLS.
     const tls = ssl as typeof ssl | undefined;
-    const socket: Socket = guard(() =>
-      tls ? connectTls({ ...options, servername: isIP(host) ? undefined : host, ...tls }) : connect(options),
-    );
-    socket.once(tls ? 'secureConnect' : 'connect', () => socket.destroyed || onConnect());
+    const open = () =>
+      tls ? connectTls({ ...options, servername: isIP(host) ? undefined : host, ...tls }) : connect(options);
+    const socket: Socket = server?.guard(open, onConnect) ?? open().once(tls ? 'secureConnect' : 'connect', onConnect);
     return socket.setKeepAlive(true, MINUTE);
   };
 }

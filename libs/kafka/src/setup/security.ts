@@ -13,7 +13,7 @@ export function securityOf(settings: Settings): Pick<KafkaConfig, 'ssl' | 'sasl'
   return {
     ssl,
     sasl: mechanism && (login as SASLOptions),
-    socketFactory: socketsOf(server && ((open) => server.guard(open))),
+    socketFactory: socketsOf(server),
   };
 }
 
