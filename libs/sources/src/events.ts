@@ -1,5 +1,6 @@
 import {
   type EventInput,
+  joinJson,
   MAX_BATCH_BYTES,
   MAX_EVENT_BYTES,
   MAX_RECIPIENTS,
@@ -68,7 +69,7 @@ function readItem({ id, provider }: Source, item: Item): SourceEvent[] {
     if (meaning.type && !recipient && !possible_recipients) throw new Error('it names no recipient');
     const metadata = metadataOf(provider, meaning, about);
     const fields = { message_id: textOf(meaning.messageId), recipient, possible_recipients, metadata };
-    const data = `${JSON.stringify(fields).slice(0, -1)},"provider_event":${item.text.trim()}}`;
+    const data = joinJson(fields, { provider_event: item.text.trim() });
     if (data.length > MAX_EVENT_BYTES / 3 && Buffer.byteLength(data) > MAX_EVENT_BYTES)
       throw new Error('it is over 1 MiB');
     // No key that a publisher can send holds a line break, so these collide with none.
