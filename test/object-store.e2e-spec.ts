@@ -50,7 +50,7 @@ test('temporary credentials are renewed if a download URL would outlast them', a
   const [config, issued] = [join(folder, 'config'), join(folder, 'issued')];
   writeFileSync(config, `[profile role]\ncredential_process = cat ${issued}\n`);
   const aws = { AWS_CONFIG_FILE: config, AWS_PROFILE: 'role', AWS_EC2_METADATA_DISABLED: 'true' };
-  process.env = { ...env, ...aws };
+  process.env = { ...env, ...aws, AWS_SHARED_CREDENTIALS_FILE: join(folder, 'none') };
   const issue = (AccessKeyId, minutes) => {
     const Expiration = new Date(Date.now() + minutes * 60_000);
     writeFileSync(issued, JSON.stringify({ Version: 1, AccessKeyId, SecretAccessKey: 'secret', Expiration }));
