@@ -15,6 +15,7 @@ describe.each([
   ['us-ascii', '93636166e994', '“café”'],
   ['ANSI_X3.4-1968', '8035', '€5'],
   ['x-no-such-charset', '636166c3a9', 'café'],
+  ['unknown-8bit', '4bf66c6e', 'Köln'],
 ])('%s as senders use it', (charset, hex, expected) => {
   const bytes = Buffer.from(hex, 'hex');
   const word = `=?${charset}?B?${bytes.toString('base64')}?=`;
@@ -33,6 +34,11 @@ describe.each([
       expect((await read(message(part))).attachments[0].file_name).toBe(expected);
     }
   });
+});
+
+test('a label is corrected after a word that ends in padding', async () => {
+  const content = await read(message(text('x'), { Subject: '=?utf-8?B?YQ==?= =?us-ascii?B?6Q==?=' }));
+  expect(content.headers.subject).toBe('aé');
 });
 
 test('UTF-7 is read in a body and a subject', async () => {

@@ -1,16 +1,17 @@
 import sniffEncoding from 'html-encoding-sniffer';
 import iconv from 'iconv-lite';
 import libmime from 'libmime';
-import { decode } from 'libmime/lib/charset.js';
+import { decode, normalizeCharset } from 'libmime/lib/charset.js';
 import { isUtf8 } from 'node:buffer';
 import { storable } from '../strings';
 
 // Mail with these labels is written in their superset, GB18030, and the WHATWG Encoding Standard decodes it so.
-const NARROW_CHINESE = /(?<=^|=\?|\*="?)(?:gb2312|gb_2312-80|(?:x-)?gbk|cp936)(?=$|[?*'])/gi;
-
-// Programs that leave the label at this default write UTF-8 today. Bytes that are not valid UTF-8 have the label's
-// meaning in the WHATWG Encoding Standard, which is windows-1252.
-const ASCII = /(?<=^|=\?|\*="?)(?:(?:us-?)?ascii|ansi_x3\.4-1968)(?=$|[?*'])/gi;
+const NARROW_CHINESE = /^(?:gb2312|gb_2312-80|(?:x-)?gbk|cp936)$/i;
+const ASCII = /^(?:(?:us-?)?ascii|ansi_x3\.4-1968)$/i;
+// libmime reads these without iconv-lite.
+const JAPANESE = /^(?:jis|iso-?2022-?jp)/i;
+/** A label in an encoded word or in an RFC 2231 parameter. */
+const LABELS = /(?<==\?)[\w.:-]{1,40}(?=(?:\*[\w-]{0,40})?\?[bq]\?)|(?<=\*="?)[\w.:-]{1,40}(?=')/gi;
 // Exchange writes its notices in UTF-7, which libmime does not decode.
 const UTF_7 = /^(?:unicode-1-1-)?utf-?7$/i;
 const UTF_7_WORD = /=\?(?:unicode-1-1-)?utf-?7\?([bq])\?([^?]*)\?=/gi;
@@ -19,28 +20,36 @@ const UTF_7_WORD = /=\?(?:unicode-1-1-)?utf-?7\?([bq])\?([^?]*)\?=/gi;
 const RARE_META = /<meta\s[^>]*charset=["']?(iso-2022-jp|iso-8859-8-i|x-mac-cyrillic)/i;
 const META_BYTES = 1024;
 
-/** Corrects a charset label, alone or inside encoded words and RFC 2231 parameters. */
-function relabel(text: string, forAscii: string): string {
-  return text.replace(NARROW_CHINESE, 'gb18030').replace(ASCII, forAscii);
+/** Programs leave the label at ASCII whatever they write, or give one such as `unknown-8bit` that names no charset. */
+function saysNothing(label: string): boolean {
+  if (ASCII.test(label)) return true;
+  const name = normalizeCharset(label);
+  return !NARROW_CHINESE.test(label) && !JAPANESE.test(name) && !iconv.encodingExists(name);
 }
 
-const isAscii = (label: string) => label.search(ASCII) >= 0;
+function relabel(label: string, guess: () => string): string {
+  if (NARROW_CHINESE.test(label)) return 'gb18030';
+  return saysNothing(label) ? guess() : label;
+}
 
-/** The charset of bytes that are labelled as ASCII, or not at all. UTF-8 with no label may be damaged in places. */
-function defaultFor(bytes: Buffer, charset: string | false): string {
-  if ((charset && !isAscii(charset)) || isUtf8(bytes)) return 'utf-8';
-  return !charset && /[\u0080-\ufffc]/.test(bytes.toString()) ? 'utf-8' : 'windows-1252';
+/**
+ * For bytes whose label says nothing. Most are UTF-8, which may be damaged in places unless it is labelled as ASCII. Any
+ * others get the meaning of that label in the WHATWG Encoding Standard, which is windows-1252.
+ */
+function guessCharset(bytes: Buffer, label: string | false): string {
+  if (isUtf8(bytes)) return 'utf-8';
+  return !ASCII.test(label || '') && /[\u0080-\ufffc]/.test(bytes.toString()) ? 'utf-8' : 'windows-1252';
 }
 
 /** Decodes a header's value with its labels corrected. A character may span several words, so the value is judged whole. */
 export function decodeRelabelled(value: string, read: (relabelled: string) => string): string {
-  const inValue = (forAscii: string) => value.replace(/=\?[^?]+\?|\*="?[\w.-]+'/g, (it) => relabel(it, forAscii));
-  const text = read(inValue('utf-8'));
-  return text.includes('\ufffd') && isAscii(value) ? read(inValue('windows-1252')) : text;
+  const readAs = (guess: string) => read(value.replace(LABELS, (label) => relabel(label, () => guess)));
+  const text = readAs('utf-8');
+  return text.includes('\ufffd') && value.match(LABELS)?.some(saysNothing) ? readAs('windows-1252') : text;
 }
 
 export function decodeText(bytes: Buffer, charset: string | false): string {
-  const label = relabel(charset || 'us-ascii', defaultFor(bytes, charset));
+  const label = relabel(charset || 'us-ascii', () => guessCharset(bytes, charset));
   const text = UTF_7.test(label) ? iconv.decode(bytes, 'utf-7') : decode(bytes, label);
   // Programs on Windows start UTF-8 with a byte order mark.
   return text.startsWith('\ufeff') ? text.slice(1) : text;
@@ -48,8 +57,8 @@ export function decodeText(bytes: Buffer, charset: string | false): string {
 
 /** HTML that its part gives no charset for may name one in a `meta` element. */
 export function decodeHtml(bytes: Buffer, charset: string | false): string {
-  if (charset && !isAscii(charset)) return decodeText(bytes, charset);
-  const defaultEncoding = RARE_META.exec(bytes.toString('latin1', 0, META_BYTES))?.[1] ?? defaultFor(bytes, charset);
+  if (charset && !saysNothing(charset)) return decodeText(bytes, charset);
+  const defaultEncoding = RARE_META.exec(bytes.toString('latin1', 0, META_BYTES))?.[1] ?? guessCharset(bytes, charset);
   return decodeText(bytes, sniffEncoding(bytes, { defaultEncoding }));
 }
 
