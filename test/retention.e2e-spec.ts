@@ -442,6 +442,7 @@ describe('in a bucket that two installations share', () => {
     await runRetention();
 
     expect(objectsOf(shared)).toEqual([...allTheirs, unknown].sort());
+    await until(() => /"objects":1,.*set POSTERN_S3_BUCKET_EXCLUSIVE/.test(postern.process().output));
     const { Uploads } = await s3.send(new ListMultipartUploadsCommand({ Bucket }));
     expect(Uploads.map(({ Key }) => Key).filter((key) => uploads.includes(key))).toEqual([theirs.key]);
     expect(await (await fetch(`${other.url}${EMAILS}/${theirs.id}/raw`, { headers })).text()).toBe(raw);

@@ -4,6 +4,12 @@ import { DEFAULT_TENANT, randomId } from '@postern/domain';
 import { retryWhileUnavailable, Settings } from '@postern/runtime';
 import { ownerOfKey } from './keys';
 
+/** Release 0.2.0 gave such keys to the default tenant of every installation, so they do not show whose they are. */
+export function isAmbiguousKey(key: string): boolean {
+  const owner = ownerOfKey(key);
+  return owner?.tenant_id === DEFAULT_TENANT && !owner.nonce.includes('_');
+}
+
 /** Marks this installation's objects, and tells them from those of others that share the bucket. */
 @Injectable()
 export class Ownership implements OnModuleInit {

@@ -3,10 +3,14 @@ import { EmailStore, type RetentionRun, RetentionStore } from '@postern/database
 import { DAY } from '@postern/domain';
 import { itemsFrom, TopicReader } from '@postern/kafka';
 import { ACCEPTED_MAIL, DEAD_LETTERS, isEmail } from '@postern/messages';
-import { keysOf, ObjectStore, type Owner, ownerOfKey, Ownership } from '@postern/storage';
+import { logger } from '@postern/runtime';
+import { isAmbiguousKey, keysOf, ObjectStore, type Owner, ownerOfKey, Ownership } from '@postern/storage';
 
 /** A large bucket is gone through over several runs. */
 const PAGES_PER_RUN = 200;
+const KEPT_WARNING =
+  "Old objects of version 0.2.0 that no email owns are kept, because they may be another installation's. " +
+  'If nobody else uses the bucket, set POSTERN_S3_BUCKET_EXCLUSIVE=true.';
 
 /** On a disk that ignores case, the local S3 server lists the objects of `acme` and `Acme` under one of the two. */
 const nameOf = ({ tenant_id, nonce }: Owner) => `${tenant_id.toLowerCase()}/${nonce}`;
@@ -44,21 +48,25 @@ export class MailExpiry {
     const owned = await this.ownedByDeadLetters();
     const late = new Set([...lateTenants].map((id) => id.toLowerCase()));
     let after: string | undefined = (await this.retention.lastRun(session)).last_object;
+    let kept = 0;
     for (let pages = 0; pages < PAGES_PER_RUN && after !== undefined; pages++) {
       signal.throwIfAborted();
       const objects = await this.store.list(after);
       const old = objects.flatMap(({ key, writtenAt }) => {
-        const owner = isOurs(key) && ownerOfKey(key);
+        const owner = (isOurs(key) || isAmbiguousKey(key)) && ownerOfKey(key);
         // A message that still waits for the router has no row yet.
         if (!owner || late.has(owner.tenant_id.toLowerCase())) return [];
         return writtenAt < horizon && !owned.has(nameOf(owner)) ? { key, ...owner } : [];
       });
       const nonces = old.map(({ nonce }) => nonce);
       const stored = new Set((await this.emails.findOwners(nonces, session)).map(nameOf));
-      await this.store.delete(old.flatMap((object) => (stored.has(nameOf(object)) ? [] : object.key)));
+      const orphans = old.flatMap((object) => (stored.has(nameOf(object)) ? [] : object.key));
+      await this.store.delete(orphans.filter(isOurs));
+      kept += orphans.filter((key) => !isOurs(key)).length;
       after = objects.at(-1)?.key;
       await this.retention.setLastObject(after ?? '', session);
     }
+    if (kept > 0) logger.warn({ objects: kept }, KEPT_WARNING);
   }
 
   private async ownedByDeadLetters(): Promise<Set<string>> {
