@@ -243,7 +243,7 @@ test("one tenant's slow patterns hold up nobody else, and its own mail is routed
   });
 });
 
-test('patterns read a padded subject to its end, and a stop does not wait for them', async () => {
+test('patterns read a padded subject to its end, and neither other work nor a stop waits for them', async () => {
   const [busy, quiet] = [await postern.tenant(), await postern.tenant()];
   const [slow, other] = [await busy.mailbox('a@'), await quiet.mailbox('a@')];
   const block = (tenant, subject) =>
@@ -262,11 +262,19 @@ test('patterns read a padded subject to its end, and a stop does not wait for th
   const ordinary = await send(busy, 'Subject: Hello\r\n\r\nHello\r\n');
   expect(await idsAt(slow, 1)).toEqual([ordinary]);
 
+  // A backfill first waits for the router to pass all earlier input, except that of tenants who are held back.
+  const { id: webhookId } = await quiet.webhook();
+  const job = await quiet.post(`/v1/webhooks/${webhookId}/backfill`, { since: '2020-01-01' });
+  await until(async () => (await quiet.get(`/v1/replays/${job.id}`)).status === 'done');
+  expect((await postern.operator.get('/v1/system')).held_back).toMatchObject([{ tenant_id: busy.id }]);
+  const later = await send(busy, 'Subject: Hello again\r\n\r\nHello\r\n');
+  expect(await idsAt(slow, 2)).toEqual([ordinary, later]);
+
   for (const { id } of routes) await busy.ok('DELETE', `${ROUTES}/${id}`);
   await postern.process().stop();
   expect(postern.process().output).not.toContain('some work will repeat');
   await postern.process().start();
-  expect(await idsAt(slow, 2)).toEqual([ordinary, waiting]);
+  expect(await idsAt(slow, 3)).toEqual([ordinary, later, waiting]);
 });
 
 test('a guarded delivery waits until its count is saved, so a crash loses no count', async () => {

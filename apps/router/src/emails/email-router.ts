@@ -17,6 +17,8 @@ import { EmailClaims } from './email-claims';
 import { EmailProcessor } from './email-processor';
 
 const MIB = 1024 * 1024;
+/** This is well over the deadline for DNS. Costly patterns on a long header can take minutes. */
+const SLOW_MS = 10_000;
 
 /** Takes an email from its acceptance to its deliveries. */
 @Injectable()
@@ -50,6 +52,7 @@ export class EmailRouter {
       const store = () => this.storeOnce(job.item, reading, limit === this.longHeaders, signal);
       return limit.run(job.item.tenant_id, () => (signal.aborted ? undefined : retryWhileUnavailable(store, signal)));
     };
+    const slowTimer = setTimeout(() => partition.noteSlow(job), SLOW_MS).unref();
     try {
       const email = (await storeUnder(all)) ?? (await storeUnder(this.longHeaders));
       if (!email) return;
@@ -57,6 +60,8 @@ export class EmailRouter {
       else partition.finish(job, 0);
     } catch (error) {
       if (!(error instanceof Unavailable)) await partition.reject(job, error);
+    } finally {
+      clearTimeout(slowTimer);
     }
   }
 

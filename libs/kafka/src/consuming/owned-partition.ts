@@ -160,6 +160,12 @@ export class OwnedPartition<T> {
     this.isReviewDue = true;
   }
 
+  /** For an item that takes long. What waits for the other tenants' progress, such as retention, then does not wait for it. */
+  noteSlow({ item, position }: Job<unknown>): void {
+    const tenantId = this.topic.tenantOf?.(item);
+    if (tenantId !== undefined && !this.signal.aborted) this.progress.noteSlow(position, tenantId);
+  }
+
   /** For an item that can never be handled: it goes to the dead letters. */
   reject({ item, position }: Job<unknown>, cause: unknown): Promise<void> {
     return this.sendToDeadLetters(this.topic.encode([item]), position, cause);

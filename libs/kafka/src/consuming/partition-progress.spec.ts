@@ -129,6 +129,10 @@ test('through any crashes, nothing is lost, each tenant keeps its order, and not
         run.restart();
         [lastTaken, taken, uncommitted] = [new Map(), new Set(), []];
       },
+      () => {
+        const job = run.open[draw(run.open.length)];
+        if (job?.item && draw(8) === 0) run.progress.noteSlow(job.position, job.item.tenant);
+      },
     ];
     for (let step = 0; step < 400; step++) steps[draw(steps.length)]();
     for (let round = 0; round < 300; round++) {

@@ -56,6 +56,8 @@ export class PartitionProgress<T> {
   /** For each tenant, the position past its last finished item. For any that is missing, `finishedFloor` is enough. */
   private readonly afterLastFinished = new Map<string | undefined, number>();
   private finishedFloor: number;
+  /** The positions of the unfinished items that take long, with their tenants. */
+  private readonly slow = new Map<number, string>();
   /** How long each tracker's list was in the last commit. */
   private readonly listChars = new WeakMap<OffsetTracker, number>();
   /** Whether the last commit had no room to list all that the other tenants have unfinished. */
@@ -125,8 +127,16 @@ export class PartitionProgress<T> {
     return this.take(records, from, to);
   }
 
+  /** Holds back the tenant of an unfinished item until that is finished, so that the others' offset can pass it. */
+  noteSlow(position: number, tenantId: string): void {
+    if (!canHoldBack(tenantId) || !this.trackers().some(({ open }) => open.has(position))) return;
+    this.slow.set(position, tenantId);
+    if (!this.heldBack.has(tenantId) && this.frameChars < MAX_FRAME_CHARS) this.holdBack(tenantId);
+  }
+
   /** Gives the item's tenant. */
   finish(position: number): string | undefined {
+    if (this.slow.size > 0) this.slow.delete(position);
     if (this.isHoldingBack && !this.others.open.has(position)) {
       for (const own of this.heldBack.values()) if (own.open.has(position)) return own.finish(position)?.tenantId;
     }
@@ -156,10 +166,7 @@ export class PartitionProgress<T> {
       if (hasRoom && part < aboutAsBusy) return;
       if (part < total * BUSY_PART || this.frameChars >= MAX_FRAME_CHARS) return;
       if (tenantId === undefined || !canHoldBack(tenantId)) continue;
-      const afterLastFinished = Math.max(this.afterLastFinished.get(tenantId) ?? 0, this.finishedFloor);
-      const own = this.others.split(tenantId, afterLastFinished);
-      this.heldBack.set(tenantId, own);
-      for (const tracker of [own, this.others]) this.listOf(tracker, MAX_METADATA);
+      this.holdBack(tenantId);
       hasRoom = this.fullness <= 0.5;
     }
   }
@@ -167,7 +174,7 @@ export class PartitionProgress<T> {
   /** Ends the holding back of each tenant that has caught up and has little unfinished. */
   releaseCaughtUp(): void {
     for (const [tenantId, own] of this.heldBack) {
-      if (this.partOfWindow(own) > RELEASED_PART || !this.others.merge(own)) continue;
+      if (this.partOfWindow(own) > RELEASED_PART || this.hasSlowItem(tenantId) || !this.others.merge(own)) continue;
       this.heldBack.delete(tenantId);
       this.noteLastFinished(tenantId, own.afterLastFinished);
       this.listOf(this.others, MAX_METADATA);
@@ -241,6 +248,17 @@ export class PartitionProgress<T> {
       const bytes = Math.max(bytesEach, topic.bytesOf?.(item) ?? 0);
       if (readerOf(offset, tenantId)?.noteRead(position, bytes, tenantId, item)) taken.jobs.push({ item, position });
     });
+  }
+
+  private holdBack(tenantId: string): void {
+    const afterLastFinished = Math.max(this.afterLastFinished.get(tenantId) ?? 0, this.finishedFloor);
+    const own = this.others.split(tenantId, afterLastFinished);
+    this.heldBack.set(tenantId, own);
+    for (const tracker of [own, this.others]) this.listOf(tracker, MAX_METADATA);
+  }
+
+  private hasSlowItem(tenantId: string): boolean {
+    return [...this.slow.values()].includes(tenantId);
   }
 
   private restore(checkpoint: Checkpoint): OffsetTracker {
