@@ -8,6 +8,7 @@ import { Webhook } from 'standardwebhooks';
 import { type Tab, useBrowser } from './console/browser';
 import { issueCertificate } from './production/authority';
 import { postmarkAccount, resendAccount } from './sources/providers';
+import { EMAILS } from './system/client';
 import { message } from './system/message';
 import { usePostern } from './system/postern';
 import { until } from './system/until';
@@ -75,6 +76,23 @@ test('an event that nobody wanted is found, is used to write a filter and a tran
   await tab.row('Delivered').click();
   await tab.sees('Its data and all its deliveries');
   expect(receiver.requests).toHaveLength(1);
+});
+
+test('a filter is tried on an email with the content that the webhook would get', async () => {
+  const tenant = await postern.tenant();
+  await tenant.mailbox();
+  await tenant.post(`${EMAILS}?to=support@${tenant.domain}`, 'Subject: Order\r\nX-Order: 41\r\n\r\nRefund, please\r\n');
+  await tenant.delivery('status=delivered');
+  const tab = await newTab(tenant.key, '/webhooks');
+  await tab.press('New webhook');
+  await tab.unfold('Filter and transform');
+  const filter = 'data.email.body.text.startsWith("Refund") && data.email.header_list[1].value == "41"';
+  await tab.dialog.getByLabel('Filter', { exact: true }).fill(filter);
+  const dryRun = tab.dialog.getByRole('status', { name: 'Dry run' });
+  await tab.sees('The filter drops this event', dryRun);
+  await tab.unfold('Body and signature');
+  await tab.choose('Mail content', 'The full text');
+  await tab.sees('This event passes', dryRun);
 });
 
 test('a conflict and the event whose key it has lead to each other', async () => {

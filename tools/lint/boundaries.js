@@ -20,7 +20,7 @@ const LIBRARIES = {
   kafka: ['domain', 'messages', 'process', 'runtime'],
   database: ['domain', 'runtime'],
   destinations: ['database', 'domain', 'egress', 'kafka', 'runtime'],
-  storage: ['database', 'domain', 'process', 'runtime'],
+  storage: ['database', 'domain', 'mail', 'process', 'runtime'],
   catalog: ['database', 'domain', 'kafka', 'messages', 'runtime'],
   api: ['catalog', 'database', 'domain', 'runtime'],
   grpc: ['api', 'database', 'domain', 'runtime'],

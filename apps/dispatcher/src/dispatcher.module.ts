@@ -4,13 +4,12 @@ import { DatabaseModule } from '@postern/database';
 import { Destinations } from '@postern/destinations';
 import { KafkaModule } from '@postern/kafka';
 import { MailModule } from '@postern/mail';
-import { StorageModule } from '@postern/storage';
+import { FullMailReader, StorageModule } from '@postern/storage';
 import { DispatcherConsumer } from './dispatcher.consumer';
 import { AttemptSender } from './sending/attempt-sender';
 import { BodyRenderer } from './sending/body-renderer';
 import { DeliveryRecorder } from './sending/delivery-recorder';
 import { Erasures } from './sending/erasures';
-import { FullMailReader } from './sending/full-mail';
 import { WebhookStatus } from './sending/webhook-status';
 
 @Module({

@@ -1,5 +1,6 @@
 export { connectorOf } from './connections';
 export * from './downloads';
+export * from './full-mail';
 export * from './keys';
 export * from './object-store';
 export * from './ownership';

@@ -342,9 +342,9 @@ class Deliveries(Group):
         """Read one delivery, with its attempts: GET /v1/deliveries/{id}"""
         return cast(models.Delivery, self._transport.json(Call("GET /v1/deliveries/{id}", params={"id": id})))
 
-    def payload(self, id: str) -> models.DeliveryPayload:
+    def payload(self, id: str, *, mail_content: Literal["preview", "full"] | None = None) -> models.DeliveryPayload:
         """Read what it carries: GET /v1/deliveries/{id}/payload"""
-        return cast(models.DeliveryPayload, self._transport.json(Call("GET /v1/deliveries/{id}/payload", params={"id": id})))
+        return cast(models.DeliveryPayload, self._transport.json(Call("GET /v1/deliveries/{id}/payload", params={"id": id}, query={"mail_content": mail_content})))
 
     def replay(self, id: str, *, idempotency_key: str | None = None) -> models.QueuedDelivery:
         """Deliver its event again, unless it is held or retrying: POST /v1/deliveries/{id}/replay"""

@@ -13,6 +13,8 @@ import {
   deliveryQuery,
   deliverySummary,
   deliveryView,
+  type PayloadQuery,
+  payloadQuery,
   payloadView,
 } from './delivery-schemas';
 import { Payloads } from './payloads';
@@ -63,7 +65,12 @@ export class DeliveriesController {
     summary: 'Read what it carries',
     answer: payloadView,
   })
-  async payload(@CurrentCaller() caller: Caller, @Id() id: string, @Res() reply: FastifyReply) {
-    await sendWithData(reply, await this.payloads.get(caller, id));
+  async payload(
+    @CurrentCaller() caller: Caller,
+    @Id() id: string,
+    @Query(payloadQuery) query: PayloadQuery,
+    @Res() reply: FastifyReply,
+  ) {
+    await sendWithData(reply, await this.payloads.get(caller, id, query));
   }
 }

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { FullMailReader } from '@postern/storage';
 import { DependenciesModule } from '../dependencies.module';
 import { Originals } from '../replay/originals';
 import { WebhooksModule } from '../webhooks/webhooks.module';
@@ -16,7 +17,17 @@ import { StreamController } from './stream.controller';
 @Module({
   imports: [DependenciesModule, WebhooksModule],
   controllers: [DeliveriesController, ApprovalsController, StreamController],
-  providers: [Deliveries, HeldBackTenants, GuardedDeliveries, Approvals, Payloads, LiveLog, MailNotices, Originals],
+  providers: [
+    Deliveries,
+    HeldBackTenants,
+    GuardedDeliveries,
+    Approvals,
+    Payloads,
+    FullMailReader,
+    LiveLog,
+    MailNotices,
+    Originals,
+  ],
   exports: [Deliveries, LiveLog, MailNotices, Originals],
 })
 export class DeliveriesModule {}

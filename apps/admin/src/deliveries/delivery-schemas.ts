@@ -1,4 +1,4 @@
-import { instantOrDate, line, nameSchemas, STATUSES } from '@postern/domain';
+import { instantOrDate, line, MAIL_CONTENTS, nameSchemas, STATUSES } from '@postern/domain';
 import { z } from 'zod';
 import { pageQuery, timestamp } from '../resources/paging';
 
@@ -24,6 +24,13 @@ export const deliveryFilter = z
 export const deliveryQuery = pageQuery.extend(deliveryFilter.shape);
 
 export const streamFilter = deliveryFilter.pick({ webhook_id: true, status: true });
+
+export const payloadQuery = z.strictObject({
+  mail_content: z
+    .enum(MAIL_CONTENTS)
+    .optional()
+    .describe('With `full`, mail has what a webhook with that setting gets.'),
+});
 
 export const payloadView = z.object({
   event_type: z.string(),
@@ -93,6 +100,7 @@ nameSchemas({
 });
 
 export type DeliveryFilter = z.output<typeof deliveryFilter>;
+export type PayloadQuery = z.output<typeof payloadQuery>;
 export type StreamFilter = z.output<typeof streamFilter>;
 export type DeliveryCount = z.output<typeof deliveryCount>;
 export type DeliveryQuery = z.output<typeof deliveryQuery>;

@@ -1,9 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '@postern/api';
-import { mailData } from '@postern/domain';
-import { Downloads } from '@postern/storage';
+import { type FullMail, mailData } from '@postern/domain';
+import { Downloads, FullMailReader } from '@postern/storage';
 import { Originals } from '../replay/originals';
+import { notFound } from '../resources/resource';
 import { Deliveries } from './deliveries';
+import type { PayloadQuery } from './delivery-schemas';
 
 export interface Payload {
   event_type: string;
@@ -18,13 +20,21 @@ export class Payloads {
     private readonly deliveries: Deliveries,
     private readonly originals: Originals,
     private readonly downloads: Downloads,
+    private readonly fullMail: FullMailReader,
   ) {}
 
-  async get(caller: Caller, id: string): Promise<Payload> {
+  async get(caller: Caller, id: string, { mail_content }: PayloadQuery): Promise<Payload> {
     const delivery = await this.deliveries.row(caller, id);
     const { type, occurred_at, email_id, body } = await this.originals.of(delivery);
     const mail = { tenant_id: delivery.tenant_id, replay_of: delivery.replay_of ?? undefined, body };
-    const data_json = email_id ? await mailData(mail, this.downloads) : body.toString();
+    const full = email_id && mail_content === 'full' ? await this.fullMailOf(mail.tenant_id, email_id) : undefined;
+    const data_json = email_id ? await mailData(mail, this.downloads, full) : body.toString();
     return { event_type: type, occurred_at, data_json };
+  }
+
+  private async fullMailOf(tenantId: string, id: string): Promise<FullMail> {
+    const full = await this.fullMail.read(tenantId, id);
+    if (!full) throw notFound('email', id);
+    return full;
   }
 }

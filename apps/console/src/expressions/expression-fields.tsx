@@ -5,7 +5,7 @@ import { Json } from '../ui/json';
 import { Loaded, Loading } from '../ui/loaded';
 import { More } from '../ui/more';
 import { DryRunResult, type Expressions } from './dry-run-result';
-import { type Sample, useSample, useSampleChoices } from './samples';
+import { type MailContent, type Sample, useSample, useSampleChoices } from './samples';
 
 /** These choices have a space, which no id and no event type has. */
 const [BY_ID, WRITTEN] = ['by id', 'by hand'];
@@ -14,7 +14,7 @@ const [BY_ID, WRITTEN] = ['by id', 'by hand'];
 const DETACHED = { form: 'none' };
 
 /** A webhook's filter and transform, which are tried on an event as they are typed. */
-export function ExpressionFields({ webhook }: { webhook?: Webhook }) {
+export function ExpressionFields({ webhook, mailContent }: { webhook?: Webhook; mailContent: MailContent }) {
   const [filter, setFilter] = useState(webhook?.filter ?? '');
   const [transform, setTransform] = useState(webhook?.transform ?? '');
   const [isOpen, setOpen] = useState(false);
@@ -37,12 +37,16 @@ export function ExpressionFields({ webhook }: { webhook?: Webhook }) {
         value={transform}
         onChange={({ target }) => setTransform(target.value)}
       />
-      {isOpen && <DryRun webhookId={webhook?.id} filter={filter} transform={transform} />}
+      {isOpen && <DryRun webhookId={webhook?.id} mailContent={mailContent} filter={filter} transform={transform} />}
     </More>
   );
 }
 
-function DryRun({ webhookId, ...expressions }: Expressions & { webhookId?: string }) {
+function DryRun({
+  webhookId,
+  mailContent,
+  ...expressions
+}: Expressions & { webhookId?: string; mailContent: MailContent }) {
   const choices = useSampleChoices(webhookId);
   const [picked, pick] = useState<string>();
   if (!choices) return <Loading />;
@@ -60,15 +64,19 @@ function DryRun({ webhookId, ...expressions }: Expressions & { webhookId?: strin
       ) : choice === BY_ID ? (
         <OnId {...expressions} />
       ) : (
-        <OnStored key={choice} id={choice} {...expressions} />
+        <OnStored key={choice} id={choice} mailContent={mailContent} {...expressions} />
       )}
     </>
   );
 }
 
-function OnStored({ id, ...expressions }: Expressions & { id: string }) {
+function OnStored({
+  id,
+  mailContent = 'preview',
+  ...expressions
+}: Expressions & { id: string; mailContent?: MailContent }) {
   return (
-    <Loaded query={useSample(id)}>
+    <Loaded query={useSample(id, mailContent)}>
       {(sample) => (
         <>
           <DryRunResult {...expressions} {...sample} />

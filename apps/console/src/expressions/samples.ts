@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { call } from '../api/client';
 import { memberOf, readText } from '../api/json-text';
 import { READ_ONCE, useGet } from '../api/queries';
+import type { Webhook } from '../api/types';
 import { useEventTypes } from '../event-types/event-types';
 import { isPortal } from '../portal/is-portal';
 import type { Options } from '../ui/fields';
@@ -14,6 +15,8 @@ export interface Sample {
   occurred_at?: string;
   data: string;
 }
+
+export type MailContent = Webhook['mail_content'];
 
 const LATEST = 25;
 
@@ -48,18 +51,20 @@ export function useSampleChoices(webhookId?: string): Options | undefined {
   ];
 }
 
-async function readSample(id: string): Promise<Sample> {
+async function readSample(id: string, mail_content: MailContent): Promise<Sample> {
   if (!/^(evt|dlv)_[\da-f]{32}$/.test(id)) {
     return { event_type: id, data: memberOf(await readText('GET /v1/event-types/{name}', { id }), 'example') };
   }
   const isEvent = id.startsWith('evt');
   const [text, { event_id }] = await Promise.all([
-    readText(isEvent ? 'GET /v1/events/{id}' : 'GET /v1/deliveries/{id}/payload', { id }),
+    isEvent
+      ? readText('GET /v1/events/{id}', { id })
+      : readText('GET /v1/deliveries/{id}/payload', { id, query: { mail_content } }),
     isEvent ? { event_id: id } : call('GET /v1/deliveries/{id}', { id }),
   ]);
   const { event_type, occurred_at } = JSON.parse(text) as Sample;
   return { event_type, event_id, occurred_at, data: memberOf(text, 'data') };
 }
 
-export const useSample = (id: string) =>
-  useQuery({ queryKey: ['sample', id], queryFn: () => readSample(id), ...READ_ONCE });
+export const useSample = (id: string, mailContent: MailContent) =>
+  useQuery({ queryKey: ['sample', id, mailContent], queryFn: () => readSample(id, mailContent), ...READ_ONCE });

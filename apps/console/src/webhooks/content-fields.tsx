@@ -12,7 +12,13 @@ export const contentOf = (form: FormData) => ({
   header_prefix: optionalOf(form, 'header_prefix') ?? DEFAULT_PREFIX,
 });
 
-export function ContentFields({ profile, webhook }: { profile: Webhook['profile']; webhook?: Webhook }) {
+interface Props {
+  profile: Webhook['profile'];
+  webhook?: Webhook;
+  mailContentChosen: (content: Webhook['mail_content']) => void;
+}
+
+export function ContentFields({ profile, webhook, mailContentChosen }: Props) {
   return (
     <More title="Body and signature" isSet={webhook && Object.values(contentFacts(webhook)).some(Boolean)}>
       <Select
@@ -28,6 +34,7 @@ export function ContentFields({ profile, webhook }: { profile: Webhook['profile'
           name="mail_content"
           options={Object.entries(MAIL_CONTENTS)}
           defaultValue={webhook?.mail_content}
+          onChange={({ target }) => mailContentChosen(target.value as Webhook['mail_content'])}
         />
       )}
       {profile === 'standard' && (

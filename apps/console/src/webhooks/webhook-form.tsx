@@ -78,6 +78,7 @@ export function EditWebhook({ id, close }: { id: string; close: Close }) {
 function Fields({ webhook }: { webhook?: Webhook }) {
   const [kind, setKind] = useState<DestinationKind>(webhook?.destination?.type ?? 'url');
   const [profile, setProfile] = useState(webhook?.profile ?? 'mailland');
+  const [mailContent, setMailContent] = useState(webhook?.mail_content ?? 'preview');
   const [isForAll, setForAll] = useState(webhook?.all_tenants ?? false);
   const mayBeForAll = useSeesAllTenants() && !webhook;
   return (
@@ -111,8 +112,8 @@ function Fields({ webhook }: { webhook?: Webhook }) {
           hint="It gets every tenant's notices of failures, and nothing else."
         />
       )}
-      <ExpressionFields webhook={webhook} />
-      <ContentFields profile={profile} webhook={webhook} />
+      <ExpressionFields webhook={webhook} mailContent={mailContent} />
+      <ContentFields profile={profile} webhook={webhook} mailContentChosen={setMailContent} />
       <AccessFields kind={kind} webhook={webhook} />
       <RetryFields webhook={webhook} />
     </>

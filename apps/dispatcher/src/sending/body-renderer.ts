@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { type Delivery, mailData, mailPayload, PROFILES, type Webhook } from '@postern/domain';
 import { Evaluator, EventVariables } from '@postern/expressions';
-import { Downloads } from '@postern/storage';
-import { FullMailReader } from './full-mail';
+import { Downloads, FullMailReader } from '@postern/storage';
+import { EmailErased } from './erasures';
 
 /** The webhook's filter was not decided when the delivery was made, and it is false. */
 export class FilteredOut extends Error {}
@@ -47,7 +47,9 @@ export class BodyRenderer {
 
   private async mailDataOf(delivery: Delivery, { mail_content }: Webhook): Promise<string> {
     const { tenant_id, email_id } = delivery;
-    const full = email_id && mail_content === 'full' ? await this.fullMail.read(tenant_id, email_id) : undefined;
+    if (!email_id || mail_content !== 'full') return mailData(delivery, this.downloads);
+    const full = await this.fullMail.read(tenant_id, email_id);
+    if (!full) throw new EmailErased();
     return mailData(delivery, this.downloads, full);
   }
 }

@@ -357,7 +357,14 @@ export interface Calls {
   /** Read one delivery, with its attempts */
   'GET /v1/deliveries/{id}': { params: { id: string }; answer: Delivery };
   /** Read what it carries */
-  'GET /v1/deliveries/{id}/payload': { params: { id: string }; answer: DeliveryPayload };
+  'GET /v1/deliveries/{id}/payload': {
+    params: { id: string };
+    query?: {
+      /** With `full`, mail has what a webhook with that setting gets. */
+      mail_content?: 'preview' | 'full';
+    };
+    answer: DeliveryPayload;
+  };
   /** Count what the loop guard holds */
   'GET /v1/held': { answer: HeldCounts };
   /** Send a delivery that the loop guard holds */

@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { type EmailRow, EmailStore } from '@postern/database';
 import { FairLimiter, type FullContent, type FullMail, Refusal } from '@postern/domain';
 import { hasStoredText, loadHeaderFields, MailReader } from '@postern/mail';
-import { ObjectStore, rawKey, textKey } from '@postern/storage';
-import { EmailErased } from './erasures';
+import { rawKey, textKey } from './keys';
+import { ObjectStore } from './object-store';
 
 /** How much of a large message is fetched for its header. */
 const HEADER_BYTES = 256 * 1024;
@@ -21,24 +21,23 @@ export class FullMailReader {
     private readonly reader: MailReader,
   ) {}
 
-  /** Throws EmailErased if the email is gone. */
-  async read(tenantId: string, id: string): Promise<FullMail> {
+  /** Gives nothing if the email is gone. */
+  async read(tenantId: string, id: string): Promise<FullMail | undefined> {
     const row = await this.find(tenantId, id);
+    if (!row) return undefined;
     const limit = this.limits[row.email.size_bytes > LARGE_BYTES ? 'large' : 'small'];
     try {
       const content = await limit.run(tenantId, () => this.contentOf(row));
       return { ...content, thread_id: await this.emails.threadIdOf(row) };
     } catch (error) {
       // An object is missing if the email was erased just now.
-      if (error instanceof Refusal) await this.find(tenantId, id);
+      if (error instanceof Refusal && !(await this.find(tenantId, id))) return undefined;
       throw error;
     }
   }
 
-  private async find(tenantId: string, id: string): Promise<EmailRow> {
-    const [row] = await this.emails.findMany(tenantId, [id]);
-    if (!row) throw new EmailErased();
-    return row;
+  private async find(tenantId: string, id: string): Promise<EmailRow | undefined> {
+    return (await this.emails.findMany(tenantId, [id]))[0];
   }
 
   private async contentOf(row: EmailRow): Promise<FullContent> {
