@@ -8,6 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CreateBucketCommand, GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { Database } from '@postern/database';
 import { Cluster } from '@postern/kafka';
+import { LocalServer } from '@postern/process';
 import { Health, Settings } from '@postern/runtime';
 import { readStackEnv, reservePort, startStack } from '@postern/stack';
 import { ObjectStore } from '@postern/storage';
@@ -390,6 +391,14 @@ test("a start fails if another program takes a server's port after it was checke
     expect(failures).toEqual(calls.map(() => expect.stringContaining('is not held by user')));
   },
 );
+
+test('a system that does not show who holds a port still starts, and is told to install lsof', async () => {
+  const check = jest.spyOn(LocalServer.prototype, 'isListening').mockReturnValue(false);
+  const stack = await start(envOf('no-owners', ONLY_POSTGRES)).finally(() => check.mockRestore());
+  expect(stack.env.POSTERN_SERVER_OWNERS).toBeUndefined();
+  expect(lines).toContainEqual(expect.stringContaining('Install lsof'));
+  await stack.stop();
+});
 
 test('of several starts at once in one home, one wins', async () => {
   const outcomes = await Promise.allSettled([1, 2, 3].map(() => start(envOf('contested', NO_SERVERS))));

@@ -98,6 +98,8 @@ async function prepareStart(context: StartContext, releases: Release[]) {
   const servers = serversOf(context, homeConfig, tools).filter(({ id }) => local.includes(id));
   const owners = servers.map(({ port, command }) => `${port}:${command.user?.uid ?? OWN_UID}`).join();
   if (owners && (await showsPortOwners())) settings.POSTERN_SERVER_OWNERS = owners;
+  else if (owners)
+    context.progress('Install lsof. Without it, another user could pose as a local server that has died.');
   writeStackEnv(home, settings);
   if (local.includes('kafka')) settings.POSTERN_KAFKA_SASL_MECHANISM = OWN_MECHANISM;
   return { settings, servers };
