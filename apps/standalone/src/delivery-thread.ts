@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 
 export type Command = { start: NodeJS.ProcessEnv } | { measure: true } | { stop: true };
-export type Report = { parts: Part[] } | { faults: string[] } | { metrics: object[] };
+export type Report = { faults: string[]; parts: Part[] | undefined } | { metrics: object[] };
 
 const NAME = 'delivery-thread';
 /** A thread that sends no report for as long as a consumer's session lasts counts as stuck. */
@@ -24,9 +24,9 @@ export class DeliveryThread implements BeforeApplicationShutdown {
 
   constructor() {
     this.worker.on('message', (report: Report) => {
-      if ('parts' in report) this.last = { parts: report.parts, at: performance.now() };
-      else if ('faults' in report) this.faults = report.faults;
-      else this.awaitingMetrics.shift()?.(report.metrics);
+      if ('metrics' in report) return this.awaitingMetrics.shift()?.(report.metrics);
+      this.faults = report.faults;
+      if (report.parts) this.last = { parts: report.parts, at: performance.now() };
     });
     this.ended = new Promise((resolve, reject) => this.worker.once('exit', () => resolve()).once('error', reject));
     // The main thread may be busy starting, and awaits the promise only afterwards.

@@ -12,15 +12,15 @@ import type { Command, Report } from './delivery-thread';
 const REPORT_MS = 250;
 const report = (what: Report) => parentPort?.postMessage(what);
 let app: INestApplicationContext | undefined;
+let health: Health | undefined;
 
 async function start(settings: Settings): Promise<void> {
   // Faults are reported from the beginning, because one may hold up the start itself.
-  setInterval(() => report({ faults: currentFaults() }), REPORT_MS);
+  setInterval(() => report({ faults: currentFaults(), parts: health?.parts }), REPORT_MS);
   await startTracing('postern');
   const imports = [RouterModule, DispatcherModule, RetrySchedulerModule];
   app = await bootstrap(settings, { imports }, (root, options) => NestFactory.createApplicationContext(root, options));
-  const health = app.get(Health);
-  setInterval(() => report({ parts: health.parts }), REPORT_MS);
+  health = app.get(Health);
 }
 
 async function run(command: Command): Promise<void> {

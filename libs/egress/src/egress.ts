@@ -31,7 +31,7 @@ export class Egress {
   private readonly guard: Guard;
   private readonly dialer: Dialer;
   private readonly hosts: HostResolver;
-  private readonly pauses = new Pauses();
+  private readonly pauses = new Pauses(() => this.freeSlots.length < this.inFlight.length);
   // Apart, so that a connection opened under the wider rule never serves a webhook under the narrower one.
   private readonly guarded = new Connections();
   private readonly withLoopback = new Connections();
@@ -96,7 +96,7 @@ export class Egress {
     for (const exchange of this.inFlight) exchange?.abort(shuttingDown());
     this.closeIdle();
     this.hosts.close();
-    this.pauses.close();
+    this.pauses.stop();
     return Promise.resolve();
   }
 

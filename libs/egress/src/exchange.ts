@@ -63,7 +63,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     private readonly done: (result: HttpResult | Unavailable) => void,
   ) {
     this.deadline = this.began + request.timeoutMs;
-    this.pausedBefore = pauses.totalMs;
+    this.pausedBefore = pauses.watch();
     this.timer = setTimeout(Exchange.expire, request.timeoutMs, this);
   }
 

@@ -6,6 +6,7 @@ const FIRST_WAIT_MS = 50;
 const LONGEST_WAIT_MS = 2000;
 /** A fault that needs the operator is tried again slowly, so that work resumes once it is fixed. */
 const LASTING_WAIT_MS = 5000;
+const TICK_MS = 250;
 
 const waitAfter = (error: unknown, ms: number) => (error instanceof LastingFault ? Math.max(ms, LASTING_WAIT_MS) : ms);
 
@@ -43,13 +44,20 @@ export function withTimeout<T>(ms: number, dependency: string, work: Promise<T>)
   });
 }
 
+/** Moves the end of a wait to the nearest tick, so that an idle process wakes once for all its repeated jobs. */
+function untilSharedTick(ms: number): number {
+  if (ms % TICK_MS !== 0) return ms;
+  const now = performance.now();
+  return Math.ceil(Math.round((now + ms) / TICK_MS) * TICK_MS - now);
+}
+
 /**
  * Runs the work again and again, one run at a time, until the signal aborts. A run that fails is logged, and a fault
  * that lasts is shown in `/readyz` until a run succeeds or has long gone on without failing.
  */
 export async function repeatEvery(ms: number, signal: AbortSignal, work: () => Promise<unknown>): Promise<void> {
   const streak = new FailureStreak();
-  for (let wait = ms; await sleep(wait, signal);) {
+  for (let wait = ms; await sleep(untilSharedTick(wait), signal);) {
     streak.retry();
     try {
       await work();

@@ -6,10 +6,9 @@ const TICK_MS = 250;
 interface RequestQueue {
   inflight: Map<number, { requestTimeout: number; waitedMs?: number; timeoutRequest(): void }>;
   pending: unknown[];
-  requestTimeoutIntervalId?: NodeJS.Timeout;
   closeSocket?: () => void;
   isConnected(): boolean;
-  destroy(): void;
+  destroy: (this: RequestQueue) => void;
   scheduleCheckPendingRequests: (this: RequestQueue) => void;
   scheduleRequestTimeoutCheck: (this: RequestQueue) => void;
 }
@@ -35,19 +34,20 @@ const { prototype: connection } = require('kafkajs/src/network/connection') as {
  * give up all requests under way, and their records would be written twice.
  */
 export function closeOnTimeout(): void {
+  // One timer serves all connections, because an idle process pays for each time that it wakes.
+  const watched = new Set<RequestQueue>();
+  let timer: NodeJS.Timeout | undefined;
   queue.scheduleRequestTimeoutCheck = function () {
     this.destroy();
-    this.requestTimeoutIntervalId = setInterval(() => {
-      // A broker answers in order, so only the oldest request shows that it is silent.
-      const [oldest] = this.inflight.values();
-      for (const request of this.inflight.values()) {
-        request.waitedMs = (request.waitedMs ?? 0) + TICK_MS;
-        if (request.waitedMs <= request.requestTimeout) continue;
-        request.timeoutRequest();
-        if (request === oldest) this.closeSocket?.();
-      }
-      if (!this.isConnected()) this.destroy();
-    }, TICK_MS);
+    if (watched.size === 0) timer = setInterval(() => watched.forEach(countTick), TICK_MS);
+    watched.add(this);
+  };
+
+  const { destroy } = queue;
+  queue.destroy = function () {
+    destroy.call(this);
+    watched.delete(this);
+    if (watched.size === 0) clearInterval(timer);
   };
 
   const { connect } = connection;
@@ -57,6 +57,18 @@ export function closeOnTimeout(): void {
     if (!this.isConnected()) Object.assign(this, { chunks: [], bytesBuffered: 0, bytesNeeded: 4 });
     return connect.call(this);
   };
+}
+
+function countTick(requests: RequestQueue): void {
+  // A broker answers in order, so only the oldest request shows that it is silent.
+  const [oldest] = requests.inflight.values();
+  for (const request of requests.inflight.values()) {
+    request.waitedMs = (request.waitedMs ?? 0) + TICK_MS;
+    if (request.waitedMs <= request.requestTimeout) continue;
+    request.timeoutRequest();
+    if (request === oldest) requests.closeSocket?.();
+  }
+  if (!requests.isConnected()) requests.destroy();
 }
 
 /**
