@@ -146,6 +146,15 @@ describe('the server', () => {
 });
 
 // It is last, because it holds up all else.
+test('a tab that stays open through the upgrade from 0.2.0 asks for its key again', async () => {
+  const tenant = await postern.tenant();
+  const tab = await newTab(tenant.key);
+  await tab.page.evaluate(`sessionStorage.setItem('postern.session', '${JSON.stringify({ key: tenant.key })}')`);
+  await tab.open();
+  await tab.signIn(tenant.key);
+  await tab.sees('Overview');
+});
+
 test('while Kafka hangs, the System page says so, and it loads by itself afterwards', async () => {
   const tab = await newTab(postern.env.POSTERN_ADMIN_KEY);
   const thaw = new Servers((id) => postern.stack.pid(id)).freeze('kafka');

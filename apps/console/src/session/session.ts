@@ -34,7 +34,9 @@ function followAddress({ key, ownTenantId }: Session): void {
 
 /** Session storage lasts as long as the tab, and the browser sends it nowhere. The portal stores nothing. */
 export function keepSessionInTab(): void {
-  followAddress(JSON.parse(sessionStorage.getItem(ITEM) ?? '{}') as Session);
+  const stored = JSON.parse(sessionStorage.getItem(ITEM) ?? '{}') as Session;
+  // Every page's address names a tenant, so a key without one must sign in again.
+  followAddress(stored.ownTenantId ? stored : {});
   addEventListener('popstate', () => followAddress(session));
   subscribe(() => {
     if (session.key) sessionStorage.setItem(ITEM, JSON.stringify(session));
