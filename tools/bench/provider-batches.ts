@@ -23,7 +23,7 @@ const sendgridEvent = (seq: number) => ({
   order: String(seq),
 });
 
-const eventsFrom = (seq: number) => range(BATCH).map((index) => sendgridEvent(seq + index));
+const eventsFrom = (seq: number, count = BATCH) => range(count).map((index) => sendgridEvent(seq + index));
 const tenantsOf = (rig: Rig) => createTenants(rig, { count: TENANTS, options: { event_types: ['delivered'] } });
 const loadOf = (open: Load['open']): Load => ({ open, connections: 4, inputs: 100_000, batch: BATCH });
 
@@ -38,7 +38,8 @@ export async function ownBatches(rig: Rig): Promise<Load> {
   return loadOf(overHttp(targets, (_, seq) => JSON.stringify({ events: eventsFrom(seq).map(wrap) }), BATCH));
 }
 
-export async function sendgridBatches(rig: Rig): Promise<Load> {
+/** Gives each tenant a source, and sends them signed requests of this many events. */
+export async function sendgridSender(rig: Rig, tenantIds: string[], count: number): Promise<Load['open']> {
   const { publicKey, privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const input = {
     name: 'Benchmark',
@@ -51,10 +52,15 @@ export async function sendgridBatches(rig: Rig): Promise<Load> {
     'x-twilio-email-event-webhook-signature': '$SIGNATURE',
   };
   const targets: Target[] = [];
-  for (const { id } of await tenantsOf(rig)) {
+  for (const id of tenantIds) {
     const { url } = await rig.operator.actingOn(id).post<{ url: string }>('/v1/sources', input);
     targets.push({ url, headers, body: '' });
   }
   const signatureOf = (body: string) => sign('sha256', Buffer.from(timestamp + body), privateKey).toString('base64');
-  return loadOf(overHttp(targets, (_, seq) => JSON.stringify(eventsFrom(seq)), BATCH, signatureOf));
+  return overHttp(targets, (_, seq) => JSON.stringify(eventsFrom(seq, count)), count, signatureOf);
+}
+
+export async function sendgridBatches(rig: Rig): Promise<Load> {
+  const tenantIds = (await tenantsOf(rig)).map(({ id }) => id);
+  return loadOf(await sendgridSender(rig, tenantIds, BATCH));
 }

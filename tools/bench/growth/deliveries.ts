@@ -1,3 +1,4 @@
+import { DAY } from '@postern/domain';
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,12 +9,8 @@ import type { Rig } from '../rig';
 import { inTurn } from '../senders';
 import { createTenants } from '../tenants';
 import { BATCH, httpBatches } from '../workloads';
-import { CONSOLE } from './console';
-import { expectCount, listing, type Operation, type Subject } from './subject';
-
-const POLL_MS = 25;
-/** Longer than a bulk replay waits between its steps. */
-const MAX_SILENCE_MS = 60_000;
+import { CONSOLE, PORTAL } from './console';
+import { expectCount, listing, type Operation, POLL_MS, type Subject, timeDeliveries } from './subject';
 
 /** Publishes and delivers this many events of 1 KB, each to one of the new tenant's webhooks. */
 async function tenantWith(rig: Rig, inputs: number, webhooksEach: number): Promise<string> {
@@ -63,28 +60,31 @@ export const HISTORY: Subject = {
   operations: [
     listing('List deliveries', '/v1/deliveries', 50),
     listing('List deliveries of a rare status', '/v1/deliveries?status=failed', 0),
+    listing('List events', '/v1/events', 50),
+    listing('List events of one type', '/v1/events?event_type=bench.0', 50),
     CONSOLE,
+    PORTAL,
     CLI,
     REBUILD,
   ],
 };
 
-/** From the call to the last receipt. A delivery and its replays count as one, so each run sends as many. */
+/** A delivery and its replays count as one, so each run sends as many. */
 const BULK_REPLAY: Operation = {
   name: 'Bulk replay to one endpoint',
   isLong: true,
+  run: (rig, tenantId, size) =>
+    timeDeliveries(rig, size, () => rig.operator.actingOn(tenantId).post('/v1/replays', { status: 'delivered' })),
+};
+
+const BACKFILL: Operation = {
+  name: 'Backfill to a new endpoint',
+  isLong: true,
   async run(rig, tenantId, size) {
-    const arrived = new Set<number>();
-    let last = performance.now();
-    rig.receiver.onArrival = (seq) => {
-      arrived.add(seq);
-      last = performance.now();
-    };
-    const start = last;
-    await rig.operator.actingOn(tenantId).post('/v1/replays', { status: 'delivered' });
-    while (arrived.size < size && performance.now() - last < MAX_SILENCE_MS) await sleep(POLL_MS);
-    expectCount('Replayed deliveries', arrived.size, size);
-    return last - start;
+    const client = rig.operator.actingOn(tenantId);
+    const { id } = await client.post('/v1/webhooks', { url: rig.origins.http, event_types: ['bench.0'] });
+    const since = new Date(Date.now() - DAY).toISOString();
+    return timeDeliveries(rig, size, () => client.post(`/v1/webhooks/${id}/backfill`, { since }));
   },
 };
 
@@ -92,5 +92,5 @@ export const REPLAY: Subject = {
   usual: 2000,
   unit: 'deliveries',
   fill: (rig, size) => tenantWith(rig, size, 1),
-  operations: [BULK_REPLAY],
+  operations: [BULK_REPLAY, BACKFILL],
 };

@@ -3,11 +3,12 @@ import { type Rig, withRigs } from '../rig';
 import { HISTORY, REPLAY } from './deliveries';
 import { EMAILS, RAW } from './emails';
 import { POLLING } from './polling';
+import { OUTBOX, SOURCE } from './publishing';
 import { STATS } from './stats';
 import type { Operation, Subject } from './subject';
 
 /** A rebuild covers every tenant, so its subject comes first. */
-export const SUBJECTS = [HISTORY, REPLAY, STATS, EMAILS, RAW, POLLING];
+export const SUBJECTS = [HISTORY, REPLAY, STATS, EMAILS, RAW, POLLING, OUTBOX, SOURCE];
 
 const WARM_UP_MS = 200;
 

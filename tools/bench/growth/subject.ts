@@ -1,4 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Rig } from '../rig';
+
+export const POLL_MS = 25;
+/** Longer than a bulk replay waits between its steps. */
+const MAX_SILENCE_MS = 60_000;
 
 export interface Operation {
   name: string;
@@ -26,6 +31,21 @@ export function listing(name: string, path: string, length: number): Operation {
       expectCount(name, data.length, length);
     },
   };
+}
+
+/** Gives the time from the start of the work to the receipt of the last of this many different events. */
+export async function timeDeliveries(rig: Rig, count: number, work: () => unknown): Promise<number> {
+  const arrived = new Set<number>();
+  const start = performance.now();
+  let last = start;
+  rig.receiver.onArrival = (seq) => {
+    arrived.add(seq);
+    last = performance.now();
+  };
+  await work();
+  while (arrived.size < count && performance.now() - last < MAX_SILENCE_MS) await sleep(POLL_MS);
+  expectCount('Deliveries', arrived.size, count);
+  return last - start;
 }
 
 export function expectCount(what: string, actual: number, expected: number): void {
