@@ -22,7 +22,8 @@ export class ScanTurns {
   }
 
   run<T>(tenantId: string, scan: () => Promise<T>): Promise<T> {
-    if (this.withoutTurn.has(tenantId) || this.rates.waitMs(tenantId) > 0) return this.inTurn(tenantId, scan);
+    const isBusy = this.withoutTurn.has(tenantId) || this.waitingOf(tenantId) > 0 || this.rates.waitMs(tenantId) > 0;
+    if (isBusy) return this.inTurn(tenantId, scan);
     this.withoutTurn.add(tenantId);
     return this.timed(tenantId, scan).finally(() => this.withoutTurn.delete(tenantId));
   }
