@@ -67,6 +67,19 @@ test('every combination of filters pages through exactly the deliveries that fit
   for (const [query] of filters) expect((await stranger.get(`/v1/deliveries?${query}`)).data).toEqual([]);
 });
 
+test("a webhook's deliveries of one type are listed and counted, whether that type is rare or common", async () => {
+  const tenant = await postern.tenant();
+  const [{ id }] = [await tenant.webhook(), await tenant.webhook()];
+  const ids = await tenant.publishMany(203, (n) => ({ event_type: n < 3 ? 'order.rare' : 'order.common' }));
+  await until(async () => (await tenant.get('/v1/deliveries/count?status=delivered')).count === 406);
+  for (const [type, wanted] of Object.entries({ rare: ids.slice(0, 3), common: ids.slice(3) })) {
+    const query = `webhook_id=${id}&event_type=order.${type}`;
+    const found = await walk(tenant, `/v1/deliveries?limit=30&${query}`);
+    expect(found.map((row) => [row.event_id, row.webhook_id]).sort()).toEqual(wanted.map((each) => [each, id]).sort());
+    expect((await tenant.get(`/v1/deliveries/count?${query}`)).count).toBe(wanted.length);
+  }
+});
+
 test('emails are found by any part of sender, recipient or subject, in any case, and by Message-ID', async () => {
   const [tenant, stranger] = [await postern.tenant(), await postern.tenant()];
   const { receiver } = await tenant.mailbox();

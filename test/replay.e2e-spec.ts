@@ -54,6 +54,11 @@ test('a job replays what fitted when it started, and a second run skips what has
   expect(second).toMatchObject({ total: 13, queued: 3, skipped: 10 });
   const again = (await receiver.received(13)).slice(10);
   expect(again.map(({ json }) => json.replay_of).sort()).toEqual(eventIds.slice(0, 3).sort());
+  // The tenant now has many replays for so few counted rows, and those are then found in another way.
+  await counted(tenant, 'delivered', 10);
+  expect((await tenant.get(`/v1/deliveries/count?event_id=${eventIds[0]}`)).groups).toMatchObject([
+    { replay_status: 'delivered', count: 1 },
+  ]);
 
   expect((await tenant.get('/v1/replays')).data.map(({ id }) => id)).toEqual([second.id, started.body.id]);
   expect((await tenant.call('POST', `/v1/replays/${second.id}/cancel`)).status).toBe(409);

@@ -4,7 +4,10 @@ import {
   PutObjectCommand,
   S3Client,
 } from '@aws-sdk/client-s3';
+import { Database, HistoryExpiryStore, RetentionRun } from '@postern/database';
+import { DAY } from '@postern/domain';
 import { pack } from '@postern/messages';
+import { Settings } from '@postern/runtime';
 import { readdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliDecompressSync } from 'node:zlib';
@@ -181,6 +184,27 @@ test('an expired event stays for its backfill or replay, also if that does not k
   const found = await Promise.all(ids.map((eventId) => tenant.call('GET', `/v1/events/${eventId}`)));
   expect(found).toMatchObject([{ body: { data } }, { body: { data } }, { body: { data } }, { status: 404 }]);
   expect(await totals()).toMatchObject({ old_periods: 0 });
+});
+
+test('an expired event of a tenant that the router holds back stays, as its deliveries may be on their way', async () => {
+  const [late, other] = [await postern.tenant(), await postern.tenant()];
+  await passEnded();
+  for (const { id } of [late, other]) {
+    await postern.sql(
+      `INSERT INTO event_rows (id, created_at, size_bytes, tenant_id, type, status, body)
+      VALUES (gen_random_uuid(), now() - interval '9 days', 2, $1, 'order.paid', 'routed', '{}')`,
+      [id],
+    );
+  }
+  const database = new Database(new Settings(postern.env));
+  await database.onModuleInit();
+  const horizon = new Date(Date.now() - 7 * DAY);
+  const run = new RetentionRun(database, horizon, new Date(), new Set([late.id]), new AbortController().signal);
+  await new HistoryExpiryStore(database).expire(run).finally(() => database.onApplicationShutdown());
+  expect([await counts(late), await counts(other)]).toMatchObject([{ event_rows: 1 }, { event_rows: 0 }]);
+
+  await runRetention();
+  expect(await counts(late)).toMatchObject({ event_rows: 0 });
 });
 
 test("old objects that no email owns go, but not a dead letter's, a stranger's or a new upload's", async () => {

@@ -48,11 +48,12 @@ const TABLES = `
   -- Comparing is most of an insert's work, and a number compares several times as fast as three texts.
   CREATE INDEX delivery_rows_of_type ON delivery_rows (${listOf('event_type')}, ${SECOND});
   CREATE INDEX delivery_rows_of_webhook ON delivery_rows (${listOf('webhook_id')}, ${SECOND}, hashtext(event_type));
-  -- An event that is delivered at once is in none of these four.
+  -- An event that is delivered at once is in none of these five.
   CREATE INDEX delivery_rows_of_email ON delivery_rows (email_id) WHERE email_id IS NOT NULL;
   CREATE INDEX delivery_rows_apart ON delivery_rows (coalesce(replay_of, event_id)) WHERE is_apart;
   CREATE INDEX delivery_rows_apart_by_day ON delivery_rows (coalesce(event_day, 0), coalesce(replay_of, event_id), updated_at)
     WHERE is_apart AND email_id IS NULL;
+  CREATE INDEX delivery_rows_replays ON delivery_rows (tenant_id) WHERE replay_of IS NOT NULL;
   CREATE INDEX delivery_rows_late ON delivery_rows (id) WHERE rank < 253 OR updated_at - created_at > interval '1 hour';
 
   CREATE TABLE event_rows (
@@ -183,7 +184,8 @@ const VIEWS = `
     ${text('evt', 'replay_of')} AS replay_of, status, reason, attempt_count::int,
     coalesce(attempts, '{}') || CASE WHEN duration_ms IS NULL THEN '{}' ELSE ${FIRST_ATTEMPT} END AS attempts,
     next_attempt_at, created_at, updated_at, rank::int, is_apart, id AS key, coalesce(replay_of, event_id) AS origin,
-    ${SECOND} AS second, ${listOf('event_type')} AS type_list, ${listOf('webhook_id')} AS webhook_list
+    ${SECOND} AS second, ${listOf('event_type')} AS type_list, ${listOf('webhook_id')} AS webhook_list,
+    replay_of IS NOT NULL AS is_replay
   FROM delivery_rows;
 
   CREATE VIEW old_deliveries AS
@@ -191,7 +193,7 @@ const VIEWS = `
     (${OLD_ATTEMPTS}) AS attempts, next_attempt_at, created_at, updated_at,
     CASE WHEN precedence = 0 THEN -1 ELSE precedence >> 44 END::int AS rank, replay_of IS NOT NULL AS is_apart,
     key_of(id) AS key, key_of(coalesce(replay_of, event_id)) AS origin, created_at AS second,
-    NULL::bigint AS type_list, NULL::bigint AS webhook_list
+    NULL::bigint AS type_list, NULL::bigint AS webhook_list, replay_of IS NOT NULL AS is_replay
   FROM old_delivery_rows AS old;
 
   CREATE VIEW deliveries AS

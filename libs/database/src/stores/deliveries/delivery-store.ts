@@ -12,14 +12,15 @@ import { Database, type Session } from '../../database';
 import { Parameters } from '../../rows';
 import type { EmailKey } from '../emails/email-store';
 import { DELIVERIES_OF_EVENTS, type EventKey } from '../events/event-erasure';
-import { deliveriesOfEmails, deliveriesWith, deliveryWithId, replaysOfAll } from '../history/finders';
-import { inIndexOrder } from '../history/listing';
+import { deliveriesOfEmails, deliveriesWith, deliveryWithId } from '../history/finders';
+import { BY_INDEXES, IN_INDEX_ORDER, queryWith } from '../history/listing';
 import { lockHistoryOf, writeHistory } from '../history/periods';
 import { newestFirst, type PageRequest } from '../paging';
 import { BATCH } from '../retention/retention-run';
 import { Store } from '../store';
 import { keyArrays, OLD_ANSWERS } from '../upgrade/old-tables';
 import { UpgradeStore } from '../upgrade/upgrade-store';
+import { counting, type CountRow } from './counting';
 import { type DeliveryRow, historyOfRow, REPLAYS_OF_ROW, ROW, type RowWithAttempts } from './delivery-row';
 import { DeliveryWriter } from './delivery-writer';
 import { type DeliveryFilter, matching } from './filter';
@@ -50,21 +51,10 @@ const eraseAnswers = (condition: string) => `
   UPDATE delivery_rows SET answer = NULL, attempts = (SELECT jsonb_object_agg(key, value - 'answer') FROM jsonb_each(attempts))
   WHERE ${condition} AND (answer IS NOT NULL OR attempts @? '$.*.answer')`;
 
-const IS_LATER = 'replay.created_at >= row.created_at AND replay.id <> row.id';
-const LATEST_FIRST = 'replay.created_at DESC, replay.id DESC';
-
 /** In SQL, the replays that came after the delivery `row`, newest first. */
-const LATER_REPLAYS = `FROM ${REPLAYS_OF_ROW} AND ${IS_LATER} ORDER BY ${LATEST_FIRST}`;
-
-/** The join is full only because Postgres never makes that a nested loop, however few rows it expects. */
-const countOf = (rows: string) => `
-  WITH counted AS (SELECT id, webhook_id, event_id, replay_of, origin, created_at FROM (${rows}) AS found)
-  SELECT webhook_id, replay_status, count(*)::int FROM (
-    SELECT DISTINCT ON (row.id) row.id, row.webhook_id, replay.status AS replay_status
-    FROM counted AS row FULL JOIN ${replaysOfAll('counted')} AS replay
-      ON replay.origin = row.origin AND replay.webhook_id = row.webhook_id AND ${IS_LATER}
-    ORDER BY row.id, ${LATEST_FIRST} OFFSET 0
-  ) AS latest WHERE id IS NOT NULL GROUP BY 1, 2 ORDER BY 1, 2`;
+const LATER_REPLAYS = `
+  FROM ${REPLAYS_OF_ROW} AND replay.created_at >= row.created_at AND replay.id <> row.id
+  ORDER BY replay.created_at DESC, replay.id DESC`;
 
 const withReplayStatus = (rows: string) =>
   `SELECT row.*, (SELECT replay.status ${LATER_REPLAYS} LIMIT 1) AS replay_status FROM (${rows}) AS row`;
@@ -123,7 +113,12 @@ export class DeliveryStore extends Store {
     const parameters = new Parameters();
     const sql = matching(tenantId, query, parameters);
     const order = newestFirst(query.limit, parameters);
-    return inIndexOrder(this.database, `${withReplayStatus(`${sql} ${order}`)} ${order}`, parameters.values);
+    return queryWith(
+      IN_INDEX_ORDER,
+      this.database,
+      `${withReplayStatus(`${sql} ${order}`)} ${order}`,
+      parameters.values,
+    );
   }
 
   /** The deliveries that have sent the same event to the same webhook since, newest first. */
@@ -134,11 +129,8 @@ export class DeliveryStore extends Store {
   /** Counts at most `limit` deliveries, by their webhook and the status of their latest replay. */
   count(tenantId: string, filter: DeliveryFilter, limit: number) {
     const parameters = new Parameters();
-    const sql = countOf(`${matching(tenantId, filter, parameters)} LIMIT ${parameters.add(limit)}`);
-    return this.database.query<{ webhook_id: string; replay_status: Status | null; count: number }>(
-      sql,
-      parameters.values,
-    );
+    const sql = counting(tenantId, filter, limit, parameters);
+    return queryWith<CountRow>(BY_INDEXES, this.database, sql, parameters.values);
   }
 
   /** Gives one batch, as does `retryingOfEmails`. */

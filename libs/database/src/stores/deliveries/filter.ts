@@ -18,7 +18,7 @@ export type DeliveryFilter = Partial<
     }
 >;
 
-const COLUMNS = `${ROW}, origin`;
+const COLUMNS = `${ROW}, key, origin`;
 
 /** A type with no more deliveries of one status is found through its own index, where a webhook's list may have millions. */
 const RARE_TYPE_ROWS = 250;

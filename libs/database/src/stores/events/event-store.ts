@@ -5,7 +5,7 @@ import type { Session } from '../../database';
 import { Parameters } from '../../rows';
 import type { WaitingDelivery } from '../backlog-store';
 import { deliveriesOfEvent, eventWithId, replaysOfEvent } from '../history/finders';
-import { inIndexOrder } from '../history/listing';
+import { IN_INDEX_ORDER, queryWith } from '../history/listing';
 import { writeHistory } from '../history/periods';
 import type { PageRequest } from '../paging';
 import { Store } from '../store';
@@ -101,7 +101,7 @@ export class EventStore extends Store {
 
   list(tenantId: string, query: EventFilter & PageRequest): Promise<EventSummaryRow[]> {
     const parameters = new Parameters();
-    return inIndexOrder(this.database, listing(tenantId, query, parameters), parameters.values);
+    return queryWith(IN_INDEX_ORDER, this.database, listing(tenantId, query, parameters), parameters.values);
   }
 
   async find(tenantId: string, id: string): Promise<(EventSummaryRow & { body: Buffer }) | undefined> {

@@ -34,11 +34,11 @@ const replaysOf = (keys: string, eventIds: string) =>
 
 export const replaysOfEvent = (eventId: string): string => replaysOf(`key_of(${eventId})`, eventId);
 
-/** The replays of the events that the rows of a table carry. It scans each period once, which is quicker than once for each row. */
+/** The replays of the events in a table's column `origin`. It scans each period once, which is quicker than once for each row. */
 export const replaysOfAll = (table: string): string =>
   replaysOf(
     `ANY(ARRAY(SELECT origin FROM ${table} ORDER BY 1))`,
-    `ANY(ARRAY(SELECT coalesce(replay_of, event_id) FROM ${table}))`,
+    `ANY(ARRAY(SELECT 'evt_' || encode(uuid_send(origin), 'hex') FROM ${table}))`,
   );
 
 /** An event that was routed again during the upgrade is in both views for a while. */

@@ -23,10 +23,19 @@ export function inRange({ since, until, cursor }: TimeRange, parameters: Paramet
 /** In SQL, what ends a scan so that it has all the rows that can be part of a page. */
 export const newestSeconds = (limit: number): string => `ORDER BY second DESC FETCH FIRST ${limit + 1} ROWS WITH TIES`;
 
-/** Reads a page. A planner that expects few rows in a range would read and sort all of them, so it must follow the index. */
-export function inIndexOrder<Row>(database: Database, sql: string, values: unknown[]): Promise<Row[]> {
+/** The planner does not see which status a scan is for. Where nearly all rows have the same, it would read a whole period. */
+export const BY_INDEXES = 'SET LOCAL enable_seqscan = off';
+
+/** For a page. A planner that expects few rows in a range would read and sort all of them, so it must follow the index. */
+export const IN_INDEX_ORDER = `${BY_INDEXES}; SET LOCAL enable_sort = off`;
+
+/** For a job's selection, which may have millions of rows and so takes longer than other statements may. */
+export const FOR_SELECTION = `${BY_INDEXES}; SET LOCAL statement_timeout = '5min'`;
+
+/** Runs one query under these settings. */
+export function queryWith<Row>(settings: string, database: Database, sql: string, values: unknown[]): Promise<Row[]> {
   return database.transaction(async (session: Session) => {
-    await session.query('SET LOCAL enable_sort = off');
+    await session.query(settings);
     return session.query<Row>(sql, values);
   });
 }

@@ -1,6 +1,7 @@
 import { Unavailable } from '@postern/domain';
 import { Parameters } from '../../rows';
 import { type DeliveryFilter, matching } from '../deliveries/filter';
+import { FOR_SELECTION } from '../history/listing';
 import { onePage, type PageRequest } from '../paging';
 import type { RetentionRun } from '../retention/retention-run';
 import { Store } from '../store';
@@ -33,8 +34,7 @@ export class ReplayJobStore extends Store {
     parameters.values.push(id, tenantId, createdAt, JSON.stringify(filter));
     const sql = storeSelection(matching(tenantId, { ...filter, ...limits }, parameters));
     await this.database.transaction(async (session) => {
-      // Selecting millions of deliveries takes longer than other calls may.
-      await session.query(`SET LOCAL statement_timeout = '5min'`);
+      await session.query(FOR_SELECTION);
       // A repeat of this call finds the job, and waits for it if the first call is still selecting.
       await session.query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [id]);
       if ((await session.query<unknown[]>('SELECT FROM replay_jobs WHERE id = $1', [id])).length > 0) return;

@@ -2,6 +2,7 @@ import { SECOND } from '@postern/domain';
 import type { Session } from '../../database';
 import { type DeliveryRow, isFinished, REPLAYS_OF_ROW } from '../deliveries/delivery-row';
 import { deliveryWithId, eventWithId } from '../history/finders';
+import { FOR_SELECTION } from '../history/listing';
 import { type BackfillScope, SINCE_ITS_TURN, STORE_BACKFILL_SELECTION } from './backfill-selection';
 import { REPLAY_PAGE_SIZE } from './selection';
 
@@ -134,8 +135,7 @@ export class ReplayStep {
   async selectForBackfill({ types, hasMail, isOrdered }: BackfillScope): Promise<void> {
     const { job_id, webhook_id, tenant_id } = this.progress;
     const values = [job_id, webhook_id, tenant_id, types, hasMail, isOrdered];
-    // Selecting millions of events takes longer than other statements may.
-    await this.session.query(`SET LOCAL statement_timeout = '5min'`);
+    await this.session.query(FOR_SELECTION);
     const [job] = await this.session.query<{ total: number }>(STORE_BACKFILL_SELECTION, values);
     if (job?.total === 0) await this.advance({ queued: 0, skipped: 0 });
   }
