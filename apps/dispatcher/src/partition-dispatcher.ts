@@ -26,8 +26,10 @@ export class PartitionDispatcher implements Worker<Delivery> {
   private readonly onWebhookChange = (id: string) => this.queues.get(id)?.configure(this.catalog.webhooks.get(id));
   /** Runs while there are queues. */
   private timer?: NodeJS.Timeout;
-  /** Keeps the fetches in order, behind the recovery and any refresh of the catalog. */
+  /** Keeps the fetches in order, behind the recovery. */
   private intake: Promise<void>;
+  /** By tenant, the deliveries that wait for a refresh of the catalog. */
+  private readonly awaitingCatalog = new Map<string, Job<Delivery>[]>();
   private usage = performance.eventLoopUtilization();
 
   /** `waitingWebhookIds` are those for which the partition's last owner left rows in the backlog. */
@@ -48,9 +50,8 @@ export class PartitionDispatcher implements Worker<Delivery> {
   }
 
   take(jobs: Job<Delivery>[]): void {
-    this.intake = this.intake.then(async () => {
-      if (jobs.some(({ item }) => item.config_version > this.catalog.version)) await this.refreshCatalog();
-      if (!this.partition.signal.aborted) for (const job of jobs) this.add(job);
+    this.intake = this.intake.then(() => {
+      if (!this.partition.signal.aborted) for (const job of jobs) this.admit(job);
     });
     this.tasks.add(this.intake);
   }
@@ -63,6 +64,30 @@ export class PartitionDispatcher implements Worker<Delivery> {
     if (orderly && unfinished > MAX_LISTED) for (const queue of queues) queue.moveAllToBacklog();
     await this.tasks.settle();
     for (const queue of this.queues.values()) queue.close();
+  }
+
+  /** A delivery is sent by no older configuration than it was routed by. Only its own tenant's wait behind it. */
+  private admit(job: Job<Delivery>): void {
+    const { tenant_id } = job.item;
+    if (this.awaitingCatalog.size > 0 && this.awaitingCatalog.get(tenant_id)?.push(job)) return;
+    if (this.needsRefresh(job)) this.tasks.add(this.addAfterRefresh(tenant_id, [job]));
+    else this.add(job);
+  }
+
+  /** Jobs that come during a refresh may need another. */
+  private async addAfterRefresh(tenantId: string, waiting: Job<Delivery>[]): Promise<void> {
+    this.awaitingCatalog.set(tenantId, waiting);
+    while (waiting.length > 0) {
+      const jobs = waiting.splice(0);
+      if (jobs.some((job) => this.needsRefresh(job))) await this.refreshCatalog();
+      if (this.partition.signal.aborted) return;
+      for (const job of jobs) this.add(job);
+    }
+    this.awaitingCatalog.delete(tenantId);
+  }
+
+  private needsRefresh({ item }: Job<Delivery>): boolean {
+    return item.config_version > this.catalog.version;
   }
 
   private add(job: Job<Delivery>): void {

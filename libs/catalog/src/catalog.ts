@@ -14,6 +14,9 @@ const SHORT_WAIT_MS = 200;
 /** The same where Kafka can answer instead. Events wait for this long when Postgres first stops answering. */
 const QUICK_WAIT_MS = 100;
 
+/** A tenant's own row has no `tenant_id`. */
+type Row = { id: string; tenant_id?: string };
+
 /**
  * Each service's copy of the configuration. While Postgres is down or late, it stays usable for the tenants whose
  * configuration has not changed.
@@ -23,6 +26,8 @@ export class Catalog extends Snapshot implements OnModuleInit, OnModuleDestroy {
   /** Emits `webhook` with the id of each one that was added, changed or deleted. */
   readonly changes = new EventEmitter<{ webhook: [id: string] }>().setMaxListeners(0);
   version = 0;
+  /** The version with which each tenant's last change came. */
+  private readonly tenantVersions = new Map<string, number>();
   private isUp = true;
   /** The version at which the announcements were last read. */
   private announcementsReadAt = 0;
@@ -76,6 +81,11 @@ export class Catalog extends Snapshot implements OnModuleInit, OnModuleDestroy {
     if (tenantIds.some((tenantId) => this.isStale(tenantId))) await this.demandFresh();
   }
 
+  /** A cache of this version or later has all that this one knows of the tenant. Other tenants' changes do not raise it. */
+  versionOf(tenantId: string): number {
+    return this.tenantVersions.get(tenantId) ?? this.version;
+  }
+
   /** Whether the tenant is known to have a change that the cache lacks. Such a change is known within a second. */
   isStale(tenantId: string): boolean {
     return this.announced.hasNewerThan(this.version, tenantId);
@@ -116,12 +126,19 @@ export class Catalog extends Snapshot implements OnModuleInit, OnModuleDestroy {
     // One that had been given up got there first, so these rows may be the older.
     if (this.version !== since) return this.refresh();
 
+    const changedTenants = new Set<string>();
     for (const { kind, ids, rows } of loaded) {
-      const table = this[kind] as unknown as Table<{ id: string }>;
+      const table = this[kind] as unknown as Table<Row>;
+      const changed: Row[] = [...ids.flatMap((id) => table.get(id) ?? []), ...rows];
+      for (const { id, tenant_id = id } of changed) changedTenants.add(tenant_id);
       for (const id of ids) table.delete(id);
       for (const row of rows) table.add(row);
     }
     this.version = Number(changes.at(-1)?.version ?? since);
+    for (const id of changedTenants) {
+      if (this.tenants.get(id)) this.tenantVersions.set(id, this.version);
+      else this.tenantVersions.delete(id);
+    }
     // Postgres has the last word, also on a version that was announced and then lost in a failover.
     this.announced.forgetUpTo(Math.max(announced, this.version));
     this.isUp = true;

@@ -22,6 +22,7 @@ import {
 } from '@postern/domain';
 import { crc32 } from 'node:zlib';
 import { z } from 'zod';
+import { groupByBusyTenant } from './busy-tenants';
 import { type Item, type Kind, MAX_ITEMS, pack, soleTenantOf, unpack } from './envelope';
 import { publishedTenantOf } from './published-tenant';
 
@@ -98,8 +99,13 @@ function packed<T extends Item>(
   };
 }
 
-/** For the topics whose consumers share their time fairly between tenants. */
-const BY_TENANT = { tenantOf: ({ tenant_id }: { tenant_id: string }) => tenant_id, tenantOfRecord: soleTenantOf };
+const tenantOf = ({ tenant_id }: { tenant_id: string }) => tenant_id;
+
+/** For the topics whose consumers share their time fairly between tenants. Only each tenant's items keep their order. */
+function byTenant<T extends { tenant_id: string }>(topic: Topic<T>): Topic<T> {
+  const encode = (items: T[]) => groupByBusyTenant(items).flatMap((group) => topic.encode(group));
+  return { ...topic, tenantOf, tenantOfRecord: soleTenantOf, encode };
+}
 
 type EventItem = Event & { kind?: 'event' };
 type EmailItem = AcceptedEmail & { kind: 'email' };
@@ -108,19 +114,17 @@ export type Accepted = EventItem | EmailItem;
 
 export const isEmail = (item: Accepted): item is EmailItem => item.kind === 'email';
 
-export const ACCEPTED: Topic<Accepted> = {
-  ...BY_TENANT,
-  ...packed<Accepted>('postern.accepted', ['event', 'email'], 'work', EVENT_ITEM_BYTES, (item) => {
+export const ACCEPTED: Topic<Accepted> = byTenant(
+  packed<Accepted>('postern.accepted', ['event', 'email'], 'work', EVENT_ITEM_BYTES, (item) => {
     if (isEmail(item)) return undefined;
     // A repeat of an idempotency key follows the first through one partition, so the first is the one kept.
     return item.ordering_key ? `${item.tenant_id}/${item.ordering_key}` : item.nonce && item.id;
   }),
-};
+);
 
 /** Mail has a topic of its own, so that events flow while it waits for S3 or DNS. */
 export const ACCEPTED_MAIL: Topic<Accepted> = {
-  ...BY_TENANT,
-  ...packed<Accepted>('postern.accepted-mail', ['event', 'email'], 'work', MAIL_ITEM_BYTES),
+  ...byTenant(packed<Accepted>('postern.accepted-mail', ['event', 'email'], 'work', MAIL_ITEM_BYTES)),
   bytesOf: (item) => item.body.length + (isEmail(item) ? Buffer.byteLength(item.to.join()) : 0),
 };
 
@@ -133,7 +137,7 @@ export const PUBLISH: Topic<Event> = {
   name: 'postern.publish',
   holds: 'work',
   hasOutsideProducers: true,
-  tenantOf: BY_TENANT.tenantOf,
+  tenantOf,
   tenantOfRecord: publishedTenantOf,
   // A dead letter from here may be larger than an event, and must fit when it is re-driven.
   largestItemBytes: 2 * MAX_EVENT_BYTES,
@@ -153,10 +157,9 @@ export const PUBLISH: Topic<Event> = {
 
 const byWebhook = (delivery: Delivery) => delivery.webhook_id;
 
-export const DELIVERIES: Topic<Delivery> = {
-  ...BY_TENANT,
-  ...packed<Delivery>('postern.deliveries', ['delivery'], 'work', MAIL_ITEM_BYTES, byWebhook),
-};
+export const DELIVERIES: Topic<Delivery> = byTenant(
+  packed<Delivery>('postern.deliveries', ['delivery'], 'work', MAIL_ITEM_BYTES, byWebhook),
+);
 
 export const RETRIES = Object.fromEntries(
   TIER_NAMES.map((tier) => [tier, packed<Retry>(`postern.retry.${tier}`, ['retry'], 'work', MAIL_ITEM_BYTES)]),

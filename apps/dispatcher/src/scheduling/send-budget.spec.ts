@@ -3,10 +3,10 @@ import { SendBudget } from './send-budget';
 const nextTurn = () => new Promise(setImmediate);
 
 /** Starts its requests as a webhook's queue does, and notes its name for each. */
-function sendThrough(budget, name, requests, started) {
+function sendThrough(budget, name, requests, started, tenantId?) {
   const startDueWork = () => {
     for (; requests > 0; requests--) {
-      if (!budget.take(startDueWork)) return;
+      if (!budget.take(startDueWork, tenantId)) return;
       started.push(name);
     }
   };
@@ -24,9 +24,9 @@ test('a webhook with thousands lets a later one go after one turn of its own, an
   const [budget, started] = [new SendBudget(() => true), []];
   sendThrough(budget, 'many', 5000, started);
   sendThrough(budget, 'one', 1, started);
-  expect([started.length, budget.hasWaiters]).toEqual([64, true]);
+  expect([started.length, budget.hasWaiters]).toEqual([16, true]);
   while (budget.hasWaiters) await nextTurn();
-  expect([started.indexOf('one'), started.length]).toEqual([128, 5001]);
+  expect([started.indexOf('one'), started.length]).toEqual([32, 5001]);
 });
 
 test('nothing more starts while results cannot be recorded', async () => {
@@ -51,5 +51,14 @@ test('a tenant with many webhooks and large bodies lets another go after one tur
   for (let webhook = 0; webhook < 1000; webhook++) send('busy', 1024 * 1024);
   send('quiet', 100);
   while (budget.hasWaiters) await nextTurn();
-  expect([started.indexOf('quiet'), started.length]).toEqual([3, 1001]);
+  expect([started.indexOf('quiet'), started.length]).toEqual([2, 1001]);
+});
+
+test('tenants that wait have equal parts of one turn', async () => {
+  const [budget, started] = [new SendBudget(() => true), []];
+  for (const tenant of ['a', 'b', 'c', 'd']) sendThrough(budget, tenant, 100, started, tenant);
+  started.length = 0;
+  await nextTurn();
+  expect(started.join('')).toBe('aaaabbbbccccdddd');
+  while (budget.hasWaiters) await nextTurn();
 });

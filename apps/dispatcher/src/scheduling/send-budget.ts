@@ -1,7 +1,7 @@
 import Denque from 'denque';
 
-/** Enough to keep a core busy until the sockets are read again. */
-const STARTS_PER_TURN = 64;
+/** A quiet tenant's event needs a dozen turns of the event loop, so each must be short. More would be no faster. */
+const STARTS_PER_TURN = 16;
 /** Copying and signing this many bytes costs about as much as one more request. */
 const BYTES_PER_START = 32 * 1024;
 const RECHECK_MS = 20;
@@ -15,7 +15,8 @@ export class SendBudget {
   /** By tenant, in the order of their turns. */
   private readonly waiting = new Map<string, Denque<() => void>>();
   private used = 0;
-  private isWaking = false;
+  /** While a caller is being woken, the count at which its tenant's turn ends. */
+  private turnEnd?: number;
 
   /** The budget is not renewed while results cannot be recorded, since all that is sent then may be sent again. */
   constructor(private readonly canRecord: () => boolean) {}
@@ -27,7 +28,7 @@ export class SendBudget {
 
   /** Takes one start. Where it gives false, it calls `wake` once it is the caller's turn. */
   take(wake: () => void, tenantId = '', bytes = 0): boolean {
-    const isAvailable = this.used < STARTS_PER_TURN && (this.isWaking || !this.hasWaiters);
+    const isAvailable = this.used < (this.turnEnd ?? (this.hasWaiters ? 0 : STARTS_PER_TURN));
     if (isAvailable) {
       if (this.used === 0) setImmediate(this.renew);
       this.used += 1 + Math.floor(bytes / BYTES_PER_START);
@@ -46,14 +47,16 @@ export class SendBudget {
       return;
     }
     this.used = 0;
-    this.isWaking = true;
+    // Each tenant gets an equal part, so that a quiet one does not wait a turn of the event loop for each busy one.
+    const share = Math.max(Math.floor(STARTS_PER_TURN / this.waiting.size), 1);
     for (const [tenantId, own] of this.waiting) {
       if (this.used >= STARTS_PER_TURN) break;
       const wake = own.shift();
       this.waiting.delete(tenantId);
       if (!own.isEmpty()) this.waiting.set(tenantId, own);
+      this.turnEnd = Math.min(this.used + share, STARTS_PER_TURN);
       wake?.();
     }
-    this.isWaking = false;
+    this.turnEnd = undefined;
   };
 }

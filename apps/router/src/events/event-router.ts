@@ -20,8 +20,11 @@ import { setImmediate } from 'node:timers/promises';
 /** A wide fan-out waits for Kafka this often, so that it fills neither memory nor the writer that all tenants share. */
 const MAX_UNWRITTEN_BYTES = 8 * 1024 * 1024;
 const DELIVERY_BYTES = 1000;
-/** A quiet tenant's event needs a dozen turns of the event loop, so large batches together make this many in each. */
-const DELIVERIES_PER_TURN = 128;
+/**
+ * A quiet tenant's event needs a dozen turns of the event loop, so large batches together make this many in each. With
+ * more than the dispatcher starts in a turn, deliveries would pile up in its memory where the two share a thread.
+ */
+const DELIVERIES_PER_TURN = 16;
 
 /** Fans events out to the webhooks that subscribe to them. */
 @Injectable()
@@ -77,7 +80,7 @@ export class EventRouter {
   /** Starts a delivery to each of these webhooks whose filter takes the event, and gives their number. */
   deliver(offered: Deliverable, subscribers: string[], writes: Writes): number {
     const { event, webhookIds } = this.evaluator.select(offered, subscribers, this.catalog.webhooks);
-    fanOut(this.producer, event, webhookIds, this.catalog.version, writes);
+    fanOut(this.producer, event, webhookIds, this.catalog.versionOf(event.tenant_id), writes);
     return webhookIds.length;
   }
 

@@ -2,12 +2,16 @@ import { Unavailable } from '@postern/domain';
 import type { Writes } from '@postern/messages';
 import { retryWhileUnavailable, Tasks } from '@postern/runtime';
 import type { OwnedPartition } from './owned-partition';
-import { TenantQueues } from './tenant-queues';
+import { type Batch, TenantQueues } from './tenant-queues';
 import type { Release } from './uncommitted-work';
 import type { Job, Worker } from './worker';
 
 /** How long a batch keeps the other tenants of its partition waiting. */
 const TURN_MS = 20;
+/** Where room is short, quiet tenants with no more deliveries than this do not share a batch with the others. */
+const FEW_DELIVERIES = 4;
+
+type Kind = 'quiet' | 'busy';
 
 /** For a handler that knows which item is at fault, and goes on with the others. */
 export type Reject<T> = (item: T, cause: string) => void;
@@ -23,7 +27,7 @@ export type Reserve = () => Promise<void>;
 export class BatchWorker<T> implements Worker<T> {
   private readonly queues = new TenantQueues<T>((item) => this.deliveriesOf(item));
   private readonly tasks = new Tasks((error) => this.partition.abandon(error));
-  private running = false;
+  private readonly running = new Set<Kind>();
 
   constructor(
     private readonly partition: OwnedPartition<T>,
@@ -42,34 +46,50 @@ export class BatchWorker<T> implements Worker<T> {
     return this.tasks.settle();
   }
 
+  /** The quiet tenants' batches follow each other, and so do the busy ones'. Neither kind waits for the other. */
   private wake(): void {
-    if (!this.running) this.tasks.add(this.run());
+    if (!this.running.has('quiet')) this.start('quiet', this.queues.nextQuietBatch());
+    if (!this.running.has('busy')) this.start('busy', this.queues.nextBusyBatch());
   }
 
-  private async run(): Promise<void> {
-    this.running = true;
-    for (let batch; (batch = this.queues.nextBatch());) {
-      const work = this.workOnBatch(batch);
-      let timer;
-      await new Promise<unknown>((resolve) => {
-        timer = setTimeout(resolve, TURN_MS);
-        this.tasks.add(work.then(resolve));
-      });
+  private start(kind: Kind, batch: Batch<T> | undefined): void {
+    if (!batch) return;
+    this.running.add(kind);
+    const parts = kind === 'quiet' && this.partition.isShortOfRoom ? this.splitBySize(batch) : [batch];
+    let timer: NodeJS.Timeout;
+    const turn = new Promise((resolve) => {
+      timer = setTimeout(resolve, TURN_MS);
+      this.tasks.add(Promise.all(parts.map((part) => this.workOnBatch(part))).then(resolve));
+    });
+    const startNext = () => {
       clearTimeout(timer);
+      this.running.delete(kind);
+      this.wake();
+    };
+    this.tasks.add(turn.then(startNext));
+  }
+
+  /** Smaller work finds room sooner, so the tenants with the fewest deliveries go apart from the others. */
+  private splitBySize(batch: Batch<T>): Batch<T>[] {
+    const fewest: Batch<T> = new Map();
+    const others: Batch<T> = new Map();
+    for (const [tenantId, jobs] of batch) {
+      const deliveries = jobs.reduce((sum, { item }) => sum + this.deliveriesOf(item), 0);
+      (deliveries <= FEW_DELIVERIES ? fewest : others).set(tenantId, jobs);
     }
-    this.running = false;
+    return [fewest, others].filter(({ size }) => size > 0);
   }
 
   /** Where a batch of several tenants fails, each goes on alone. */
-  private async workOnBatch(batch: Map<string, Job<T>[]>): Promise<void> {
+  private async workOnBatch(batch: Batch<T>): Promise<void> {
     if (await this.work([...batch.values()].flat(), batch.size > 1)) {
       for (const tenantId of batch.keys()) this.queues.release(tenantId);
       this.wake();
     } else await Promise.all([...batch].map((own) => this.workOnBatch(new Map([own]))));
   }
 
-  /** With `triesOnce`, it gives false if handling failed. */
-  private async work(jobs: Job<T>[], triesOnce = false): Promise<boolean> {
+  /** Jobs that several tenants share are tried once, and it gives false if that failed. */
+  private async work(jobs: Job<T>[], isShared = false): Promise<boolean> {
     if (!this.partition.isOwned() || this.partition.signal.aborted) return true;
     const writes: Writes = new Set();
     const items = jobs.map(({ item }) => item);
@@ -80,14 +100,14 @@ export class BatchWorker<T> implements Worker<T> {
       if (release || !jobs[0]) return;
       counts = items.map(this.deliveriesOf);
       const total = counts.reduce((sum, count) => sum + count);
-      release = await this.partition.reserve(jobs[0], total);
+      release = await this.partition.reserve(jobs[0], total, isShared);
     };
     const handle = () => this.handle(items, writes, (item, cause) => causes.set(item, cause), reserve);
     try {
-      await (triesOnce ? handle() : retryWhileUnavailable(handle, this.partition.signal));
+      await (isShared ? handle() : retryWhileUnavailable(handle, this.partition.signal));
     } catch (error) {
       release?.();
-      if (triesOnce) return false;
+      if (isShared) return false;
       if (!(error instanceof Unavailable)) await this.narrow(jobs, error);
       return true;
     }

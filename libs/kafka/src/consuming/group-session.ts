@@ -1,7 +1,8 @@
 import { messageOf, MINUTE, SECOND } from '@postern/domain';
 import { logger, repeatEvery, Tasks, withTimeout } from '@postern/runtime';
-import type { Consumer, EachBatchPayload } from 'kafkajs';
+import type { Batch, Consumer, EachBatchPayload } from 'kafkajs';
 import { once } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
 import { assignerWith, type Joining } from '../kafkajs/consumer-group';
 import { FetchPace } from './fetch-pace';
 import { OffsetCommitter } from './offset-committer';
@@ -15,6 +16,8 @@ const REBALANCE_MS = 30 * SECOND;
 /** The whole group stands still during a rebalance, so work under way is waited for only this long. */
 const HANDOVER_MS = 4 * SECOND;
 const TRIM_MS = MINUTE;
+/** A consumer that gathers lets other work go on after decoding for this long. */
+const DECODING_MS = 5;
 const MIB = 1024 * 1024;
 
 /** A consumer's time in its group, from joining until it leaves or fails. It owns the partitions that it is given. */
@@ -33,6 +36,8 @@ export class GroupSession<T> {
   private joining = true;
   /** When the group's coordinator last answered. */
   private heardAt = performance.now();
+  /** The time spent on decoding since other work last had a turn. */
+  private decodingMs = 0;
   hasJoined = false;
 
   constructor(
@@ -173,9 +178,20 @@ export class GroupSession<T> {
   private async feed({ batch }: EachBatchPayload): Promise<void> {
     await this.assigning;
     const partition = this.partitions.get(`${batch.topic}/${batch.partition}`);
-    if (partition) partition.feed(batch);
+    if (partition && this.consumer.gather) await this.feedInTurns(partition, batch);
+    else if (partition) partition.feed(batch);
     else if (!this.leaving)
       throw new Error(`Records came from ${batch.topic}/${batch.partition}, which is not assigned`);
+  }
+
+  private async feedInTurns(partition: OwnedPartition<T>, { messages, highWatermark }: Batch): Promise<void> {
+    for (const record of messages) {
+      const start = performance.now();
+      partition.feed({ highWatermark, messages: [record] });
+      if ((this.decodingMs += performance.now() - start) < DECODING_MS) continue;
+      this.decodingMs = 0;
+      await setImmediate();
+    }
   }
 
   /** Ends and commits the work under way, so that the next owners repeat none of it. */

@@ -88,7 +88,7 @@ export class OwnedPartition<T> {
     this.worker = host.consumer.open(this);
   }
 
-  feed({ messages, highWatermark }: Batch): void {
+  feed({ messages, highWatermark }: Pick<Batch, 'messages' | 'highWatermark'>): void {
     if (this.signal.aborted) return;
     const records = messages as FetchedRecord[];
     this.progress.resetIfTopicShrank(Number(highWatermark));
@@ -102,7 +102,7 @@ export class OwnedPartition<T> {
   check(): void {
     if (this.signal.aborted) return;
     if (this.paused || this.progress.isCommitFull) this.progress.holdBackBusiest();
-    this.progress.releaseCaughtUp();
+    this.progress.check();
     this.regulate();
     this.detacher.check(() => this.progress.unfinishedItems());
   }
@@ -123,8 +123,8 @@ export class OwnedPartition<T> {
    * Waits until this many deliveries, from the job on, fit under `MAX_UNCOMMITTED`, and counts them. Call it after all
    * other waits and before the first write. It rejects with Unavailable once the signal has aborted.
    */
-  async reserve(job: Job<unknown>, deliveries: number): Promise<Release> {
-    const tenantId = this.topic.tenantOf?.(job.item);
+  async reserve(job: Job<unknown>, deliveries: number, isShared = false): Promise<Release> {
+    const tenantId = isShared ? undefined : this.topic.tenantOf?.(job.item);
     const release = await this.uncommitted.reserve(
       weightOf(deliveries),
       this.signal,
@@ -134,6 +134,11 @@ export class OwnedPartition<T> {
     if (this.isOwned()) return release;
     release();
     throw new Unavailable('Kafka', 'the partition was lost');
+  }
+
+  /** Whether work of any of the consumer's partitions is waiting in `reserve`. */
+  get isShortOfRoom(): boolean {
+    return this.uncommitted.hasWaiters;
   }
 
   /** Counts deliveries that have had their effect already. */

@@ -13,6 +13,7 @@ class Simulation {
   progress;
   fetchedTo;
   decoded = 0;
+  readAgain = 0;
   onTaken = () => undefined;
 
   constructor(readonly items) {
@@ -50,6 +51,7 @@ class Simulation {
     const [{ progress }, span] = [this, this.progress.nextCatchUp()];
     if (!span) return () => undefined;
     const to = Math.min(span.to, span.from + count);
+    this.readAgain += to - span.from;
     return () =>
       progress === this.progress && this.start(progress.readAgain(this.log.slice(span.from, to), span.from, to));
   }
@@ -116,7 +118,7 @@ test('through any crashes, nothing is lost, each tenant keeps its order, and not
       () => finish(({ item }) => draw(item?.tenant === 't0' ? 12 : 3) === 0),
       () => {
         const before = run.heldBack.length;
-        run.progress.releaseCaughtUp();
+        run.progress.check();
         const coversBelow = run.commit();
         for (const { item, position } of uncommitted) if (position < coversBelow(item?.tenant)) settled.add(position);
         uncommitted = [];
@@ -185,6 +187,33 @@ test('tenants that are equally busy are read again together, so that each record
   expect(run.decoded).toBeLessThanOrEqual(2 * run.log.length);
 });
 
+test('tenants that each finish all they have in their turn are still read again together', () => {
+  const run = new Simulation(5000);
+  for (let record = 0; record < 25_000; record++) run.append([`t${Math.floor(record / 100) % 25}`]);
+  for (let round = 0; round < 50; round++) run.fetch(1800);
+  let done = 0;
+  for (let turn = 0; turn < 500; turn++) {
+    done += run.finish(({ item }) => item.tenant === `t${turn % 25}`).length;
+    while (run.progress.nextCatchUp()) run.askAgain(900)();
+  }
+  expect(done).toBe(25_000);
+  expect(run.readAgain).toBeLessThan(run.log.length);
+});
+
+test('a held-back tenant goes on after two checks, though those beside it finish nothing', () => {
+  const run = new Simulation(90);
+  for (let record = 0; record < 100; record++) run.append(['stuck1', 'stuck2', 'moving']);
+  for (let record = 0; record < 1000; record++) run.append(['moving']);
+  for (let round = 0; round < 300; round++) run.fetch(5);
+  let done = 0;
+  for (let round = 0; round < 300; round++) {
+    done += run.finish(({ item }) => item.tenant === 'moving').length;
+    if (round < 4) run.progress.check();
+    run.askAgain(5)();
+  }
+  expect(done).toBe(1100);
+});
+
 test('two busy tenants have equal room, though all records of one come first', () => {
   const run = new Simulation(100);
   for (const tenant of ['first', 'second']) for (let n = 0; n < 500; n++) run.append(Array(10).fill(tenant));
@@ -245,7 +274,7 @@ test('what a held-back tenant had finished stays finished through two takeovers'
     run.restart();
     run.fetch(11);
     expect(run.open.map(({ item }) => item.tenant)).toEqual(['slow', 'slow']);
-    run.progress.releaseCaughtUp();
+    run.progress.check();
     run.commit();
   }
 });

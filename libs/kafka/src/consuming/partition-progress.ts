@@ -1,4 +1,5 @@
 import type { Topic } from '@postern/messages';
+import { type Behind, CatchUpPlan } from './catch-up-plan';
 import { canHoldBack, joinCheckpoints, splitCheckpoint } from './held-back';
 import { type Checkpoint, MAX_METADATA, OffsetTracker, positionOf } from './offset-tracker';
 import type { Job } from './worker';
@@ -7,11 +8,8 @@ import type { Job } from './worker';
 const MAX_FRAME_CHARS = 2700;
 /** A tenant is held back only for this part of what is unfinished, or more. Below it, none is to blame. */
 const BUSY_PART = 1 / 40;
-/**
- * Reading again starts for a held-back tenant at the first of these, and leaves it behind at the second. Tenants that are
- * left behind each need fetches of their own, so the gap is wide. None gets more than a whole window.
- */
-const [DUE_SHARES, FULL_SHARES] = [0.5, 2];
+/** Reading leaves a held-back tenant behind once it has this many shares in memory, or a whole window. */
+const FULL_SHARES = 2;
 /** One that has caught up is released once it fills no more of the window than this. */
 const RELEASED_PART = 1 / 64;
 /** What a tracker takes in a commit beside its list and its tenant's id, and the least room for that list. */
@@ -51,6 +49,7 @@ type ReaderOf = (offset: number, tenantId?: string) => OffsetTracker | undefined
 export class PartitionProgress<T> {
   private readonly others: OffsetTracker;
   private readonly heldBack = new Map<string, OffsetTracker>();
+  private readonly plan = new CatchUpPlan();
   /** The consumer has fetched all records below this offset. */
   private fetchedTo: number;
   /** For each tenant, the position past its last finished item. For any that is missing, `finishedFloor` is enough. */
@@ -112,18 +111,15 @@ export class PartitionProgress<T> {
     return this.take(records, from, this.fetchedTo, this.others);
   }
 
-  /** The records to read again now, for the held-back tenant that has the most room. */
+  /** The records to read again now. */
   nextCatchUp(): { from: number; to: number } | undefined {
-    let next: OffsetTracker | undefined;
-    for (const own of this.heldBack.values()) {
-      const isDue = own.wantedOffset < this.fetchedTo && this.partOfShare(own) <= DUE_SHARES;
-      if (isDue && (!next || own.count < next.count)) next = own;
-    }
-    return next && { from: next.wantedOffset, to: this.fetchedTo };
+    const from = this.isHoldingBack ? this.plan.nextOffset(this.behind()) : undefined;
+    return from === undefined ? undefined : { from, to: this.fetchedTo };
   }
 
   /** Takes all the records that there are from one offset up to another, for every held-back tenant that is there. */
   readAgain(records: ReadRecord<T>[], from: number, to: number): Taken<T> {
+    this.plan.noteFetch(to - from);
     return this.take(records, from, to);
   }
 
@@ -171,11 +167,13 @@ export class PartitionProgress<T> {
     }
   }
 
-  /** Ends the holding back of each tenant that has caught up and has little unfinished. */
-  releaseCaughtUp(): void {
+  /** Call it each second. It ends the holding back of each tenant that has caught up and has little unfinished. */
+  check(): void {
+    this.plan.check(this.behind());
     for (const [tenantId, own] of this.heldBack) {
       if (this.partOfWindow(own) > RELEASED_PART || this.hasSlowItem(tenantId) || !this.others.merge(own)) continue;
       this.heldBack.delete(tenantId);
+      this.plan.forget(tenantId);
       this.noteLastFinished(tenantId, own.afterLastFinished);
       this.listOf(this.others, MAX_METADATA);
     }
@@ -207,9 +205,7 @@ export class PartitionProgress<T> {
     const taken: Taken<T> = { jobs: [], unreadable: [] };
     // A tenant that still wants an earlier record cannot take these. One that is full stops at its first item among them.
     const reading = new Set([...this.heldBack.values()].filter(({ wantedOffset }) => wantedOffset >= from));
-    const full = new Set(
-      [...reading].filter((own) => this.partOfShare(own) >= FULL_SHARES || this.partOfWindow(own) >= 1),
-    );
+    const full = new Set([...reading].filter((own) => this.isFull(own)));
     if (others) reading.add(others);
     const firstWanted = Math.min(...[...reading].map(({ wantedOffset }) => wantedOffset));
     const readerOf = (offset: number, tenantId = '') => {
@@ -277,6 +273,21 @@ export class PartitionProgress<T> {
     if (this.afterLastFinished.set(tenantId, position).size <= MAX_REMEMBERED_TENANTS) return;
     this.afterLastFinished.clear();
     this.finishedFloor = this.others.afterLastFinished;
+  }
+
+  private behind(): Behind[] {
+    return [...this.heldBack]
+      .filter(([, own]) => own.wantedOffset < this.fetchedTo)
+      .map(([tenantId, own]) => ({
+        tenantId,
+        offset: own.wantedOffset,
+        shares: this.partOfShare(own),
+        isFull: this.isFull(own),
+      }));
+  }
+
+  private isFull(own: OffsetTracker): boolean {
+    return this.partOfShare(own) >= FULL_SHARES || this.partOfWindow(own) >= 1;
   }
 
   private trackers(): OffsetTracker[] {

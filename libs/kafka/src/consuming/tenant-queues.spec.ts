@@ -2,7 +2,7 @@ import { fraction, Unavailable } from '@postern/domain';
 import { BatchWorker } from './batch-worker';
 import { BodyDetacher } from './body-detacher';
 import { TenantQueues } from './tenant-queues';
-import { MAX_RESERVATION, UncommittedWork, weightOf } from './uncommitted-work';
+import { MAX_RESERVATION, MAX_UNCOMMITTED, UncommittedWork, weightOf } from './uncommitted-work';
 
 test('every item is in one batch, in its order, and no tenant is in two batches at once', () => {
   for (let seed = 0; seed < 30; seed++) {
@@ -10,13 +10,13 @@ test('every item is in one batch, in its order, and no tenant is in two batches 
     const draw = (below) => Math.floor(fraction(`run ${seed}`, draws++) * below);
     const queues = new TenantQueues<number>((deliveries) => deliveries);
     const [added, given, inBatch] = [[[], [], [], []], [[], [], [], []], new Set<string>()];
-    for (let step = 0, position = 0; step < 600; step++) {
+    for (let step = 0, position = 0; step < 1500; step++) {
       for (let count = step < 50 ? draw(30) : 0; count > 0; count--) {
         const tenant = draw(1 + draw(4));
         added[tenant].push(position);
         queues.add(String(tenant), { item: draw(50) === 0 ? 1000 : draw(20), position: position++ });
       }
-      const batch = [...(queues.nextBatch() ?? [])];
+      const batch = [...((draw(2) ? queues.nextQuietBatch() : queues.nextBusyBatch()) ?? [])];
       const jobs = batch.flatMap(([, own]) => own);
       if (jobs.length > 1) expect(jobs.reduce((sum, { item }) => sum + item, 0)).toBeLessThanOrEqual(MAX_RESERVATION);
       for (const [tenant, own] of batch) {
@@ -30,16 +30,25 @@ test('every item is in one batch, in its order, and no tenant is in two batches 
   }
 });
 
-test('a quiet tenant waits for one batch however many are busy, and shares none with them', () => {
-  const queues = new TenantQueues(() => 1);
-  for (let position = 0; position < 5000; position++) queues.add(`busy${position % 5}`, { item: 0, position });
-  queues.add('quiet', { item: 0, position: 5000 });
-  expect([...queues.nextBatch().keys()]).toEqual(['busy0']);
-  queues.release('busy0');
-  expect([...queues.nextBatch().keys()]).toEqual(['quiet']);
-  queues.release('quiet');
-  queues.add('quiet', { item: 0, position: 5001 });
-  expect([...queues.nextBatch().keys()]).toEqual(['busy1']);
+test('busy tenants take turns, and the quiet ones share a batch without them', () => {
+  const queues = new TenantQueues<number>((deliveries) => deliveries);
+  for (let position = 0; position < 5000; position++) queues.add(`busy${position % 2}`, { item: 1, position });
+  for (const [tenant, item] of Object.entries({ quiet: 1, wide: 100, other: 1 }))
+    queues.add(tenant, { item, position: 0 });
+  expect([...queues.nextQuietBatch().keys()]).toEqual(['quiet', 'other']);
+  for (const tenant of ['busy0', 'busy1', 'wide', 'busy0']) {
+    expect([...queues.nextBusyBatch().keys()]).toEqual([tenant]);
+    queues.release(tenant);
+  }
+});
+
+test("a quiet tenant's batch starts while a busy one's is under way", () => {
+  const started = [];
+  const partition = { topic: { tenantOf: (item) => item }, signal: new AbortController().signal, isOwned: () => true };
+  const worker = new BatchWorker<string>(partition as never, (items) => new Promise(() => started.push(items[0])));
+  worker.take(Array.from({ length: 100 }, (_, position) => ({ item: 'busy', position })));
+  worker.take([{ item: 'quiet', position: 100 }]);
+  expect(started).toEqual(['busy', 'quiet']);
 });
 
 test('only the tenant that needs a dependency waits for it, and it keeps its order', async () => {
@@ -95,6 +104,18 @@ test("a tenant's large work waits behind one of another tenant's, and small work
   release();
   await new Promise(setImmediate);
   expect(started).toEqual(['wide', 'quiet', 'busy', 'other', 'busy', 'other', 'busy']);
+});
+
+test('work that quiet tenants share has every second turn, however many busy ones wait', async () => {
+  const [work, started] = [new UncommittedWork(), []];
+  const release = work.track(MAX_UNCOMMITTED);
+  for (const tenant of ['a', 'b', 'c', undefined, undefined])
+    void work
+      .reserve(200, new AbortController().signal, () => true, tenant)
+      .then(() => started.push(tenant ?? 'shared'));
+  release();
+  await new Promise(setImmediate);
+  expect(started).toEqual(['a', 'shared', 'b', 'shared', 'c']);
 });
 
 test('the many items of a fetch are not copied, until few are left', () => {

@@ -3,59 +3,68 @@ import { MAX_RESERVATION, SMALL } from './uncommitted-work';
 import type { Job } from './worker';
 
 const MAX_BATCH = 5000;
-/** A tenant with more items or deliveries than this gets batches of its own, so that no quiet tenant is part of them. */
+/** A tenant with more items or deliveries than this is busy. It gets batches of its own, and the quiet tenants share theirs. */
 const MAX_SHARED = SMALL / 2;
 
-/** Items that wait for a batch. Tenants take turns, and each is in one batch at a time, which keeps its order. */
+/** Jobs by tenant. */
+export type Batch<T> = Map<string, Job<T>[]>;
+
+/**
+ * Items that wait for a batch. Tenants take turns, and each is in one batch at a time, which keeps its order. Call
+ * `release` for each tenant of a batch once its jobs are handled.
+ */
 export class TenantQueues<T> {
-  /** In the order of their turns. */
-  private readonly queues = new Map<string, Denque<Job<T>>>();
+  /** Each is in the order of the tenants' turns. */
+  private readonly quiet = new Map<string, Denque<Job<T>>>();
+  private readonly busy = new Map<string, Denque<Job<T>>>();
   private readonly inBatch = new Set<string>();
-  private wasLastBusy = false;
 
   constructor(private readonly deliveriesOf: (item: T) => number) {}
 
   add(tenantId: string, job: Job<T>): void {
-    let queue = this.queues.get(tenantId);
-    if (!queue) this.queues.set(tenantId, (queue = new Denque()));
-    queue.push(job);
+    let queue = this.quiet.get(tenantId) ?? this.busy.get(tenantId);
+    if (!queue) this.quiet.set(tenantId, (queue = new Denque()));
+    if (queue.push(job) === MAX_SHARED + 1) this.markBusy(tenantId, queue);
   }
 
-  /**
-   * Gives jobs by tenant. Call `release` for each tenant once its jobs are handled. The quiet tenants have a turn after
-   * each busy one's, so their wait does not grow with the number of busy tenants.
-   */
-  nextBatch(): Map<string, Job<T>[]> | undefined {
-    return (this.wasLastBusy ? this.takeBatch(true) : undefined) ?? this.takeBatch(false);
+  /** It may find that a tenant is busy, so ask for a busy batch afterwards. */
+  nextQuietBatch(): Batch<T> | undefined {
+    const batch: Batch<T> = new Map();
+    let [items, deliveries] = [0, 0];
+    for (const [tenantId, queue] of this.quiet) {
+      if (this.inBatch.has(tenantId)) continue;
+      const head = this.headOf(queue);
+      if (head.count < queue.length || head.deliveries > MAX_SHARED) {
+        this.markBusy(tenantId, queue);
+        continue;
+      }
+      [items, deliveries] = [items + head.count, deliveries + head.deliveries];
+      if (items > MAX_BATCH || deliveries > MAX_RESERVATION) break;
+      batch.set(tenantId, queue.toArray());
+      this.inBatch.add(tenantId);
+      this.quiet.delete(tenantId);
+    }
+    return batch.size > 0 ? batch : undefined;
+  }
+
+  nextBusyBatch(): Batch<T> | undefined {
+    for (const [tenantId, queue] of this.busy) {
+      if (this.inBatch.has(tenantId)) continue;
+      const jobs = Array.from({ length: this.headOf(queue).count }, () => queue.shift() as Job<T>);
+      this.inBatch.add(tenantId);
+      this.busy.delete(tenantId);
+      if (!queue.isEmpty()) this.busy.set(tenantId, queue);
+      return new Map([[tenantId, jobs]]);
+    }
   }
 
   release(tenantId: string): void {
     this.inBatch.delete(tenantId);
   }
 
-  private takeBatch(isForQuiet: boolean): Map<string, Job<T>[]> | undefined {
-    const batch = new Map<string, Job<T>[]>();
-    let [items, deliveries] = [0, 0];
-    for (const [tenantId, queue] of this.queues) {
-      if (this.inBatch.has(tenantId)) continue;
-      const isShared = isForQuiet || batch.size > 0;
-      if (isShared && queue.length > MAX_SHARED) continue;
-      const head = this.headOf(queue);
-      const isBusy = queue.length > MAX_SHARED || head.count < queue.length || head.deliveries > MAX_SHARED;
-      if (isShared && isBusy) continue;
-      [items, deliveries] = [items + head.count, deliveries + head.deliveries];
-      if (batch.size > 0 && (items > MAX_BATCH || deliveries > MAX_RESERVATION)) break;
-      batch.set(
-        tenantId,
-        Array.from({ length: head.count }, () => queue.shift() as Job<T>),
-      );
-      this.inBatch.add(tenantId);
-      this.queues.delete(tenantId);
-      if (!queue.isEmpty()) this.queues.set(tenantId, queue);
-      this.wasLastBusy = isBusy;
-      if (isBusy) break;
-    }
-    return batch.size > 0 ? batch : undefined;
+  private markBusy(tenantId: string, queue: Denque<Job<T>>): void {
+    this.quiet.delete(tenantId);
+    this.busy.set(tenantId, queue);
   }
 
   /** The first jobs that fit in one batch, and one at least. */

@@ -50,6 +50,10 @@ export class UncommittedWork {
     return this.underWay + this.finished >= MAX_UNCOMMITTED / 2;
   }
 
+  get hasWaiters(): boolean {
+    return this.waiting.length > 0;
+  }
+
   /** Where there is no room, it asks for the commit that makes some. */
   hasRoom(count = 1): boolean {
     const used = this.underWay + this.finished;
@@ -67,7 +71,10 @@ export class UncommittedWork {
     };
   }
 
-  /** Waits for room, with tenants taking turns, and counts the work. Rejects once the signal has aborted. */
+  /**
+   * Waits for room, with tenants taking turns, and counts the work. Rejects once the signal has aborted. Work that
+   * several quiet tenants share has no `tenantId`.
+   */
   reserve(count: number, signal: AbortSignal, mayStart: () => boolean, tenantId?: string): Promise<Release> {
     return new Promise((resolve, reject) => {
       const place = count > SMALL ? this.placeOf(tenantId) : this.waiting.length;
@@ -100,8 +107,13 @@ export class UncommittedWork {
     this.admit();
   }
 
-  /** A tenant's first work goes before any other's second, its second before any other's third, and so on. */
+  /**
+   * A tenant's first work goes before any other's second, its second before any other's third, and so on. Shared work
+   * has every second turn, so the quiet tenants' wait does not grow with the number of busy ones.
+   */
   private placeOf(tenantId?: string): number {
+    if (tenantId === undefined)
+      return this.waiting.findLastIndex((waiter) => waiter.tenantId === undefined && waiter.count > SMALL) + 2;
     const round = this.waiting.filter((waiter) => waiter.tenantId === tenantId).length;
     const rounds = new Map<string | undefined, number>();
     for (const [index, waiter] of this.waiting.entries()) {
