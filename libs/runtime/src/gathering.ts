@@ -1,5 +1,5 @@
 /** Under a steady flow, writes start this far apart. An item then waits half as long on average. */
-const INTERVAL_MS = 8;
+const INTERVAL_MS = 10;
 /** The flow counts as steady if an item joined the batch this shortly before the end of its wait. */
 const LATE_MS = 3;
 /** After this many waits in a row that gained nothing, batches do not wait for a while. */
