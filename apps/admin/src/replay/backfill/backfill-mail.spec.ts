@@ -5,8 +5,8 @@ const NO_MATCH = { results: [], matches: [], unblocked: [] };
 
 afterEach(() => jest.useRealTimers());
 
-/** Tries a step twice while its one decision is under way, and then lets that end. */
-async function afterSlowDecision(end) {
+/** Tries a step twice while its one decision is under way. */
+async function duringSlowDecision() {
   jest.useFakeTimers();
   const email = { envelope: { to: [] }, headers: {}, attachments: [], spam: {}, authentication: { dmarc: {} } };
   let finish;
@@ -19,10 +19,33 @@ async function afterSlowDecision(end) {
   const first = step();
   await jest.advanceTimersByTimeAsync(3000);
   expect([await first, await step()]).toEqual([expect.stringMatching('no answer'), expect.stringMatching('under way')]);
-  finish(end());
-  await jest.advanceTimersByTimeAsync(0);
-  return { step, decide, state };
+  return { step, decide, state, finish, signal: decide.mock.calls[0][2] };
 }
+
+async function afterSlowDecision(end) {
+  const slow = await duringSlowDecision();
+  slow.finish(end());
+  await jest.advanceTimersByTimeAsync(0);
+  return slow;
+}
+
+test('a change of the routes stops a slow decision, and the step does not wait for it', async () => {
+  const { step, decide, state, signal } = await duringSlowDecision();
+  state.routing = { decide };
+  expect(await step()).toEqual(new Map());
+  expect(signal.aborted).toBe(true);
+});
+
+test('a slow decision goes on while steps ask for it, and stops when they no longer do', async () => {
+  const { step, signal } = await duringSlowDecision();
+  for (let minutes = 0; minutes < 10; minutes++) {
+    await jest.advanceTimersByTimeAsync(60_000);
+    await step();
+  }
+  expect(signal.aborted).toBe(false);
+  await jest.advanceTimersByTimeAsync(10 * 60_000);
+  expect(signal.aborted).toBe(true);
+});
 
 test('a step does not wait for slow routes, and a later try finds their decision', async () => {
   const { step, decide } = await afterSlowDecision(() => NO_MATCH);

@@ -33,8 +33,8 @@ export class BackfillMail {
     await this.emails.touch(webhook.tenant_id, ids, session);
     const rows = await this.emails.findMany(webhook.tenant_id, ids, session);
     const limit = pLimit(READS_AT_ONCE);
-    const decided = await this.decisions.of(rows, this.catalog.routing(webhook.tenant_id), (row) =>
-      limit(() => this.decide(row)),
+    const decided = await this.decisions.of(rows, this.catalog.routing(webhook.tenant_id), (row, signal) =>
+      limit(() => this.decide(row, signal)),
     );
 
     const events = new Map<string, Deliverable>();
@@ -56,10 +56,11 @@ export class BackfillMail {
   }
 
   /** The raw message is read only if a route needs it. */
-  private async decide(row: EmailRow): Promise<Outcome> {
+  private async decide(row: EmailRow, signal?: AbortSignal): Promise<Outcome> {
+    signal?.throwIfAborted();
     const { envelope } = row.email;
     const decideWith = (fields: MessageFacts['fields']) =>
-      this.catalog.routing(row.tenant_id).decide(envelope.to, factsOf(envelope.from, { ...row.email, fields }));
+      this.catalog.routing(row.tenant_id).decide(envelope.to, factsOf(envelope.from, { ...row.email, fields }), signal);
     let decision = await decideWith([]);
     if (needsRawHeader(decision)) {
       const { readHeaderFields } = await loadHeaderFields();
