@@ -16,6 +16,7 @@ describe.each([
   ['ANSI_X3.4-1968', '8035', '€5'],
   ['x-no-such-charset', '636166c3a9', 'café'],
   ['unknown-8bit', '4bf66c6e', 'Köln'],
+  ['unknown-8bit', '4bc3b66cc36e', 'Köl\ufffdn'],
 ])('%s as senders use it', (charset, hex, expected) => {
   const bytes = Buffer.from(hex, 'hex');
   const word = `=?${charset}?B?${bytes.toString('base64')}?=`;

@@ -37,15 +37,18 @@ function relabel(label: string, guess: () => string): string {
  * others get the meaning of that label in the WHATWG Encoding Standard, which is windows-1252.
  */
 function guessCharset(bytes: Buffer, label: string | false): string {
-  if (isUtf8(bytes)) return 'utf-8';
-  return !ASCII.test(label || '') && /[\u0080-\ufffc]/.test(bytes.toString()) ? 'utf-8' : 'windows-1252';
+  return isUtf8(bytes) || isDamagedUtf8(bytes.toString(), label || '') ? 'utf-8' : 'windows-1252';
 }
+
+const isDamagedUtf8 = (readAsUtf8: string, label: string) => !ASCII.test(label) && /[\u0080-\ufffc]/.test(readAsUtf8);
 
 /** Decodes a header's value with its labels corrected. A character may span several words, so the value is judged whole. */
 export function decodeRelabelled(value: string, read: (relabelled: string) => string): string {
   const readAs = (guess: string) => read(value.replace(LABELS, (label) => relabel(label, () => guess)));
   const text = readAs('utf-8');
-  return text.includes('\ufffd') && value.match(LABELS)?.some(saysNothing) ? readAs('windows-1252') : text;
+  const labels = text.includes('\ufffd') ? (value.match(LABELS) ?? []).filter(saysNothing) : [];
+  const label = labels.find((it) => ASCII.test(it)) ?? labels[0];
+  return label === undefined || isDamagedUtf8(text, label) ? text : readAs('windows-1252');
 }
 
 export function decodeText(bytes: Buffer, charset: string | false): string {
