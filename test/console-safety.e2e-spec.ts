@@ -145,7 +145,6 @@ describe('the server', () => {
   });
 });
 
-// It is last, because it holds up all else.
 test('a tab that stays open through the upgrade from 0.2.0 asks for its key again', async () => {
   const tenant = await postern.tenant();
   const tab = await newTab(tenant.key);
@@ -155,6 +154,7 @@ test('a tab that stays open through the upgrade from 0.2.0 asks for its key agai
   await tab.sees('Overview');
 });
 
+// It is last, because it holds up all else.
 test('while Kafka hangs, the System page says so, and it loads by itself afterwards', async () => {
   const tab = await newTab(postern.env.POSTERN_ADMIN_KEY);
   const thaw = new Servers((id) => postern.stack.pid(id)).freeze('kafka');
