@@ -240,6 +240,24 @@ test("a delivery's payload is the data as it was published, or as its mail was s
   expect(payload).toEqual({ event_type: 'inbound.received', occurred_at: json.occurred_at, data: json.data });
 });
 
+test("a payload has the whole email only on request, and only for its tenant's keys that may read", async () => {
+  const tenant = await postern.tenant();
+  await tenant.mailbox();
+  const email = await tenant.post(`${EMAILS}?to=a@${tenant.domain}`, 'Subject: Order\r\n\r\nRefund, please\r\n');
+  const path = `/v1/deliveries/${(await tenant.delivery(`email_id=${email.id}`)).id}/payload`;
+  const full = `${path}?mail_content=full`;
+  expect((await tenant.get(path)).data.email.body.text).toBeUndefined();
+  expect((await tenant.get(full)).data.email.body.text).toBe('Refund, please\n');
+
+  const { token } = await tenant.post('/v1/portal-sessions');
+  const { key } = await tenant.post('/v1/api-keys', { name: 'No reading', scopes: ['publish', 'manage'] });
+  const statusWith = async (secret) =>
+    (await tenant.call('GET', full, undefined, { authorization: `Bearer ${secret}` })).status;
+  expect(await Promise.all([token, key, (await postern.tenant()).key].map(statusWith))).toEqual([404, 403, 404]);
+  await tenant.ok('DELETE', `${EMAILS}/${email.id}`);
+  expect(await statusWith(tenant.key)).toBe(404);
+});
+
 test("the stream carries the caller's own records, as filtered, until the key is revoked", async () => {
   const [tenant, stranger] = [await postern.tenant(), await postern.tenant()];
   const [{ id }] = [await tenant.webhook(), await tenant.webhook(), await stranger.webhook()];
