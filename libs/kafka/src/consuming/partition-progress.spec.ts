@@ -162,6 +162,24 @@ test('a tenant that finishes nothing holds one window, and the others are read p
   expect(['busy', 'quiet'].map((tenant) => offsetFor(run.committed, tenant))).toEqual([0, 1000]);
 });
 
+test('a tenant is held back for as long as its slow item is unfinished, and its later items are taken meanwhile', () => {
+  const run = new Simulation(1000);
+  const [slow] = run.append(['slow', 'other']);
+  run.fetch(1);
+  run.progress.noteSlow(slow, 'slow');
+  run.append(['slow', 'other']);
+  run.fetch(1);
+  const offsetsAfter = (isDone) => {
+    run.finish(isDone);
+    run.progress.releaseCaughtUp();
+    run.commit();
+    return ['slow', 'other'].map((tenant) => offsetFor(run.committed, tenant));
+  };
+  expect(run.open).toHaveLength(4);
+  expect([offsetsAfter(({ position }) => position !== slow), run.heldBack]).toEqual([[0, 2], ['slow']]);
+  expect([offsetsAfter(() => true), run.heldBack]).toEqual([[2, 2], []]);
+});
+
 test('a quiet tenant is read past thirty that are equally busy, and the commit has room for them', () => {
   const run = new Simulation(1000);
   const busy = Array.from({ length: 30 }, (_, n) => String(n).padStart(14, 't'));
