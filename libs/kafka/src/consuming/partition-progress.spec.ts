@@ -171,7 +171,7 @@ test('a tenant is held back for as long as its slow item is unfinished, and its 
   run.fetch(1);
   const offsetsAfter = (isDone) => {
     run.finish(isDone);
-    run.progress.releaseCaughtUp();
+    run.progress.check();
     run.commit();
     return ['slow', 'other'].map((tenant) => offsetFor(run.committed, tenant));
   };
