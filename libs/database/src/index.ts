@@ -31,7 +31,7 @@ export {
   type PollOutcome,
 } from './stores/poll-store';
 export type { BackupTimes } from './stores/recovery-store';
-export type { ReplaySource, ReplayStep, Round } from './stores/replay/replay-step';
+export type { JobKind, ReplaySource, ReplayStep, Round } from './stores/replay/replay-step';
 export { PAYLOAD_LAG_MS, REPLAY_PAGE_SIZE } from './stores/replay/selection';
 export { RetentionRun } from './stores/retention/retention-run';
 export type { TokenClaim } from './stores/source-request-store';

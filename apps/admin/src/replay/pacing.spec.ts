@@ -23,8 +23,8 @@ test('nothing is queued while the last round is untried, unless it never will be
 
 test('a round goes in small steps, keeps its tail through one that queues nothing, and ends with one that is cut short', () => {
   const round = { round_size: 1000, round_left: 1000, tail: ['a'] };
-  const size = stepSizeOf(round);
-  expect(size).toBeLessThanOrEqual(100);
-  expect(roundAfter(round, size, [])).toEqual({ ...round, round_left: 1000 - size });
-  expect(roundAfter(round, 1, ['b'])).toEqual({ round_size: 1000, round_left: 0, tail: ['a', 'b'] });
+  const size = stepSizeOf('backfill', round);
+  expect(size).toBe(50);
+  expect(roundAfter('backfill', round, size, [])).toEqual({ ...round, round_left: 1000 - size });
+  expect(roundAfter('backfill', round, 1, ['b'])).toEqual({ round_size: 1000, round_left: 0, tail: ['a', 'b'] });
 });

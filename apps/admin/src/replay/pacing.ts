@@ -1,12 +1,15 @@
-import { REPLAY_PAGE_SIZE, type Round } from '@postern/database';
+import { type JobKind, REPLAY_PAGE_SIZE, type Round } from '@postern/database';
 import { SECOND, type Webhook } from '@postern/domain';
 
 /** How many of a round's last deliveries are watched. A webhook's queue is in order, so they speak for the rest. */
 const TAIL = 8;
 /** A round should take the endpoint about this long, which is then the longest that a live delivery waits behind it. */
 const ROUND_MS = 500;
-/** Each service handles a step's deliveries together, and live ones wait for that. */
-const MAX_STEP = 100;
+/**
+ * Each service handles a step's deliveries together, and live ones wait for that. A replay takes larger steps, since it
+ * mostly follows an outage, and its deliveries are late already.
+ */
+const MAX_STEP: Record<JobKind, number> = { backfill: 50, replay: 500 };
 
 export interface LastRound {
   size: number;
@@ -32,13 +35,13 @@ export function nextRoundSize({ max_concurrency, rate_limit, timeout_seconds }: 
   return Math.min(Math.max(Math.floor(last.size * factor), least), most);
 }
 
-export const stepSizeOf = ({ round_left }: Round): number => Math.min(round_left, MAX_STEP);
+export const stepSizeOf = (kind: JobKind, { round_left }: Round): number => Math.min(round_left, MAX_STEP[kind]);
 
 /** The round after a step that covered this much of the selection. A step that was cut short, as by large payloads, ends it. */
-export function roundAfter(round: Round, covered: number, queuedIds: string[]): Round {
+export function roundAfter(kind: JobKind, round: Round, covered: number, queuedIds: string[]): Round {
   return {
     round_size: round.round_size,
-    round_left: covered < stepSizeOf(round) ? 0 : round.round_left - covered,
+    round_left: covered < stepSizeOf(kind, round) ? 0 : round.round_left - covered,
     tail: [...round.tail, ...queuedIds].slice(-TAIL),
   };
 }

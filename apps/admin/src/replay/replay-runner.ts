@@ -110,7 +110,7 @@ export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationSh
     const round = await this.roundOf(step, webhook);
     if (!round) return step.postpone();
 
-    const size = stepSizeOf(round);
+    const size = stepSizeOf(kind, round);
     const content = await (kind === 'backfill'
       ? this.backfills.next(step, webhook, size)
       : this.nextReplays(step, size));
@@ -120,7 +120,8 @@ export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationSh
     await Promise.all(writes);
     const queued = content.events.length + content.sentBeforeCrash;
     const deliveryIds = content.events.map(({ id }) => deliveryId(id, webhook_id));
-    await step.advance({ queued, skipped: content.size - queued }, roundAfter(round, content.size, deliveryIds));
+    const rest = roundAfter(kind, round, content.size, deliveryIds);
+    await step.advance({ queued, skipped: content.size - queued }, rest);
   }
 
   private async nextReplays(step: ReplayStep, size: number): Promise<StepContent> {
