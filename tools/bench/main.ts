@@ -5,6 +5,7 @@ import { checkoutOf, lastRelease } from './earlier-commit';
 import { reportFairness } from './fairness/fairness';
 import { ROWS } from './fairness/rows';
 import { reportGrowth, SUBJECTS } from './growth/growth';
+import { reportHistory } from './history/history';
 import { QUEUE_ROWS } from './queues/rows';
 import type { Rig } from './rig';
 import type { Target } from './senders';
@@ -52,8 +53,12 @@ async function main(): Promise<number> {
   );
   const fairness = chosen('fairness', ROWS);
   const hasSizing = !values.quick && only.test('sizing');
-  if (workloads.length + subjects.length + fairness.length === 0 && !hasSizing) {
-    throw new Error('--only must match the name of a row, or of a table: throughput, fairness, growth or sizing.');
+  // It writes 10 GB, so it runs only if it is named.
+  const hasHistory = values.only !== '' && only.test('history');
+  if (workloads.length + subjects.length + fairness.length === 0 && !hasSizing && !hasHistory) {
+    throw new Error(
+      '--only must match the name of a row, or of a table: throughput, fairness, growth, sizing or history.',
+    );
   }
 
   let missing = 0;
@@ -65,6 +70,7 @@ async function main(): Promise<number> {
   if (fairness.length > 0) missing += await reportFairness(fairness, scale, values.topology);
   if (subjects.length > 0) await reportGrowth(subjects, runs);
   if (hasSizing) missing += await reportSizing(runs, scale);
+  if (hasHistory) missing += await reportHistory(scale);
   return missing;
 }
 

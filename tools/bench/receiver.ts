@@ -15,7 +15,7 @@ export const marker = (seq: number): string => `seq~${seq}~`;
 
 /** Every endpoint of a benchmark, on loopback. */
 export class Receiver {
-  onArrival: (seq: number) => void = () => undefined;
+  onArrival: (seq: number, body: string) => void = () => undefined;
   /** Until then, the `recovering` endpoints fail. */
   hasRecovered = false;
   private readonly sockets = new Set<net.Socket>();
@@ -50,7 +50,7 @@ export class Receiver {
         socket.write(answer(500));
         return;
       }
-      this.onArrival(seq);
+      this.onArrival(seq, body);
       if (head.startsWith('POST /slow')) setTimeout(() => socket.write(answer(200)), SLOW_MS);
       else socket.write(answer(200, head.startsWith('POST /with-body') ? '{"status":"ok"}' : ''));
     });

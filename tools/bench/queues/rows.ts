@@ -21,7 +21,7 @@ async function open(queue: Queue, rig: Rig) {
     rig,
     folder,
     freePort: async () => Number(await rig.freePort()),
-    receive: (body) => rig.receiver.onArrival(Number(/seq~(\d+)~/.exec(body)?.[1])),
+    receive: (body) => rig.receiver.onArrival(Number(/seq~(\d+)~/.exec(body)?.[1]), body),
     onEnd: (cleanup) => cleanups.unshift(cleanup),
   });
   return { ...opened, end };
