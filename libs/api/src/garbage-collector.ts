@@ -9,6 +9,7 @@ export function tuneGarbageCollector(): void {
   // V8 would collect the young heap when it is only four fifths full.
   setFlagsFromString('--no-minor-gc-task');
   // V8 would let the old heap grow to four times what is in use. Under large bodies it would allow only a tenth more, and
-  // count their buffers against that, so that every few events would cause a full collection.
-  setFlagsFromString('--heap-growing-percent=100');
+  // count their buffers against that, so that every few events would cause a full collection. With more than this,
+  // the garbage of two threads could take `npm start` past a gigabyte.
+  setFlagsFromString('--heap-growing-percent=60');
 }

@@ -4,6 +4,7 @@ import { LONGEST_REQUEST_MS } from '@postern/runtime';
 import type { FastifyReply, FastifyRequest, preHandlerHookHandler } from 'fastify';
 import { finished } from 'node:stream';
 import { z } from 'zod';
+import { BodyBuffer } from './body-buffer';
 import { ConnectionGuard } from './connection-guard';
 import { jsonOf } from './endpoint';
 import { checkKeys } from './key-checks';
@@ -57,33 +58,36 @@ function readBody(limit: number): preHandlerHookHandler {
     const length = request.headers['content-length'];
     const [declared, largeAbove] = length ? [Number(length), LARGE_BODY_BYTES] : [limit, LARGE_CHUNKED_BYTES];
     if (declared > limit) return done(tooLarge());
-    const chunks: Buffer[] = [];
-    let size = 0;
+    const body = new BodyBuffer();
     const parse = () => {
-      request.body = chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
-      chunks.length = 0;
+      request.body = body.take();
       done();
     };
-    const onEnd = () => (size > LARGE_BODY_BYTES ? largeBodies.handle(tenantOf(request), size, parse) : parse());
+    const onEnd = () =>
+      body.size > LARGE_BODY_BYTES ? largeBodies.handle(tenantOf(request), body.size, parse) : parse();
     const stopReading = () => request.raw.off('data', onData).off('end', onEnd);
     const refuse = (error: Error) => {
       stopReading().resume();
       done(error);
     };
+    const readOn = () => {
+      if (length && body.size < declared && !request.raw.destroyed) body.reserve(declared);
+      request.raw.resume();
+    };
     const awaitRoom = () => {
       const ended = new Promise((resolve) => finished(reply.raw, resolve));
       request.raw.pause();
       try {
-        largeBodies.admit(tenantOf(request), declared, () => request.raw.resume(), ended);
+        largeBodies.admit(tenantOf(request), declared, readOn, ended);
       } catch (error) {
         void largeBodies.discard(tenantOf(request), stopReading()).then(() => done(error as Error));
       }
     };
     const onData = (chunk: Buffer) => {
-      const wasSmall = size <= largeAbove;
-      chunks.push(chunk);
-      if ((size += chunk.length) > limit) refuse(tooLarge());
-      else if (wasSmall && size > largeAbove) awaitRoom();
+      const wasSmall = body.size <= largeAbove;
+      body.add(chunk);
+      if (body.size > limit) refuse(tooLarge());
+      else if (wasSmall && body.size > largeAbove) awaitRoom();
     };
     request.raw.on('data', onData).on('end', onEnd);
   };
