@@ -4,7 +4,7 @@ import {
   PutObjectCommand,
   S3Client,
 } from '@aws-sdk/client-s3';
-import { Database, HistoryExpiryStore, RetentionRun } from '@postern/database';
+import { Database, HistoryExpiryStore, RetentionRun, type Session } from '@postern/database';
 import { DAY } from '@postern/domain';
 import { pack } from '@postern/messages';
 import { Settings } from '@postern/runtime';
@@ -77,6 +77,19 @@ async function runRetention() {
   await passEnded();
   await postern.sql('UPDATE retention SET due_at = now()');
   await passEnded();
+}
+
+/** Expires history as a pass does once it has waited for the projector. */
+async function expireHistory(database: Database, session: Session = database, lateTenants: string[] = []) {
+  const horizon = new Date(Date.now() - 7 * DAY);
+  const run = new RetentionRun(session, horizon, new Date(), new Set(lateTenants), new AbortController().signal);
+  await new HistoryExpiryStore(database).expire(run);
+}
+
+async function withDatabase(work: (database: Database) => Promise<void>) {
+  const database = new Database(new Settings(postern.env));
+  await database.onModuleInit();
+  await work(database).finally(() => database.onApplicationShutdown());
 }
 
 async function startedLongAgo(startUploads) {
@@ -178,12 +191,91 @@ test('an expired event stays for its backfill or replay, also if that does not k
     await postern.sql('SELECT FROM delivery_rows WHERE tenant_id = $1 AND event_day > 0', [tenant.id]),
   ).toHaveLength(3);
   await postern.sql(`UPDATE delivery_rows SET event_day = NULL WHERE event_type = 'unknown'`);
+  await postern.sql(`UPDATE touched_events SET touched_at = now() - interval '2 hours'`);
 
   await runRetention();
 
   const found = await Promise.all(ids.map((eventId) => tenant.call('GET', `/v1/events/${eventId}`)));
   expect(found).toMatchObject([{ body: { data } }, { body: { data } }, { body: { data } }, { status: 404 }]);
+  expect(await postern.sql('SELECT FROM touched_events')).toEqual([]);
   expect(await totals()).toMatchObject({ old_periods: 0 });
+});
+
+describe('an expired event stays for a delivery that is not projected yet', () => {
+  const data = { text: 'Enough for a block. '.repeat(50) };
+  const replay = (tenant, { id }) => tenant.post(`/v1/deliveries/${id}/replay`);
+  const replayAll = (tenant) => tenant.post('/v1/replays', { status: 'delivered' });
+  const backfill = (tenant, _, { id }) => tenant.post(`/v1/webhooks/${id}/backfill`, { since: '2001-01-01' });
+
+  async function expiredDelivery() {
+    const tenant = await postern.tenant();
+    const first = await tenant.webhook({ event_types: ['order.paid'] });
+    const [id, unneeded] = [await tenant.publish(data), await tenant.publish(data, { event_type: 'unneeded' })];
+    const [original] = await tenant.deliveries('status=delivered');
+    const second = await tenant.webhook({ event_types: ['order.paid'] });
+    await age(tenant, 9);
+    const isSentAgain = () => first.receiver.requests.length + second.receiver.requests.length === 2;
+    return { tenant, id, unneeded, original, second, isSentAgain };
+  }
+
+  /** Expires history, and does the work right after the first such statement. The projector is held up until the end. */
+  async function expireAround(statement: RegExp, work: () => Promise<void>) {
+    let hasWorked = false;
+    await withDatabase(async (database) => {
+      const query = async <Row>(sql: string, values?: unknown[]) => {
+        const rows = await database.query<Row>(sql, values);
+        if (!hasWorked && (hasWorked = statement.test(sql))) await work();
+        return rows;
+      };
+      await database.query(
+        'SELECT open_period(floor(extract(epoch FROM now()) / 86400)::int + n) FROM generate_series(0, 1) AS n',
+      );
+      await database.transaction(async (brake) => {
+        await brake.query('SET LOCAL idle_in_transaction_session_timeout = 0');
+        await brake.query('SELECT FROM periods WHERE to_timestamp(upper(days) * 86400.0) > now() FOR UPDATE');
+        await expireHistory(database, { query });
+      });
+    });
+    expect(hasWorked).toBe(true);
+    await projected();
+  }
+
+  async function expectOnlyNeededEvent({ tenant, id, unneeded, original }) {
+    const [kept] = await tenant.deliveries('', 1);
+    expect(kept.id).not.toBe(original.id);
+    expect(await tenant.get(`/v1/events/${id}`)).toMatchObject({ data });
+    expect((await tenant.call('GET', `/v1/deliveries/${kept.id}/payload`)).status).toBe(200);
+    expect((await tenant.call('GET', `/v1/events/${unneeded}`)).status).toBe(404);
+    expect(await totals()).toMatchObject({ old_periods: 0 });
+  }
+
+  test.each([
+    ['a replay', replay],
+    ['a bulk replay', replayAll],
+    ['a backfill', backfill],
+  ])('of %s that starts after the last search before its day is dropped', async (_, start) => {
+    const expired = await expiredDelivery();
+    await expireAround(/AS origin FROM touched_events/, async () => {
+      await start(expired.tenant, expired.original, expired.second);
+      await until(expired.isSentAgain);
+    });
+    await expectOnlyNeededEvent(expired);
+  });
+
+  test('of a replay that starts as the delivery which kept it beyond its day expires', async () => {
+    const expired = await expiredDelivery();
+    const { tenant, original } = expired;
+    const endDaysAgo = (days: number) =>
+      postern.sql(`UPDATE delivery_rows SET updated_at = now() - $2 * interval '1 day' WHERE tenant_id = $1`, [
+        tenant.id,
+        days,
+      ]);
+    await endDaysAgo(1);
+    await runRetention();
+    await endDaysAgo(8);
+    await expireAround(/SET is_closed/, () => replay(tenant, original));
+    await expectOnlyNeededEvent(expired);
+  });
 });
 
 test('an expired event of a tenant that the router holds back stays, as its deliveries may be on their way', async () => {
@@ -196,11 +288,7 @@ test('an expired event of a tenant that the router holds back stays, as its deli
       [id],
     );
   }
-  const database = new Database(new Settings(postern.env));
-  await database.onModuleInit();
-  const horizon = new Date(Date.now() - 7 * DAY);
-  const run = new RetentionRun(database, horizon, new Date(), new Set([late.id]), new AbortController().signal);
-  await new HistoryExpiryStore(database).expire(run).finally(() => database.onApplicationShutdown());
+  await withDatabase((database) => expireHistory(database, database, [late.id]));
   expect([await counts(late), await counts(other)]).toMatchObject([{ event_rows: 1 }, { event_rows: 0 }]);
 
   await runRetention();

@@ -11,7 +11,7 @@ import {
 import { changeOf, SECOND } from '@postern/domain';
 import { itemsOf, Lag, TopicReader } from '@postern/kafka';
 import { LOG } from '@postern/messages';
-import { logger, sleep } from '@postern/runtime';
+import { logger, paced, sleep } from '@postern/runtime';
 
 /** Brings what release 0.2.0 stored up to date, while deliveries go on. If it is cut short, any projector goes on with it. */
 @Injectable()
@@ -34,7 +34,6 @@ export class Upgrade {
     await this.database.withLock('upgrade', async (session) => {
       let hadRows = false;
       for (let step; !signal.aborted && (step = await this.steps.nextStep(session));) {
-        const started = performance.now();
         const after = await this.take(step, session, signal);
         if (!after) {
           await this.steps.finish(step, session);
@@ -43,8 +42,6 @@ export class Upgrade {
         if (!hadRows) logger.info('Upgrading what an earlier release stored. Deliveries go on meanwhile.');
         hadRows = true;
         await this.steps.advance({ ...step, after }, session);
-        // It sleeps for as long as it works, which leaves the database to live traffic.
-        await sleep(performance.now() - started, signal);
       }
       if (hadRows && !signal.aborted) logger.info('Upgraded what an earlier release stored');
     });
@@ -55,7 +52,8 @@ export class Upgrade {
     if (step === 'log') await this.foldUnreadLog(signal);
     else if (step === 'space') await this.freeSpace(signal);
     else if (step === 'mail_index') await this.mail.buildIndex(session);
-    else return step === 'mail_search' ? this.mail.respellPage(after, session) : this.history.movePage(step, after);
+    else if (step === 'mail_search') return paced(() => this.mail.respellPage(after, session), signal);
+    else return paced(() => this.history.movePage(step, after), signal);
     return undefined;
   }
 

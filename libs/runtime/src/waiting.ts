@@ -36,6 +36,18 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<boolean> {
   return delay(ms, true, { signal }).catch(() => false);
 }
 
+/** Does background work and then rests, by default for as long as it took. That leaves time to live traffic, and more under load. */
+export async function paced<T>(
+  work: () => Promise<T>,
+  signal: AbortSignal,
+  restMs: (workedMs: number, result: T) => number = (workedMs) => workedMs,
+): Promise<T> {
+  const started = performance.now();
+  const result = await work();
+  await sleep(restMs(performance.now() - started, result), signal);
+  return result;
+}
+
 /** Stops waiting for a dependency that does not answer. The work itself goes on. */
 export function withTimeout<T>(ms: number, dependency: string, work: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {

@@ -25,7 +25,7 @@ export class Payloads {
 
   async get(caller: Caller, id: string, { mail_content }: PayloadQuery): Promise<Payload> {
     const delivery = await this.deliveries.row(caller, id);
-    const { type, occurred_at, email_id, body } = await this.originals.of(delivery);
+    const { type, occurred_at, email_id, body } = await this.originals.of(delivery, 'show');
     const mail = { tenant_id: delivery.tenant_id, replay_of: delivery.replay_of ?? undefined, body };
     const full = email_id && mail_content === 'full' ? await this.fullMailOf(mail.tenant_id, email_id) : undefined;
     const data_json = email_id ? await mailData(mail, this.downloads, full) : body.toString();

@@ -20,14 +20,42 @@ export class Originals {
     private readonly rebuild: RebuildStore,
   ) {}
 
-  async of(delivery: DeliveryRow): Promise<Deliverable> {
-    const [original] = await this.ofAll(delivery.tenant_id, [delivery]);
+  /** Throws if it is not there. */
+  async of(delivery: DeliveryRow, purpose: 'show' | 'replay'): Promise<Deliverable> {
+    const { tenant_id } = delivery;
+    const [original] = await (purpose === 'replay'
+      ? this.toReplay(tenant_id, [delivery])
+      : this.find(tenant_id, [delivery]));
     if (original) return original;
     throw new Refusal('not_found', `id: this delivery's ${delivery.email_id ? 'email' : 'event'} has been deleted.`);
   }
 
+  /** Retention keeps those that it gives until their replays are projected. */
+  async toReplay(
+    tenantId: string,
+    deliveries: ReplaySource[],
+    session?: Session,
+  ): Promise<(Deliverable | undefined)[]> {
+    await this.emails.touch(tenantId, emailIdsOf(deliveries));
+    const originals = await this.find(tenantId, deliveries, session);
+    const events = originals.flatMap((original) => (original && !original.email_id ? original : []));
+    const kept = new Set(await this.events.touch(tenantId, events));
+    return originals.map((original) => (original && (original.email_id || kept.has(original)) ? original : undefined));
+  }
+
+  /** Gives nothing in the place of one that Postgres does not have now. */
+  async stored(tenantId: string, deliveries: ReplaySource[], session?: Session): Promise<(Deliverable | undefined)[]> {
+    const eventIds = deliveries.filter(({ email_id }) => !email_id).map(rootOf);
+    const emails = byId(await this.emails.findMany(tenantId, emailIdsOf(deliveries), session));
+    const events = byId(await this.events.findMany(tenantId, eventIds, session));
+    return deliveries.map((delivery) => {
+      const [email, event] = [emails.get(delivery.email_id ?? ''), events.get(rootOf(delivery))];
+      return email ? originalOfEmail(email, delivery.webhook_id) : event;
+    });
+  }
+
   /** Gives nothing in the place of one that is gone for good, and throws Unavailable for one that may yet come. */
-  async ofAll(tenantId: string, deliveries: ReplaySource[], session?: Session): Promise<(Deliverable | undefined)[]> {
+  private async find(tenantId: string, deliveries: ReplaySource[], session?: Session) {
     const originals = await this.stored(tenantId, deliveries, session);
     const missing = deliveries.filter((delivery, index) => !delivery.email_id && !originals[index]);
     const isRecent = missing.some(({ updated_at }) => Date.now() - updated_at.getTime() < PAYLOAD_LAG_MS);
@@ -35,18 +63,6 @@ export class Originals {
       throw new Unavailable("An event's payload", 'it is not projected yet');
     }
     return originals;
-  }
-
-  /** Gives nothing in the place of one that Postgres does not have now. */
-  async stored(tenantId: string, deliveries: ReplaySource[], session?: Session): Promise<(Deliverable | undefined)[]> {
-    const emailIds = deliveries.flatMap(({ email_id }) => email_id ?? []);
-    const eventIds = deliveries.filter(({ email_id }) => !email_id).map(rootOf);
-    const emails = byId(await this.emails.findMany(tenantId, emailIds, session));
-    const events = byId(await this.events.findMany(tenantId, eventIds, session));
-    return deliveries.map((delivery) => {
-      const [email, event] = [emails.get(delivery.email_id ?? ''), events.get(rootOf(delivery))];
-      return email ? originalOfEmail(email, delivery.webhook_id) : event;
-    });
   }
 }
 
@@ -59,3 +75,4 @@ export function originalOfEmail(email: EmailRow, webhookId: string): Deliverable
 
 const byId = <Row extends { id: string }>(rows: Row[]) => new Map(rows.map((row) => [row.id, row]));
 const rootOf = ({ replay_of, event_id }: ReplaySource) => replay_of ?? event_id;
+const emailIdsOf = (deliveries: ReplaySource[]) => deliveries.flatMap(({ email_id }) => email_id ?? []);

@@ -1,18 +1,10 @@
 import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Catalog } from '@postern/catalog';
-import {
-  BacklogStore,
-  classify,
-  DeliveryStore,
-  EmailStore,
-  ReplayJobStore,
-  type ReplayStep,
-  type Round,
-} from '@postern/database';
+import { BacklogStore, classify, DeliveryStore, ReplayJobStore, type ReplayStep, type Round } from '@postern/database';
 import { deliveryId, derivedEventId, LastingFault, replayOf, SECOND, Unavailable, type Webhook } from '@postern/domain';
 import { DeadlineProducer } from '@postern/kafka';
 import { startDeliveries, type Writes } from '@postern/messages';
-import { repeatEvery, reportFault, sleep, Tasks, warnThrottled } from '@postern/runtime';
+import { paced, repeatEvery, reportFault, sleep, Tasks, warnThrottled } from '@postern/runtime';
 import { BackfillSteps } from './backfill/backfill-steps';
 import { Originals } from './originals';
 import { nextRoundSize, roundAfter, stepSizeOf } from './pacing';
@@ -38,7 +30,6 @@ export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationSh
     private readonly jobs: ReplayJobStore,
     private readonly backlog: BacklogStore,
     private readonly deliveries: DeliveryStore,
-    private readonly emails: EmailStore,
     private readonly catalog: Catalog,
     private readonly producer: DeadlineProducer,
     private readonly originals: Originals,
@@ -66,11 +57,10 @@ export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationSh
   }
 
   private async work(): Promise<void> {
-    for (let goesOn = true; goesOn;) {
-      const started = performance.now();
-      if (!(await this.jobs.withDueStep((step) => this.takeOrPostpone(step)))) return;
-      goesOn = await sleep(Math.min((performance.now() - started) * REST_FACTOR, IDLE_MS), this.stopping.signal);
-    }
+    const { signal } = this.stopping;
+    const takeDueStep = () => this.jobs.withDueStep((step) => this.takeOrPostpone(step));
+    const restMs = (workedMs: number, wasDue: boolean) => (wasDue ? Math.min(workedMs * REST_FACTOR, IDLE_MS) : 0);
+    while (!signal.aborted && (await paced(takeDueStep, signal, restMs)));
   }
 
   /** A step that fails goes to the back of the queue, so that it holds up no other. */
@@ -134,9 +124,7 @@ export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationSh
         is_finished && delivered_as.length === 0 && under_way_as.every((eventId) => eventId === eventIdOf(id)),
     );
     const sentBeforeCrash = selected.filter(({ id, delivered_as }) => delivered_as.includes(eventIdOf(id))).length;
-    const emailIds = wanted.flatMap(({ email_id }) => email_id ?? []);
-    await this.emails.touch(tenant_id, emailIds, step.session);
-    const originals = await this.originals.ofAll(tenant_id, wanted, step.session);
+    const originals = await this.originals.toReplay(tenant_id, wanted, step.session);
     await this.catalog.demandFresh();
 
     const events = wanted.flatMap(({ id }, index) => {

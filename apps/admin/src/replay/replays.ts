@@ -79,11 +79,8 @@ export class Replays {
         `id: this delivery is ${delivery.status}, so a replay would send it twice. Replay it once it has ended.`,
       );
     }
-    if (delivery.email_id) {
-      await this.notHeldByLoopGuard(delivery.email_id, [webhook]);
-      await this.emailStore.touch(tenantId, [delivery.email_id]);
-    }
-    return this.replay(caller, await this.originals.of(delivery), webhook.id);
+    if (delivery.email_id) await this.notHeldByLoopGuard(delivery.email_id, [webhook]);
+    return this.replay(caller, await this.originals.of(delivery, 'replay'), webhook.id);
   }
 
   async test(caller: Caller, webhookId: string, type = TEST_EVENT): Promise<Queued> {

@@ -27,3 +27,4 @@ export * from './1798848000320-idempotent-call-tenants';
 export * from './1798848000321-backlog-compression';
 export * from './1798848000330-polling';
 export * from './1798848000340-replay-rounds';
+export * from './1798848000350-touched-events';

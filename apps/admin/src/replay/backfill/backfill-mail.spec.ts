@@ -19,7 +19,8 @@ async function duringSlowDecision() {
   const first = step();
   await jest.advanceTimersByTimeAsync(3000);
   expect([await first, await step()]).toEqual([expect.stringMatching('no answer'), expect.stringMatching('under way')]);
-  return { step, decide, state, finish, signal: decide.mock.calls[0][2] };
+  const isBlocked = () => mail.isBlocked({ id: 'email', email }).catch(({ message }) => message);
+  return { step, isBlocked, decide, state, finish, signal: decide.mock.calls[0][2] };
 }
 
 async function afterSlowDecision(end) {
@@ -64,4 +65,15 @@ test('a slow decision is made again if it failed', async () => {
   const { step, decide } = await afterSlowDecision(() => Promise.reject(new Error('S3 is down')));
   expect(await step()).toEqual(new Map());
   expect(decide).toHaveBeenCalledTimes(2);
+});
+
+test("a blocked email's replay does not wait long for slow routes, and a later call gets their decision", async () => {
+  const { isBlocked, decide, finish } = await duringSlowDecision();
+  const first = isBlocked();
+  await jest.advanceTimersByTimeAsync(3000);
+  expect(await first).toMatch('no answer');
+  const later = [isBlocked(), isBlocked()];
+  finish(NO_MATCH);
+  expect(await Promise.all(later)).toEqual([false, false]);
+  expect(decide).toHaveBeenCalledTimes(1);
 });

@@ -30,7 +30,7 @@ export class BackfillMail {
 
   /** For each of the emails that the webhook would take now, its event, by the email's id. */
   async eventsFor(webhook: Webhook, ids: string[], session: Session): Promise<Map<string, Deliverable>> {
-    await this.emails.touch(webhook.tenant_id, ids, session);
+    await this.emails.touch(webhook.tenant_id, ids);
     const rows = await this.emails.findMany(webhook.tenant_id, ids, session);
     const limit = pLimit(READS_AT_ONCE);
     const decided = await this.decisions.of(rows, this.catalog.routing(webhook.tenant_id), (row, signal) =>
@@ -50,14 +50,16 @@ export class BackfillMail {
     return events;
   }
 
-  /** Whether one of today's routes blocks the email for any of its recipients. */
+  /** Whether one of today's routes blocks the email for any of its recipients. Throws Unavailable if they take long. */
   async isBlocked(row: EmailRow): Promise<boolean> {
-    return (await this.decide(row)).unblocked.length < row.email.envelope.to.length;
+    const routing = this.catalog.routing(row.tenant_id);
+    const { unblocked } = await this.decisions.ofOne(row, routing, (_, signal) => this.decide(row, signal));
+    return unblocked.length < row.email.envelope.to.length;
   }
 
   /** The raw message is read only if a route needs it. */
-  private async decide(row: EmailRow, signal?: AbortSignal): Promise<Outcome> {
-    signal?.throwIfAborted();
+  private async decide(row: EmailRow, signal: AbortSignal): Promise<Outcome> {
+    signal.throwIfAborted();
     const { envelope } = row.email;
     const decideWith = (fields: MessageFacts['fields']) =>
       this.catalog.routing(row.tenant_id).decide(envelope.to, factsOf(envelope.from, { ...row.email, fields }), signal);

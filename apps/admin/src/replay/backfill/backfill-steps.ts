@@ -65,8 +65,9 @@ export class BackfillSteps {
     const emailIds = ids.filter((id) => !isEventId(id));
     const wanted = await this.mail.eventsFor(webhook, emailIds, session);
     const routing = this.catalog.routing(webhook.tenant_id);
-    for (const event of await this.events.findMany(webhook.tenant_id, ids.filter(isEventId), session)) {
-      if (!routing.receiversOf(event).includes(webhook.id)) continue;
+    const stored = await this.events.findMany(webhook.tenant_id, ids.filter(isEventId), session);
+    const taken = stored.filter((event) => routing.receiversOf(event).includes(webhook.id));
+    for (const event of await this.events.touch(webhook.tenant_id, taken)) {
       wanted.set(event.id, {
         ...event,
         correspondent: webhook.loop_guard ? correspondentInData(event.body) : undefined,

@@ -96,9 +96,12 @@ export class EmailStore extends Store {
     return threadIdOf(this.database, row);
   }
 
-  /** Call it before reading an email to replay it. Retention then keeps the email until the replay is projected. */
-  async touch(tenantId: string, ids: string[], session: Session = this.database): Promise<void> {
-    if (ids.length > 0) await session.query(TOUCH, [tenantId, ids]);
+  /**
+   * Call it before reading an email to replay it. Retention then keeps the email until the replay is projected. It is no
+   * part of a transaction, since Kafka may have the replay although that fails.
+   */
+  async touch(tenantId: string, ids: string[]): Promise<void> {
+    if (ids.length > 0) await this.database.query(TOUCH, [tenantId, ids]);
   }
 
   /** Records that the email has gone to one more webhook. */

@@ -12,6 +12,7 @@ import { Store } from '../store';
 import { insertEvents } from './event-writer';
 import { type EventFilter, type EventSummaryRow, listing, SUMMARY, typesOf } from './listing';
 import { type PayloadPlace, withPayloads } from './payload-blocks';
+import { touchEvents } from './touched-events';
 
 /** Each may have 1 MiB. */
 const BODIES_PER_READ = 50;
@@ -116,6 +117,14 @@ export class EventStore extends Store {
   async findMany(tenantId: string, ids: string[], session: Session = this.database): Promise<Deliverable[]> {
     if (ids.length === 0) return [];
     return (await this.read(tenantId, [...new Set(ids)], session)).map(eventOfRow);
+  }
+
+  /**
+   * Call it before sending stored events again, and send only those that it gives. Retention then keeps them until their
+   * deliveries are projected. It is no part of a transaction, since Kafka may have the deliveries although that fails.
+   */
+  touch(tenantId: string, events: Deliverable[]): Promise<Deliverable[]> {
+    return touchEvents(tenantId, events, this.database);
   }
 
   /** Retention may move an event between the reads of its row and of its block. A block that is missed twice is lost. */

@@ -90,24 +90,28 @@ export async function writeHistory<T>(
 
 /**
  * Runs statements that drop or empty these tables. While those wait for a long reader, such as a backup, all other
- * queries wait behind them. So they wait only for moments, and it gives false if the tables stay in use.
+ * queries wait behind them. So they wait only for moments, and it gives nothing if the tables stay in use.
  */
-export async function unlessInUse(database: Database, tables: string[], sql: string): Promise<boolean> {
+export async function unlessInUse<T>(
+  database: Database,
+  tables: string[],
+  work: (session: Session) => Promise<T>,
+): Promise<T | undefined> {
   for (let tries = 1; tries <= MAX_TRIES; tries++) {
     try {
-      await database.transaction((session: Session) =>
+      return await database.transaction(async (session: Session) => {
         // The first lock makes an autovacuum give way, which takes a second. No query waits behind that one.
-        session.query(`
+        await session.query(`
           SET LOCAL lock_timeout = '3s'; LOCK ${tables.join()} IN SHARE UPDATE EXCLUSIVE MODE;
-          SET LOCAL lock_timeout = ${LOCK_WAIT_MS}; ${sql}`),
-      );
-      return true;
+          SET LOCAL lock_timeout = ${LOCK_WAIT_MS}`);
+        return work(session);
+      });
     } catch (error) {
       if (sqlStateOf((error as Error).cause) !== LOCK_TIMEOUT) throw error;
       await sleep(LOCK_PAUSE_MS);
     }
   }
-  return false;
+  return undefined;
 }
 
 export function groupBy<Row, Key>(rows: Row[], keyOf: (row: Row) => Key): Map<Key, Row[]> {

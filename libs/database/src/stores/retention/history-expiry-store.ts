@@ -1,14 +1,16 @@
 import { HOUR, MINUTE } from '@postern/domain';
 import { arraysOf, type Column, column, idFrom, IS_GIVEN, selectOf } from '../../columns';
+import type { Session } from '../../database';
 import { isFinished } from '../deliveries/delivery-row';
 import { type PayloadPlace, withPayloads } from '../events/payload-blocks';
+import { BLOCK_TOUCHES, expireTouches, isTouched } from '../events/touched-events';
 import { lockHistoryOf, tableOf, unlessInUse, writeHistory } from '../history/periods';
 import { Store } from '../store';
-import { BATCH, type RetentionRun } from './retention-run';
+import { BATCH, FIRST_ID, type IndexPosition, type RetentionRun } from './retention-run';
 
-const FIRST_ID = '00000000-0000-0000-0000-000000000000';
 /** Bounds the payloads that are in memory at once. */
 const MAX_MOVED_BYTES = 8 * 1024 * 1024;
+const MAX_DROP_TRIES = 5;
 const KEY_PAGES_PER_BATCH = 1000;
 /** The services' clocks may differ by this much. */
 const CLOCK_MARGIN_MS = MINUTE;
@@ -20,7 +22,7 @@ const IS_LATE = `(rank < 253 OR updated_at - created_at > interval '1 hour')`;
 const IS_EXPIRED = `${isFinished('status')} AND updated_at < $1 AND created_at < $1`;
 
 const isNeeded = (event: string) =>
-  `EXISTS (SELECT FROM delivery_rows WHERE is_apart AND coalesce(replay_of, event_id) = ${event})`;
+  `(EXISTS (SELECT FROM delivery_rows WHERE is_apart AND coalesce(replay_of, event_id) = ${event}) OR ${isTouched(event)})`;
 
 const CLOSE = `
   WITH closed AS (UPDATE periods SET is_closed = true WHERE to_timestamp(upper(days) * 86400.0) <= $1 AND NOT is_closed)
@@ -54,15 +56,27 @@ const moveDeliveries = (table: string) => `
     CASE WHEN is_apart OR email_id IS NOT NULL THEN event_day ELSE floor(extract(epoch FROM created_at) / 86400) END
   FROM moved`;
 
-/** It starts from the deliveries that are apart from an event of day `$2`, and were written since `$3`. Mail has no stored event. */
-const stayingEvents = (period: string) => `
-  SELECT event.* FROM (
-    SELECT DISTINCT coalesce(replay_of, event_id) AS origin FROM delivery_rows
-    WHERE is_apart AND email_id IS NULL AND coalesce(event_day, ${UNKNOWN_DAY}) = $2 AND coalesce(replay_of, event_id) > $1
-      AND updated_at >= $3 AND tableoid <> '${tableOf('delivery_rows', period)}'::regclass ORDER BY 1
-  ) AS needed, LATERAL (
+/** The period's events among those whose ids the subquery gives, as `origin`. */
+const eventsAmong = (period: string, needed: string) => `
+  SELECT event.* FROM (${needed} ORDER BY 1) AS needed, LATERAL (
     SELECT id, tenant_id, block_id, block_start, size_bytes FROM ${tableOf('event_rows', period)} WHERE id = origin OFFSET 0
   ) AS event ORDER BY origin LIMIT ${BATCH}`;
+
+/** It starts from the deliveries that are apart from an event of day `$2`, and were written since `$3`. Mail has no stored event. */
+const stayingEvents = (period: string) =>
+  eventsAmong(
+    period,
+    `SELECT DISTINCT coalesce(replay_of, event_id) AS origin FROM delivery_rows
+    WHERE is_apart AND email_id IS NULL AND coalesce(event_day, ${UNKNOWN_DAY}) = $2 AND coalesce(replay_of, event_id) > $1
+      AND updated_at >= $3 AND tableoid <> '${tableOf('delivery_rows', period)}'::regclass`,
+  );
+
+/** It starts from the touched events of the days in `$2`. */
+const touchedEvents = (period: string) =>
+  eventsAmong(
+    period,
+    `SELECT id AS origin FROM touched_events WHERE id > $1 AND floor(extract(epoch FROM created_at) / 86400) = ANY($2::int[])`,
+  );
 
 const MOVED_EVENT: Record<string, Column<{ id: string; body: Buffer }>> = {
   id: column.id(({ id }) => idFrom('evt', id)),
@@ -92,18 +106,21 @@ const deleteEvents = (table: string, chosen: string) => `
 
 const NEXT_KEPT = 'tenant_id <> ALL($3) AND id > $2 ORDER BY id';
 
-/**
- * These two delete the next rows after the id `$2` that had outlived their period. They leave the tenants in `$3` alone, since
- * a late tenant's event may be here a moment before the deliveries that need it.
- */
-const EXPIRE_KEPT = [
-  `WITH gone AS (
+// These two find the next rows after the id `$2` that had outlived their period. They leave the tenants in `$3` alone, since
+// a late tenant's event may be here a moment before the deliveries that need it.
+
+const EXPIRE_KEPT_DELIVERIES = `
+  WITH gone AS (
     DELETE FROM ONLY delivery_rows WHERE id = ANY(ARRAY(
       SELECT id FROM ONLY delivery_rows WHERE ${IS_EXPIRED} AND ${NEXT_KEPT} LIMIT ${BATCH}
     )) RETURNING id
-  ) SELECT '' AS at, id FROM gone ORDER BY id`,
-  deleteEvents('ONLY event_rows', `created_at < $1 AND NOT ${isNeeded('event.id')} AND ${NEXT_KEPT}`),
-];
+  ) SELECT '' AS at, id FROM gone ORDER BY id`;
+
+const UNNEEDED_KEPT_EVENTS = `
+  SELECT '' AS at, id FROM ONLY event_rows AS event
+  WHERE created_at < $1 AND NOT ${isNeeded('event.id')} AND ${NEXT_KEPT} LIMIT ${BATCH}`;
+
+const DELETE_UNTOUCHED = deleteEvents('ONLY event_rows', `${IS_GIVEN} AND NOT ${isTouched('event.id')}`);
 
 /** The start of the oldest period that is left, if keys from before it may still be there. */
 const KEYS_TO_EXPIRE = `
@@ -120,11 +137,11 @@ export class HistoryExpiryStore extends Store {
   /** Events go before their keys, so that a key which is free again never meets its earlier event. */
   async expire(run: RetentionRun): Promise<void> {
     await this.deleteOfDeletedTenants(run);
+    await expireTouches(run);
     // Closing waits for the writes to the period that are under way. Later ones go to the parent tables.
     const closed = await run.session.query<ClosedPeriod>(CLOSE, [new Date(run.horizon.getTime() - HOUR)]);
     for (const period of closed) if (!(await this.drop(period, run))) break;
-    for (const sql of EXPIRE_KEPT)
-      await run.inBatches(([, id]) => run.session.query(sql, [run.horizon, id || FIRST_ID, [...run.lateTenants]]));
+    await this.expireKept(run);
     await this.expireKeys(run);
   }
 
@@ -155,12 +172,45 @@ export class HistoryExpiryStore extends Store {
         );
       }
     }
+    return this.dropWithoutTouched({ name: period, days }, run);
+  }
+
+  /** Starts again if an event was touched between its search and the drop. Gives false if the period is left to a later run. */
+  private async dropWithoutTouched({ name: period, days }: ClosedPeriod, run: RetentionRun): Promise<boolean> {
     const tables = ['delivery_rows', 'event_rows', 'payload_blocks'].map((parent) => tableOf(parent, period));
-    return unlessInUse(
-      this.database,
-      tables,
-      `DELETE FROM periods WHERE name = '${period}'; DROP TABLE ${tables.join()}`,
-    );
+    const findTouched = (session: Session, after: string) =>
+      session.query<StayingEvent>(touchedEvents(period), [after, days]);
+    for (let tries = 1; tries <= MAX_DROP_TRIES; tries++) {
+      await this.moveAll(
+        run,
+        (after) => findTouched(run.session, after),
+        (rows) => this.moveEvents(period, rows),
+      );
+      const outcome = await unlessInUse(this.database, tables, async (session) => {
+        await session.query(BLOCK_TOUCHES);
+        if ((await findTouched(session, FIRST_ID)).length > 0) return 'touched';
+        await session.query(`DELETE FROM periods WHERE name = '${period}'; DROP TABLE ${tables.join()}`);
+        return 'dropped';
+      });
+      if (outcome !== 'touched') return outcome === 'dropped';
+    }
+    return false;
+  }
+
+  /** The search for events may take long, so only their deletion holds up replays. */
+  private async expireKept(run: RetentionRun): Promise<void> {
+    const next = (sql: string, after: string) =>
+      run.session.query<IndexPosition>(sql, [run.horizon, after || FIRST_ID, [...run.lateTenants]]);
+    await run.inBatches(([, id]) => next(EXPIRE_KEPT_DELIVERIES, id));
+    await run.inBatches(async ([, id]) => {
+      const events = await next(UNNEEDED_KEPT_EVENTS, id);
+      if (events.length === 0) return events;
+      await this.database.transaction(async (session) => {
+        await session.query(BLOCK_TOUCHES);
+        await session.query(DELETE_UNTOUCHED, [events.map((event) => event.id)]);
+      });
+      return events;
+    });
   }
 
   private async moveAll<Row extends Staying & { size_bytes?: number }>(

@@ -1,7 +1,8 @@
-import { sleep } from '@postern/runtime';
+import { paced } from '@postern/runtime';
 import type { Session } from '../../database';
 
 export const BATCH = 1000;
+export const FIRST_ID = '00000000-0000-0000-0000-000000000000';
 
 export interface TenantHorizon {
   tenantId: string;
@@ -47,24 +48,19 @@ export class RetentionRun {
 
   /**
    * Goes through an index, a batch at a time. Each batch starts where the last ended, so neither rows that are kept nor
-   * dead ones are read twice. It sleeps for as long as it works, which leaves the database to live traffic.
+   * dead ones are read twice.
    */
   async inBatches(batch: (after: [at: string, id: string]) => Promise<IndexPosition[]>): Promise<void> {
     for (let last: IndexPosition | undefined = { at: '-infinity', id: '' }; last;) {
-      this.signal.throwIfAborted();
-      const started = performance.now();
-      last = (await batch([last.at, last.id]))[BATCH - 1];
-      if (last) await sleep(performance.now() - started, this.signal);
+      const { at, id }: IndexPosition = last;
+      last = (await this.paced(() => batch([at, id])))[BATCH - 1];
     }
   }
 
-  /** Does one batch of work, and then sleeps for as long as that took. */
+  /** Does one batch of work, unless the run was stopped. */
   async paced<T>(batch: () => Promise<T>): Promise<T> {
     this.signal.throwIfAborted();
-    const started = performance.now();
-    const result = await batch();
-    await sleep(performance.now() - started, this.signal);
-    return result;
+    return paced(batch, this.signal);
   }
 
   /** Deletes all rows that a condition holds for. */

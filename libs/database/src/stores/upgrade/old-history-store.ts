@@ -39,8 +39,9 @@ export class OldHistoryStore extends Store {
   }
 
   /** Deleted rows keep their space until this. Gives false if the old tables are being read. */
-  freeSpace(): Promise<boolean> {
-    return unlessInUse(this.database, OLD_TABLES, `TRUNCATE ${OLD_TABLES.join()}`);
+  async freeSpace(): Promise<boolean> {
+    const truncate = (session: Session) => session.query(`TRUNCATE ${OLD_TABLES.join()}`).then(() => true);
+    return (await unlessInUse(this.database, OLD_TABLES, truncate)) ?? false;
   }
 
   private async move(step: keyof typeof NEXT, page: Key[], session: Session): Promise<void> {
