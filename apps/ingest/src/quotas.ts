@@ -20,7 +20,12 @@ export class TokenBucket {
 
   check(now: number): void {
     this.spend(0, now);
-    if (this.tokens < 1) throw new OverQuota(this.perSecond, Math.ceil((1 - this.tokens) / this.perSecond));
+    if (this.tokens >= 1) return;
+    const seconds = Math.ceil((1 - this.tokens) / this.perSecond);
+    throw new OverQuota(
+      `The tenant is over its quota of ${this.perSecond} events and messages a second. Send it again in ${seconds} s.`,
+      seconds,
+    );
   }
 
   spend(count: number, now: number): void {

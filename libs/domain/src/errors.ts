@@ -36,23 +36,20 @@ export class Refusal extends Error {
   }
 }
 
-/** The tenant is over its quota. This is not a `Refusal`, because over SMTP that would bounce the message. */
+/** The tenant is over one of its limits, and may try again later. This is not a `Refusal`, because over SMTP that would bounce the message. */
 export class OverQuota extends Error {
   constructor(
-    quota: number,
+    message: string,
     readonly retryAfterSeconds: number,
   ) {
-    super(
-      `The tenant is over its quota of ${quota} events and messages a second. Send it again in ${retryAfterSeconds} s.`,
-    );
+    super(message);
   }
 }
 
 /** So much of the tenant's work is waiting for its turn that no more is taken. It is answered as a quota is. */
 export class OverShare extends OverQuota {
   constructor(waiting: string) {
-    super(0, 1);
-    this.message = `This tenant has ${waiting} waiting already. Send fewer at once, and this one again in a second.`;
+    super(`This tenant has ${waiting} waiting already. Send fewer at once, and this one again in a second.`, 1);
   }
 }
 

@@ -5,8 +5,10 @@ import { Settings, WorkRates } from '@postern/runtime';
 
 class TooManyChanges extends OverQuota {
   constructor(perDay: number, retryAfterSeconds: number) {
-    super(0, retryAfterSeconds);
-    this.message = `This tenant is over its limit of ${perDay} changes a day. Send it again in ${retryAfterSeconds} s, or ask the operator to raise POSTERN_MAX_CHANGES_PER_DAY.`;
+    super(
+      `This tenant is over its limit of ${perDay} changes a day. Send it again in ${retryAfterSeconds} s, or ask the operator to raise POSTERN_MAX_CHANGES_PER_DAY.`,
+      retryAfterSeconds,
+    );
   }
 }
 

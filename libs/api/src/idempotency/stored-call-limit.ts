@@ -12,8 +12,10 @@ const MAX_TENANTS = 10_000;
 
 class TooManyStoredCalls extends OverQuota {
   constructor(megabytes: number) {
-    super(0, REFUSE_SECONDS);
-    this.message = `This tenant's calls with an Idempotency-Key have stored ${megabytes} MiB within a day. Wait until some expire, or ask the operator to raise POSTERN_MAX_STORED_CALLS_MB.`;
+    super(
+      `This tenant's calls with an Idempotency-Key have stored ${megabytes} MiB within a day. Wait until some expire, or ask the operator to raise POSTERN_MAX_STORED_CALLS_MB.`,
+      REFUSE_SECONDS,
+    );
   }
 }
 

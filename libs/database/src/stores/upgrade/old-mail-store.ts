@@ -20,7 +20,8 @@ const HAS_INDEX = `SELECT FROM pg_index WHERE indexrelid = to_regclass('emails_m
 /** Brings the emails that release 0.2.0 stored up to date, while mail goes on. */
 @Injectable()
 export class OldMailStore extends Store {
-  private readonly respelledTenants = new Set<string>();
+  /** For each tenant that has searched, the respelling of its emails, which its searches share. */
+  private readonly respellings = new Map<string, Promise<void>>();
 
   constructor(
     database: Database,
@@ -40,10 +41,13 @@ export class OldMailStore extends Store {
 
   /** Respells one tenant's emails ahead of the upgrade, so that a search of them misses none. */
   async prepareSearch(tenantId: string): Promise<void> {
-    if (this.respelledTenants.has(tenantId) || !(await this.upgrade.isLeft('mail_search'))) return;
-    let after: UpgradeStep['after'] | undefined = [tenantId, ''];
-    while (after?.[0] === tenantId) after = await this.respellPage(after, this.database);
-    this.respelledTenants.add(tenantId);
+    if (!(await this.upgrade.isLeft('mail_search'))) return;
+    if (!this.respellings.has(tenantId)) {
+      const respelling = this.respellTenant(tenantId);
+      this.respellings.set(tenantId, respelling);
+      respelling.catch(() => this.respellings.delete(tenantId));
+    }
+    await this.respellings.get(tenantId);
   }
 
   /** Folds one page's search text again, so that old mail is found by the same spellings as new. Gives where it ended. */
@@ -57,5 +61,10 @@ export class OldMailStore extends Store {
     if (changed.length > 0) await session.query(UPDATE, [JSON.stringify(changed)]);
     const last = rows.at(-1);
     return last && [last.tenant_id, last.id];
+  }
+
+  private async respellTenant(tenantId: string): Promise<void> {
+    let after: UpgradeStep['after'] | undefined = [tenantId, ''];
+    while (after?.[0] === tenantId) after = await this.respellPage(after, this.database);
   }
 }
