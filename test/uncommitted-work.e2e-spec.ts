@@ -1,5 +1,5 @@
 import { MAX_UNCOMMITTED } from '@postern/kafka';
-import { pack, unpack } from '@postern/messages';
+import { MAX_ITEMS, pack, partitionOf, unpack } from '@postern/messages';
 import { usePostern } from './system/postern';
 import { until } from './system/until';
 
@@ -99,3 +99,31 @@ test('the retry scheduler passes on a bounded number of retries ahead of its com
   );
   expect(most).toBeLessThanOrEqual(MAX_UNCOMMITTED);
 });
+
+test('a delivery that has a row in the backlog is not sent again when Kafka brings it after the row is gone', async () => {
+  const topic = 'postern.deliveries';
+  const [tenant, endpoint] = [await postern.tenant(), await postern.receiver()];
+  const { id } = await tenant.operator.post('/v1/webhooks', { url: endpoint.url, event_types: ['*'] });
+  await tenant.operator.post(`/v1/webhooks/${id}/pause`);
+  const [router, dispatcher] = [await postern.add('router'), await postern.add('dispatcher')];
+  for (const service of [router, dispatcher]) service.spawn();
+  const value = JSON.stringify({ tenant_id: tenant.id, event_type: 'order.paid', data: {} });
+  await postern.produce('postern.publish', [{ value }]);
+  const rows = () => postern.sql('SELECT delivery, body FROM backlog');
+  await until(async () => (await rows()).length === 1, 100_000);
+  await Promise.all([router.stop(), dispatcher.stop()]);
+
+  // A dispatcher that loses Kafka leaves rows whose records are not committed. This record is read only when it is written.
+  const [{ delivery, body }] = await rows();
+  const ends = await admin.fetchTopicOffsets(topic);
+  const { partition, offset } = ends.find((end) => end.partition === partitionOf(id, ends.length));
+  await postern.sql('UPDATE backlog SET position = $1', [Number(offset) * MAX_ITEMS]);
+  await tenant.operator.post(`/v1/webhooks/${id}/resume`);
+  dispatcher.spawn();
+  await until(async () => (await rows()).length === 0, 100_000);
+  await postern.produce(topic, [{ partition, value: Buffer.concat(pack('delivery', [{ ...delivery, body }])) }]);
+  await postern.caughtUp('postern.dispatcher', topic);
+  await dispatcher.stop();
+
+  expect(endpoint.requests.map(({ json }) => json.event_id)).toEqual([delivery.event_id]);
+}, 240_000);

@@ -58,12 +58,7 @@ export class DispatcherConsumer extends GroupConsumer<Delivery> implements OnMod
 
   open(partition: OwnedPartition<Delivery>): Worker<Delivery> {
     const { catalog, budget, sender, recorder, status } = this;
-    const partitionBacklog = new PartitionBacklog(
-      this.backlogStore,
-      this.backlogTurns,
-      partition.number,
-      partition.signal,
-    );
+    const partitionBacklog = new PartitionBacklog(this.backlogStore, this.backlogTurns, partition);
     const loops = new PartitionLoopGuard(this.loopCounts, partition.number, partition.signal);
     const createQueue = (webhookId: string, tasks: Tasks): WebhookQueue => {
       const wake = () => queue.startDueWork();

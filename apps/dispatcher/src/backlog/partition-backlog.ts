@@ -1,7 +1,10 @@
 import type { BacklogCursor, BacklogEntry, BacklogStore, BacklogWrite, PartitionClaim } from '@postern/database';
+import type { Delivery } from '@postern/domain';
+import type { OwnedPartition } from '@postern/kafka';
 import { Batcher, retryWhileUnavailable } from '@postern/runtime';
 import type { BacklogTurns } from './backlog-turns';
 import type { Due } from './due';
+import { UncommittedRows } from './uncommitted-rows';
 
 const MAX_BATCH_BYTES = 4 * 1024 * 1024;
 const ROW_BYTES = 500;
@@ -14,6 +17,7 @@ const ROW_BYTES = 500;
  * may appear behind a cursor: each write gives its rows a later time than any that a read has been up to.
  */
 export class PartitionBacklog {
+  readonly uncommittedRows: UncommittedRows;
   private readonly claim: Promise<PartitionClaim>;
   private readonly writes = new Batcher<BacklogWrite>({
     maxBytes: MAX_BATCH_BYTES,
@@ -27,10 +31,10 @@ export class PartitionBacklog {
   constructor(
     private readonly backlogStore: BacklogStore,
     private readonly turns: BacklogTurns,
-    partition: number,
-    private readonly signal: AbortSignal,
+    private readonly partition: OwnedPartition<Delivery>,
   ) {
-    this.claim = retryWhileUnavailable(() => backlogStore.claim(partition), signal);
+    this.claim = retryWhileUnavailable(() => backlogStore.claim(partition.number), partition.signal);
+    this.uncommittedRows = new UncommittedRows(partition);
   }
 
   webhookIds(): Promise<string[]> {
@@ -81,6 +85,6 @@ export class PartitionBacklog {
 
   private async withClaim<T>(work: (claim: PartitionClaim) => Promise<T>): Promise<T> {
     const claim = await this.claim;
-    return retryWhileUnavailable(() => work(claim), this.signal);
+    return retryWhileUnavailable(() => work(claim), this.partition.signal);
   }
 }

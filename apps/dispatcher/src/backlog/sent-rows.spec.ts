@@ -14,6 +14,7 @@ test('rows that cannot be deleted count as repeats, up to a part of the limit, a
   const open = async (count) => {
     const entries = Array.from({ length: count }, (_, position) => ({ position, heldAt: Date.now(), item }));
     const rows = {
+      uncommittedRows: { noteRead: () => undefined },
       write: ({ kind }) => (kind === 'remove' ? deleted : Promise.resolve()),
       findUnsendable: () => Promise.resolve([]),
       read: () => Promise.resolve({ entries: entries.splice(0), next: 'never', hasRows: true }),

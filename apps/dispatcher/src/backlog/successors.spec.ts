@@ -14,6 +14,7 @@ const rowAt = (position, heldAt = Date.now()) => ({
 async function backlogOf(first, ...rest) {
   const page = (entries) => ({ entries, cursor: {}, next: 'never', hasRows: true });
   const table = {
+    uncommittedRows: { noteRead: () => undefined },
     write: jest.fn().mockResolvedValue(undefined),
     findUnsendable: () => Promise.resolve([]),
     read: jest.fn().mockResolvedValue(page([])),

@@ -11,6 +11,7 @@ test('a page that is not used is given up to a webhook that waits, and its rows 
   jest.spyOn(Date, 'now').mockImplementation(() => now);
   const rows = [0, 1, 2].map((position) => ({ position, heldAt: now, item: { body: Buffer.alloc(MIB) } }));
   const table = {
+    uncommittedRows: { noteRead: () => undefined },
     write: () => Promise.resolve(),
     findUnsendable: () => Promise.resolve([]),
     read: (_, after) => {

@@ -93,6 +93,11 @@ export class WebhookBacklog {
     if (!this.isEmpty) this.nextReview = 'now';
   }
 
+  /** Whether a delivery that Kafka has just brought was read from here already. */
+  hasRead(delivery: KafkaDelivery): boolean {
+    return this.partitionBacklog.uncommittedRows.take(delivery);
+  }
+
   /** Moves a delivery from Kafka to here. Its offset is finished once its row and its log record are durable. */
   hold(delivery: KafkaDelivery, reason: HoldReason): void {
     this.mustQueue ||= reason !== 'loop_guard' && reason !== 'ordered';
@@ -156,8 +161,13 @@ export class WebhookBacklog {
   }
 
   private load(entry: BacklogEntry): void {
+    this.loaded.add(this.deliveryOf(entry));
+  }
+
+  private deliveryOf(entry: BacklogEntry): BacklogDelivery {
     this.uncompleted++;
-    this.loaded.add(new BacklogDelivery(entry, this.partition, this));
+    this.partitionBacklog.uncommittedRows.noteRead(entry);
+    return new BacklogDelivery(entry, this.partition, this);
   }
 
   private async end(write: BacklogWrite, delivery: BacklogDelivery, next?: BacklogEntry): Promise<void> {
@@ -265,8 +275,7 @@ export class WebhookBacklog {
       const found = await partitionBacklog.findUnsendable(this.webhookId, this.cursor, { reason, after, heldBefore });
       if (found.length === 0) return;
       const entries = found.filter((entry) => !this.successors.wasReadAhead(entry));
-      this.uncompleted += entries.length;
-      await Promise.all(entries.map((entry) => recorder.drop(new BacklogDelivery(entry, partition, this), reason)));
+      await Promise.all(entries.map((entry) => recorder.drop(this.deliveryOf(entry), reason)));
       after = found.at(-1);
     }
   }

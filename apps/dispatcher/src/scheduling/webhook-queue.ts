@@ -65,6 +65,7 @@ export class WebhookQueue {
     const key = throttle?.webhook.ordered ? item.ordering_key : undefined;
     const delivery = new KafkaDelivery(item, position, key, this.partition, this.inMemory, this.recorder);
     this.lastAddedAt = delivery.queuedAt;
+    if (this.webhookBacklog.hasRead(delivery)) return delivery.complete();
     if (throttle && isOverLoopLimit) return this.webhookBacklog.hold(delivery, 'loop_guard');
     const decision = throttle && decide(throttle, delivery, delivery.queuedAt);
     if (decision?.action === 'hold') return this.webhookBacklog.hold(delivery, decision.reason);

@@ -146,6 +146,11 @@ export class OwnedPartition<T> {
     return this.uncommitted.track(deliveries);
   }
 
+  /** False once the worker has been given this item, or never will be. */
+  mayRead({ item, position }: Job<unknown>): boolean {
+    return offsetOf(position) >= this.progress.wantedOffset(this.topic.tenantOf?.(item));
+  }
+
   /** False while so much older work is unfinished that no commit could tell that this job is done. */
   mayStart({ item, position }: Job<unknown>): boolean {
     return !this.uncommitted.isHalfFull || position < this.unlisted.from(this.topic.tenantOf?.(item));

@@ -111,6 +111,11 @@ export class PartitionProgress<T> {
     return this.take(records, from, this.fetchedTo, this.others);
   }
 
+  /** The first record that may hold an item of the tenant which is still to be taken. */
+  wantedOffset(tenantId = ''): number {
+    return (this.heldBack.get(tenantId) ?? this.others).wantedOffset;
+  }
+
   /** The records to read again now. */
   nextCatchUp(): { from: number; to: number } | undefined {
     const from = this.isHoldingBack ? this.plan.nextOffset(this.behind()) : undefined;
