@@ -1,4 +1,5 @@
-import { type Batch, type Cluster, type PartitionAssigner, PartitionAssigners } from 'kafkajs';
+/* eslint-disable @typescript-eslint/no-require-imports */
+import { type Batch, type Cluster, KafkaJSError, type PartitionAssigner, PartitionAssigners } from 'kafkajs';
 
 export interface Joining {
   /** False at first, and where the group has gone on without this member. */
@@ -37,8 +38,13 @@ interface Group {
   paused(): { partitions: number[] }[];
 }
 
-// eslint-disable-next-line @typescript-eslint/no-require-imports
+interface Runner {
+  running: boolean;
+  fetch: (this: Runner, brokerId: string) => Promise<Batch[]>;
+}
+
 const { prototype } = require('kafkajs/src/consumer/consumerGroup') as { prototype: Group };
+const { prototype: runner } = require('kafkajs/src/consumer/runner') as { prototype: Runner };
 
 /** kafkajs times heartbeats by the wall clock, so after that is set back it sends none until it has caught up. */
 export function steadyHeartbeats(): void {
@@ -75,6 +81,17 @@ export function paceFetches(): void {
       fetch: (maxWaitTime, minBytes) => fetch.call(Object.assign(this, { maxWaitTime, minBytes }), brokerId),
     };
     return this.assigners[0]?.fetch?.(fetching) ?? fetch.call(this, brokerId);
+  };
+}
+
+/**
+ * When the brokers change, kafkajs ends its fetch loops and starts new ones, even if it was stopped in between. Their
+ * fetches then return at once, so they never let the process do anything else. A fetch that fails ends them.
+ */
+export function endFetchingOnStop(): void {
+  const { fetch } = runner;
+  runner.fetch = function (brokerId) {
+    return this.running ? fetch.call(this, brokerId) : Promise.reject(new KafkaJSError('The consumer has stopped'));
   };
 }
 

@@ -1,5 +1,5 @@
 import { closeOnTimeout, keepAnswersUncopied, refuseWhileClosing, stopIdleTimer } from './connections';
-import { paceFetches, steadyHeartbeats, waitBeforeJoining } from './consumer-group';
+import { endFetchingOnStop, paceFetches, steadyHeartbeats, waitBeforeJoining } from './consumer-group';
 import { keepOffsets } from './lasting-offsets';
 import { useOwnDecoder } from './own-decoder';
 import { useOwnEncoder } from './own-encoder';
@@ -13,6 +13,7 @@ export function patchKafkajs(): void {
   const { version } = require('kafkajs/package.json') as { version: string };
   if (version !== VERSION) throw new Error(`Postern needs kafkajs ${VERSION}, but ${version} is installed.`);
   closeOnTimeout();
+  endFetchingOnStop();
   keepAnswersUncopied();
   keepOffsets();
   paceFetches();
