@@ -7,6 +7,8 @@ export interface Behaviour {
   /** Seconds to wait after each failure. */
   schedule: number[];
   options?: Record<string, unknown>;
+  /** The endpoint is a process of its own. */
+  isApart?: boolean;
   answer(n: number, attempt: number, elapsedMs: number): Receipt['answer'];
 }
 
@@ -29,6 +31,8 @@ export const TROUBLED: Behaviour[] = [
     name: 'stalling',
     schedule: [1, 1],
     options: { circuit_breaker: false, timeout_seconds: 3 },
+    // Among the others, it could miss its short timeout without meaning to.
+    isApart: true,
     answer: (n, attempt) => (attempt === 1 && n % 8 === 0 ? 'stall' : 204),
   },
   {
@@ -55,8 +59,11 @@ export const MAIL: Behaviour = {
 /** Behind every webhook of the tenant that changes its configuration. */
 export const CHANGING: Behaviour = { name: 'changing', schedule: [1, 1], answer: () => 204 };
 
-/** Behind the webhook of the tenant that sends bursts. */
-export const FLOOD: Behaviour = { name: 'flood', schedule: [1, 1], answer: () => 204 };
+/**
+ * Behind the webhook of the tenant that sends bursts. Node accepts one connection in each turn of its event loop, so an
+ * endpoint that shared these long turns would leave new connections waiting until they time out.
+ */
+export const FLOOD: Behaviour = { name: 'flood', schedule: [1, 1], isApart: true, answer: () => 204 };
 
 export const BEHAVIOURS = [...STEADY, ...TROUBLED, ORDERED, MAIL];
 

@@ -21,9 +21,7 @@ export class Endpoints {
 
   /** Gives the endpoint's URL. */
   async listen(behaviour: Behaviour): Promise<string> {
-    const { port } = await (behaviour.options?.timeout_seconds
-      ? this.listenApart(behaviour)
-      : this.listenHere(behaviour));
+    const { port } = await (behaviour.isApart ? this.listenApart(behaviour) : this.listenHere(behaviour));
     return `http://127.0.0.1:${port}/${behaviour.name}`;
   }
 
@@ -37,7 +35,6 @@ export class Endpoints {
     return server.address() as AddressInfo;
   }
 
-  /** Behind a burst for the others, an endpoint with a short timeout would miss it without meaning to. */
   private async listenApart(behaviour: Behaviour): Promise<AddressInfo> {
     const script = join(ROOT, 'dist/tools/chaos/load/lone-endpoint.js');
     const child = fork(script, [behaviour.name, String(this.seed)], { detached: true, execArgv: [] });
