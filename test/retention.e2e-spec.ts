@@ -298,6 +298,11 @@ test('an expired event of a tenant that the router holds back stays, as its deli
 test("old objects that no email owns go, but not a dead letter's, a stranger's or a new upload's", async () => {
   const tenant = await postern.tenant();
   const { s3, Bucket } = connectToS3();
+  // These keys are like those of 0.2.0, so the tenant must be one from before the upgrade.
+  await postern.sql(
+    `INSERT INTO installation VALUES ('tenants_before_id', $1) ON CONFLICT (name) DO UPDATE SET value = installation.value || ' ' || $1`,
+    [tenant.id],
+  );
   const keyOf = (letter) => `${tenant.id}/${letter.repeat(2)}/${letter.repeat(14)}.eml`;
   const put = (Key) => s3.send(new PutObjectCommand({ Bucket, Key, Body: 'x' }));
   const [stray, buried, fresh, foreign] = [keyOf('a'), keyOf('b'), keyOf('c'), `${tenant.id}/notes.txt`];
@@ -569,6 +574,16 @@ describe('in a bucket that two installations share', () => {
     await new UnmarkedObjects1798848000240().up({ query: (sql) => postern.sql(sql) });
     await runRetention();
     expect(objectsOf(shared)).toEqual(marked);
+  });
+
+  test("a tenant that is given the id of another installation's tenant does not expire that one's objects from 0.2.0", async () => {
+    const [tenantId, { s3, Bucket }] = ['t'.repeat(14), connectToS3()];
+    const Key = `${tenantId}/tt/${'t'.repeat(14)}.eml`;
+    await s3.send(new PutObjectCommand({ Bucket, Key, Body: raw })).finally(() => s3.destroy());
+    const tenant = await postern.operator.ok('PUT', `/v1/tenants/${tenantId}`, { name: 'Chosen' });
+    await age(tenant, 9);
+    await runRetention();
+    expect(objectsOf(tenant)).toEqual([Key]);
   });
 
   test('an operator who says that the bucket is no longer shared gets rid of what is left', async () => {

@@ -32,7 +32,7 @@ export class Ownership implements OnModuleInit {
   /** Gives a test that holds only for keys which this installation is sure to have written. */
   async keyFilter(): Promise<(key: string) => boolean> {
     if (this.settings.values.s3_bucket_exclusive) return (key) => ownerOfKey(key) !== undefined;
-    // A key from release 0.2.0 has no mark, but a tenant's id is random. Only the default one is in every installation.
+    // A key from release 0.2.0 has no mark, but that release gave each tenant a random id, except the default one.
     const tenants = new Set(await this.installation.unmarkedTenants());
     // Under that release, a home's own S3 server held that home's objects alone.
     const isOwnServer = this.settings.values.s3_local_dir && (await this.installation.wroteUnmarkedObjects());

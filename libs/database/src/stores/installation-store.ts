@@ -10,9 +10,7 @@ const IDENTIFY = `
   )
   INSERT INTO installation VALUES ('id', $1) ON CONFLICT (name) DO UPDATE SET name = 'id' RETURNING value`;
 
-const UNMARKED = `
-  SELECT id FROM tenants
-  UNION ALL SELECT unnest(string_to_array(value, ' ')) FROM installation WHERE name = 'tenants_before_id'`;
+const UNMARKED = `SELECT unnest(string_to_array(value, ' ')) AS id FROM installation WHERE name = 'tenants_before_id'`;
 
 /** Facts about this installation that never change. */
 export class InstallationStore extends Store {
@@ -27,7 +25,7 @@ export class InstallationStore extends Store {
     return (await this.database.query(`SELECT FROM installation WHERE name = 'wrote_unmarked_objects'`)).length > 0;
   }
 
-  /** The tenants that may have objects whose keys lack the installation's id. */
+  /** The tenants that may have objects whose keys lack the installation's id. A later one may have chosen its id. */
   async unmarkedTenants(): Promise<string[]> {
     return (await this.database.query<{ id: string }>(UNMARKED)).map(({ id }) => id);
   }
