@@ -147,7 +147,7 @@ describe('one home, through its life', () => {
     const child = startApart(env);
     await until(() => fs.existsSync(join(env.POSTERN_HOME, 'postgres/draft/PG_VERSION')));
     await kill(child);
-    chosen = { ...readStackEnv(env), POSTERN_KAFKA_SASL_MECHANISM: 'scram-sha-256' };
+    chosen = readStackEnv(env);
     stack = await start(env);
     expect(stack.env).toEqual(chosen);
     await store(stack.env);
@@ -158,6 +158,7 @@ describe('one home, through its life', () => {
     expect(fs.statSync(join(env.POSTERN_HOME, 'stack.env')).mode & 0o777).toBe(0o600);
     expect(fs.statSync(scratch).mode & 0o777).toBe(0o700);
     expect(chosen).toMatchObject({ ...listeners, POSTERN_HOST: '127.0.0.1', POSTERN_KAFKA_PARTITIONS: '4' });
+    expect(chosen.POSTERN_KAFKA_SASL_MECHANISM).toBe('scram-sha-256');
     expect(Buffer.from(chosen.POSTERN_ENCRYPTION_KEY, 'base64')).toHaveLength(32);
     expect(fs.readFileSync(join(chosen.POSTERN_S3_LOCAL_DIR, OBJECT.Bucket, OBJECT.Key), 'utf8')).toBe('kept');
   });
@@ -392,12 +393,10 @@ test("a start fails if another program takes a server's port after it was checke
   },
 );
 
-test('a system that does not show who holds a port still starts, and is told to install lsof', async () => {
+test('a system that does not show who holds a port is told to install lsof', async () => {
   const check = jest.spyOn(LocalServer.prototype, 'isListening').mockReturnValue(false);
-  const stack = await start(envOf('no-owners', ONLY_POSTGRES)).finally(() => check.mockRestore());
-  expect(stack.env.POSTERN_SERVER_OWNERS).toBeUndefined();
-  expect(lines).toContainEqual(expect.stringContaining('Install lsof'));
-  await stack.stop();
+  const starting = start(envOf('no-owners', ONLY_POSTGRES)).finally(() => check.mockRestore());
+  await expect(starting).rejects.toThrow('Install lsof');
 });
 
 test('of several starts at once in one home, one wins', async () => {

@@ -9,7 +9,6 @@ import { checkListener, OWN_UID, showsPortOwners } from './ports';
 import { stopLeftovers } from './processes/launch';
 import { Supervisor } from './processes/supervisor';
 import { kafkaServer } from './servers/kafka';
-import { OWN_MECHANISM } from './servers/kafka-login';
 import { postgresServer } from './servers/postgres';
 import { s3Server } from './servers/s3';
 import type { Server, ServerId } from './servers/server';
@@ -97,11 +96,10 @@ async function prepareStart(context: StartContext, releases: Release[]) {
   const settings = settingsOf(home, env, homeConfig, local);
   const servers = serversOf(context, homeConfig, tools).filter(({ id }) => local.includes(id));
   const owners = servers.map(({ port, command }) => `${port}:${command.user?.uid ?? OWN_UID}`).join();
-  if (owners && (await showsPortOwners())) settings.POSTERN_SERVER_OWNERS = owners;
-  else if (owners)
-    context.progress('Install lsof. Without it, another user could pose as a local server that has died.');
+  if (owners && !(await showsPortOwners()))
+    throw new Error('Install lsof. Without it, another user could pose as a local server that has died.');
+  if (owners) settings.POSTERN_SERVER_OWNERS = owners;
   writeStackEnv(home, settings);
-  if (local.includes('kafka')) settings.POSTERN_KAFKA_SASL_MECHANISM = OWN_MECHANISM;
   return { settings, servers };
 }
 

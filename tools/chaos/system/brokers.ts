@@ -29,7 +29,12 @@ export class Brokers {
 
   get settings(): Record<string, string> {
     const addresses = this.nodes.map(({ port }) => `127.0.0.1:${port}`).join();
-    return { POSTERN_KAFKA_BROKERS: addresses, ...posternLoginOf(this.password) };
+    // Nothing here makes a SCRAM user.
+    return {
+      POSTERN_KAFKA_BROKERS: addresses,
+      ...posternLoginOf(this.password),
+      POSTERN_KAFKA_SASL_MECHANISM: 'plain',
+    };
   }
 
   async start(port: () => Promise<number>): Promise<void> {

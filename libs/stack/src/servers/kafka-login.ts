@@ -4,11 +4,11 @@ import { connectorTo, LOOPBACK } from '../ports';
 import { setScramPassword } from './kafka-scram-user';
 
 /**
- * The local Kafka has one user. Postern logs in with SCRAM, which does not show the password to a program that has taken the
- * port. Other clients are given PLAIN, because Kafka 4 refuses the SCRAM of librdkafka before 2.6.1, which Debian's kcat has.
+ * The local Kafka has one user. Clients log in with SCRAM, which does not show the password to a program that has taken the
+ * port. kcat is given PLAIN, because Kafka 4 refuses the SCRAM of librdkafka before 2.6.1, which Debian's kcat has.
  */
 const USERNAME = 'postern';
-export const OWN_MECHANISM = 'scram-sha-256';
+const MECHANISM = 'scram-sha-256';
 
 /** The settings of a broker whose listeners, `CLIENT` and `CONTROLLER`, both ask for the password. */
 export function brokerLoginOf(password: string) {
@@ -31,7 +31,7 @@ export function brokerLoginOf(password: string) {
 
 /** Says whether a client can log in. If not, it sets the password, which the broker takes a moment to apply. */
 export async function prepareLogin(port: number, password: string): Promise<boolean> {
-  const sasl = { mechanism: OWN_MECHANISM, username: USERNAME, password } as const;
+  const sasl = { mechanism: MECHANISM, username: USERNAME, password } as const;
   const connect = await connectorTo(port);
   const admin = new Kafka({
     brokers: [`${LOOPBACK}:${port}`],
@@ -54,7 +54,7 @@ export async function prepareLogin(port: number, password: string): Promise<bool
 
 export function posternLoginOf(password: string) {
   return {
-    POSTERN_KAFKA_SASL_MECHANISM: 'plain',
+    POSTERN_KAFKA_SASL_MECHANISM: MECHANISM,
     POSTERN_KAFKA_SASL_USERNAME: USERNAME,
     POSTERN_KAFKA_SASL_PASSWORD: password,
   };
