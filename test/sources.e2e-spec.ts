@@ -275,7 +275,16 @@ test('another replica knows a used token, and without Postgres takes only what i
   const delivered = (recipient) => account.post({ event: 'delivered', recipient }, Date.now(), usedInOutage);
   expect((await send(at(replica), delivered('bob@b.test'))).status).toBe(200);
   expect((await send(at(replica), delivered('eve@b.test'))).status).toBe(401);
-  expect((await receiver.received(2)).map(({ json }) => json.data.recipient).sort()).toEqual([TO, 'bob@b.test']);
+  // This replica has not seen that token, and cannot ask.
+  const [deadLetters, usedElsewhere] = [await postern.tail('postern.dead-letters'), account.signature()];
+  expect((await send(source.url, opened('cy@b.test', usedElsewhere))).status).toBe(200);
+  const forged = account.post({ event: 'delivered', recipient: 'eve@b.test' }, Date.now(), usedElsewhere);
+  expect((await send(at(replica), forged)).status).toBe(200);
+  await until(() =>
+    deadLetters.some(({ headers }) => Object.values(headers).join().includes('token: was used before')),
+  );
+  const recipients = (await receiver.received(3)).map(({ json }) => json.data.recipient);
+  expect(recipients.sort()).toEqual([TO, 'bob@b.test', 'cy@b.test']);
   await Promise.all([replica.stop('SIGKILL'), keyless.stop('SIGKILL')]);
 });
 

@@ -34,5 +34,4 @@ export type { BackupTimes } from './stores/recovery-store';
 export type { JobKind, ReplaySource, ReplayStep, Round } from './stores/replay/replay-step';
 export { PAYLOAD_LAG_MS, REPLAY_PAGE_SIZE } from './stores/replay/selection';
 export { RetentionRun } from './stores/retention/retention-run';
-export type { TokenClaim } from './stores/source-request-store';
 export type { UpgradeStep } from './stores/upgrade/upgrade-store';

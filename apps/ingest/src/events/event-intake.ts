@@ -10,6 +10,7 @@ import {
   MAX_EVENT_BYTES,
   type PublishedJson,
   Refusal,
+  type TokenClaim,
   type Trace,
   validate,
 } from '@postern/domain';
@@ -64,9 +65,14 @@ export class EventIntake {
   }
 
   /** For events that Postern made itself, of a provider's request. */
-  async publishChecked(tenantId: string, checked: { input: EventInput; data: string }[]): Promise<void> {
+  async publishChecked(
+    tenantId: string,
+    checked: { input: EventInput; data: string }[],
+    uncheckedToken?: TokenClaim,
+  ): Promise<void> {
     const acceptance = { tenantId, at: Date.now() };
     const accepted = checked.map(({ input, data }) => acceptEvent(input, Buffer.from(data), acceptance));
+    if (uncheckedToken) for (const event of accepted) event.unchecked_token = uncheckedToken;
     this.quotas.take(tenantId, accepted.length);
     await this.writes.write(tenantId, accepted);
     acceptedEvents.inc(accepted.length);

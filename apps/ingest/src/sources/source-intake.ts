@@ -9,6 +9,7 @@ import {
   Refusal,
   type SourceRequestRecord,
   storable,
+  type TokenClaim,
   Unavailable,
 } from '@postern/domain';
 import { eventsOf, isForm, type ProviderMail, type ProviderRequest, PROVIDERS, type Services } from '@postern/sources';
@@ -78,10 +79,15 @@ export class SourceIntake {
     urlPassword: string,
   ): Promise<Outcome> {
     const provider = PROVIDERS[source.provider];
+    let uncheckedToken: TokenClaim | undefined;
     const services: Services = {
       download: (url, maxBytes) => this.client.download(url, maxBytes, lease),
       certificate: (url) => this.client.certificate(source.tenant_id, url, lease),
-      claimToken: (claim) => this.tokens.claim(source.tenant_id, claim),
+      claimToken: async (signed) => {
+        const { isFirstBody, unchecked } = await this.tokens.claim(source.tenant_id, signed);
+        uncheckedToken = unchecked;
+        return isFirstBody;
+      },
     };
     const maxBytes =
       provider.hasMailUrl && isForm(request.headers['content-type'] ?? '') ? MAX_FORM_BYTES : MAX_JSON_BYTES;
@@ -90,7 +96,7 @@ export class SourceIntake {
     const { items = [], mail, note } = await provider.check(posted, settings, services);
     if (mail) return this.takeMail(source, mail);
     const { events, problems } = eventsOf(source, items);
-    if (events.length > 0) await this.events.publishChecked(source.tenant_id, events);
+    if (events.length > 0) await this.events.publishChecked(source.tenant_id, events, uncheckedToken);
     return { ...NOTHING, detail: note ?? null, event_count: events.length, problems };
   }
 

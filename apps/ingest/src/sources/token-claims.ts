@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { SourceRequestStore, type TokenClaim } from '@postern/database';
-import { MINUTE, SECOND, Unavailable } from '@postern/domain';
+import { SourceRequestStore } from '@postern/database';
+import { MINUTE, SECOND, type TokenClaim, Unavailable } from '@postern/domain';
 import { Batcher, withTimeout } from '@postern/runtime';
 import type { Services } from '@postern/sources';
 import { LRUCache } from 'lru-cache';
@@ -8,8 +8,8 @@ import { hash } from 'node:crypto';
 
 const WAIT_MS = SECOND;
 /**
- * While Postgres is down, a request must wait. One that would never come again is taken on what this process alone has
- * seen, if its signature is this new.
+ * While Postgres is down, a request must wait. One that would never come again is taken if its signature is this
+ * new, and the router checks its token.
  */
 const FRESH_MS = 5 * MINUTE;
 const MAX_REMEMBERED = 20_000;
@@ -30,14 +30,16 @@ export class TokenClaims {
 
   constructor(private readonly store: SourceRequestStore) {}
 
+  /** Also gives the claim, where Postgres has not confirmed it. */
   async claim(
     tenantId: string,
     { token, digest, signedAt, expiresAt, isRetried }: Parameters<Services['claimToken']>[0],
-  ): Promise<boolean> {
+  ): Promise<{ isFirstBody: boolean; unchecked?: TokenClaim }> {
     const id = hash('sha256', `${tenantId}\n${token}`, 'base64');
+    const claim = { id, digest, expires_at: new Date(expiresAt).toISOString() };
     const known = this.seen.get(id);
-    if (known) return known === digest;
-    const pending: Pending = { claim: { id, digest, expires_at: new Date(expiresAt) } };
+    if (known) return { isFirstBody: known === digest, unchecked: claim };
+    const pending: Pending = { claim };
     try {
       await withTimeout(WAIT_MS, 'Postgres', this.writes.add(pending));
     } catch (error) {
@@ -45,7 +47,7 @@ export class TokenClaims {
     }
     const first = pending.first ?? this.seen.get(id) ?? digest;
     this.seen.set(id, first);
-    return first === digest;
+    return { isFirstBody: first === digest, unchecked: pending.first ? undefined : claim };
   }
 
   private async write(batch: Pending[]): Promise<void> {

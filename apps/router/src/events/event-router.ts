@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '@postern/catalog';
-import { EventKeyStore, isClaimOf } from '@postern/database';
+import { EventKeyStore, isClaimOf, SourceRequestStore } from '@postern/database';
 import {
   ALL_TENANTS,
   conflictOf,
@@ -35,6 +35,7 @@ export class EventRouter {
   constructor(
     private readonly catalog: Catalog,
     private readonly store: EventKeyStore,
+    private readonly tokens: SourceRequestStore,
     private readonly producer: RetryingProducer,
   ) {}
 
@@ -50,7 +51,9 @@ export class EventRouter {
       if (!hasTenant(event) && isFromPlatform(event)) reject(event, `tenant_id: there is no tenant ${event.tenant_id}`);
     }
 
-    const firsts = await this.withoutRepeats(events.filter(hasTenant));
+    let taken = events.filter(hasTenant);
+    if (taken.some((event) => event.unchecked_token)) taken = await this.withoutReusedTokens(taken, reject);
+    const firsts = await this.withoutRepeats(taken);
     await reserve();
     const endSpans = tracing.spans?.route(firsts, isFromPlatform);
     let [bytes, inTurn] = [0, 0];
@@ -87,6 +90,16 @@ export class EventRouter {
   private tellOperator(notice: Event, writes: Writes): number {
     const isWanted = this.catalog.routing(ALL_TENANTS).subscribers(notice.type).length > 0;
     return isWanted && notice.tenant_id !== ALL_TENANTS ? this.fanOut(operatorNoticeOf(notice), writes) : 0;
+  }
+
+  private async withoutReusedTokens(events: Event[], reject: Reject<Event>): Promise<Event[]> {
+    const digests = await this.tokens.claimTokens(events.flatMap((event) => event.unchecked_token ?? []));
+    return events.filter((event) => {
+      const token = event.unchecked_token;
+      if (!token || digests.get(token.id) === token.digest) return true;
+      reject(event, 'token: was used before, with another body.');
+      return false;
+    });
   }
 
   /**

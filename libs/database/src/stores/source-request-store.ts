@@ -1,4 +1,4 @@
-import { KEPT_SOURCE_REQUESTS, type SourceRequestRecord } from '@postern/domain';
+import { KEPT_SOURCE_REQUESTS, type SourceRequestRecord, type TokenClaim } from '@postern/domain';
 import { Store } from './store';
 
 const FIELDS = 'received_at, accepted, detail, event_count, email_id, problems';
@@ -27,12 +27,6 @@ const DELETE_EXPIRED = `
   DELETE FROM source_tokens WHERE id = ANY(ARRAY(
     SELECT id FROM source_tokens WHERE expires_at < now() - interval '1 hour' LIMIT $1 FOR UPDATE SKIP LOCKED
   ))`;
-
-export interface TokenClaim {
-  id: string;
-  digest: string;
-  expires_at: Date;
-}
 
 /** The last requests of each source, and the tokens that came with requests whose signature does not cover the body. */
 export class SourceRequestStore extends Store {

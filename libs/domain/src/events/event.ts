@@ -15,6 +15,13 @@ export const MAX_BATCH_EVENTS = 1000;
 export const EVENT_STATUSES = ['routed', 'unrouted', 'conflict'] as const;
 export type EventStatus = (typeof EVENT_STATUSES)[number];
 
+/** Binds a provider's token, whose signature does not cover the body, to the digest of one body. */
+export interface TokenClaim {
+  id: string;
+  digest: string;
+  expires_at: string;
+}
+
 export interface Event {
   id: string;
   tenant_id: string;
@@ -28,6 +35,8 @@ export interface Event {
   nonce?: string;
   /** Set where the publisher gave the event its key. */
   idempotency_key?: string;
+  /** Set where ingest could not ask Postgres about the token of the event's request. The router then does. */
+  unchecked_token?: TokenClaim;
   /** The router sets it for an event that is not `routed`. */
   status?: EventStatus;
   /** For a conflict, the event that has its key. */
