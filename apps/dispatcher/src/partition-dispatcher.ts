@@ -1,7 +1,7 @@
 import type { Catalog } from '@postern/catalog';
 import { type Delivery, SECOND, Unavailable } from '@postern/domain';
 import type { Job, OwnedPartition, Worker } from '@postern/kafka';
-import { retryWhileUnavailable, Tasks, withTimeout } from '@postern/runtime';
+import { ProcessorWatch, retryWhileUnavailable, Tasks, withTimeout } from '@postern/runtime';
 import type { PartitionLoopGuard } from './scheduling/partition-loop-guard';
 import type { SendBudget } from './scheduling/send-budget';
 import type { WebhookQueue } from './scheduling/webhook-queue';
@@ -11,6 +11,8 @@ const CHECK_MS = 100;
 const [KEPT_MS, MAX_KEPT] = [2 * SECOND, 250];
 /** Above this share of busy time, a queue says more about this process than about its endpoint. */
 const OVERLOADED = 0.9;
+/** A thread that waits this long for a core between two checks is on a machine that is short of them. */
+const CORE_WAIT_MS = CHECK_MS / 5;
 /** About as many unfinished deliveries as a commit can list. */
 const MAX_LISTED = 1000;
 /** How long a new owner waits to learn which webhooks have a backlog. After that, deliveries go on without Postgres. */
@@ -31,6 +33,7 @@ export class PartitionDispatcher implements Worker<Delivery> {
   /** By tenant, the deliveries that wait for a refresh of the catalog. */
   private readonly awaitingCatalog = new Map<string, Job<Delivery>[]>();
   private usage = performance.eventLoopUtilization();
+  private readonly processor = new ProcessorWatch();
 
   /** `waitingWebhookIds` are those for which the partition's last owner left rows in the backlog. */
   constructor(
@@ -129,9 +132,10 @@ export class PartitionDispatcher implements Worker<Delivery> {
     this.timer = undefined;
     const isOverloaded =
       performance.eventLoopUtilization(this.usage).utilization > OVERLOADED || this.budget.hasWaiters;
+    const isShortOfCores = this.processor.take().waitedMs > CORE_WAIT_MS;
     const now = performance.now();
     for (const [webhookId, queue] of this.queues) {
-      queue.check(now, isOverloaded);
+      queue.check(now, isOverloaded, isShortOfCores);
       if (!queue.isIdle(now) || (this.queues.size <= MAX_KEPT && now - queue.lastAddedAt < KEPT_MS)) continue;
       queue.close();
       this.queues.delete(webhookId);

@@ -9,12 +9,14 @@ import { ConnectionGuard } from './connection-guard';
 import { jsonOf } from './endpoint';
 import { checkKeys } from './key-checks';
 import { LARGE_BODY_BYTES, LargeBodies } from './large-bodies';
+import { ParsingTurns } from './parsing-turns';
 import { sendProblem } from './problem';
 
 const DEFAULT_BODY_LIMIT = 256 * 1024;
 /** A body of unknown length needs room for the call's whole limit, so it asks for that only from this size on. */
 const LARGE_CHUNKED_BYTES = 1024 * 1024;
 const largeBodies = new LargeBodies();
+const parsingTurns = new ParsingTurns();
 const NO_FIELDS = z.strictObject({}).nullable();
 
 /** Fastify, with its own reading of bodies off: a call takes one kind of body, whatever type the client named. */
@@ -64,7 +66,7 @@ function readBody(limit: number): preHandlerHookHandler {
       done();
     };
     const onEnd = () =>
-      body.size > LARGE_BODY_BYTES ? largeBodies.handle(tenantOf(request), body.size, parse) : parse();
+      body.size > LARGE_BODY_BYTES ? parsingTurns.run(tenantOf(request), body.size, parse) : parse();
     const stopReading = () => request.raw.off('data', onData).off('end', onEnd);
     const refuse = (error: Error) => {
       stopReading().resume();

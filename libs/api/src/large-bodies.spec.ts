@@ -24,13 +24,3 @@ test('a body is dropped a piece at a time, and refused once it has ended or its 
   await Promise.all(refusals);
   expect([whole.readableEnded, stalled.readableEnded]).toEqual([true, false]);
 });
-
-test("one tenant's large bodies are parsed in separate turns, and another's goes between them", async () => {
-  const [bodies, parsed] = [new LargeBodies(), []];
-  const handle = (tenant) => new Promise((done) => bodies.handle(tenant, 300_000, () => done(parsed.push(tenant))));
-  const all = ['busy', 'busy', 'busy', 'quiet'].map(handle);
-  await Promise.resolve();
-  expect(parsed).toEqual(['busy']);
-  await Promise.all(all);
-  expect(parsed).toEqual(['busy', 'quiet', 'busy', 'busy']);
-});

@@ -1,7 +1,6 @@
 import { FairLimiter, OverShare } from '@postern/domain';
 import { sleep } from '@postern/runtime';
 import { finished, type Readable } from 'node:stream';
-import { setImmediate } from 'node:timers/promises';
 
 const MIB = 1024 * 1024;
 /** Smaller bodies are read and handled at once. */
@@ -9,10 +8,6 @@ export const LARGE_BODY_BYTES = 16 * 1024;
 /** One tenant gets half, which is two of the largest batches. */
 const [HELD_BYTES, RESERVED_BYTES] = [64 * MIB, 128 * MIB];
 const MAX_WAITING_BYTES = 128 * MIB;
-/** One tenant gets half of this parsed in one turn of the event loop, and one body at least. */
-const BYTES_PER_TURN = MIB / 4;
-/** Where parsing takes longer, the next large body waits for the rest of that time again. */
-const TURN_MS = 25;
 /** Of the bodies that are dropped, this many get one read in each millisecond, and half of that for one tenant. */
 const DISCARDS_AT_ONCE = 4;
 /** A sender that is silent for this long is told of its refusal, though its body has not ended. */
@@ -20,10 +15,9 @@ const SILENT_MS = 500;
 /** Any sender is told within the 10 seconds in which it is promised an answer. */
 const MAX_DISCARD_MS = 5000;
 
-/** Tenants take turns at the memory that large request bodies fill, and at the thread that parses them. */
+/** Tenants take turns at the memory that large request bodies fill. */
 export class LargeBodies {
   private readonly memory = new FairLimiter(HELD_BYTES, RESERVED_BYTES);
-  private readonly thread = new FairLimiter(BYTES_PER_TURN);
   private readonly discards = new FairLimiter(DISCARDS_AT_ONCE);
 
   /** Calls `read` when there is room, which stays taken until the request has ended. Throws if too much is waiting. */
@@ -53,17 +47,5 @@ export class LargeBodies {
       setTimeout(resolve, MAX_DISCARD_MS).unref();
       readOn();
     });
-  }
-
-  /** Calls `parse` in the tenant's turn. Sockets are read between two turns. */
-  handle(tenantId: string, bytes: number, parse: () => void): void {
-    const takeTurn = async () => {
-      const start = performance.now();
-      parse();
-      await setImmediate();
-      const overMs = performance.now() - start - TURN_MS;
-      if (overMs > 0) await sleep(overMs);
-    };
-    void this.thread.run(tenantId, takeTurn, bytes);
   }
 }

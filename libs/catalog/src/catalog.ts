@@ -11,11 +11,14 @@ const POLL_MS = 600;
 const TIMEOUT_MS = 3 * SECOND;
 /** How long Postgres is waited for where it is known to be down. */
 const SHORT_WAIT_MS = 200;
-/** The same where Kafka can answer instead. Events wait for this long when Postgres first stops answering. */
-const QUICK_WAIT_MS = 100;
+/** After this long, Kafka is asked too. Postgres may be down, or be loading another tenant's many changes. */
+const QUICK_WAIT_MS = 30;
 
 /** A tenant's own row has no `tenant_id`. */
 type Row = { id: string; tenant_id?: string };
+
+/** False means that the cache may still be old. The refresh goes on. */
+const isQuick = (synced: Promise<boolean>) => withTimeout(QUICK_WAIT_MS, 'Postgres', synced).catch(() => false);
 
 /**
  * Each service's copy of the configuration. While Postgres is down or late, it stays usable for the tenants whose
@@ -76,8 +79,12 @@ export class Catalog extends Snapshot implements OnModuleInit, OnModuleDestroy {
 
   /** Resolves once the cache has every change that was made to these tenants before the call, or throws Unavailable. */
   async confirm(tenantIds: string[]): Promise<void> {
-    if (this.isUp && (await this.syncQuickly())) return;
-    await withTimeout(TIMEOUT_MS, 'Kafka', this.announced.read());
+    const synced = this.isUp ? this.sync() : Promise.resolve(false);
+    if (await isQuick(synced)) return;
+    const read = withTimeout(TIMEOUT_MS, 'Kafka', this.announced.read()).catch(async (error: unknown) => {
+      if (!(await synced)) throw error;
+    });
+    await Promise.race([read, synced.then((isFresh) => (isFresh ? undefined : read))]);
     if (tenantIds.some((tenantId) => this.isStale(tenantId))) await this.demandFresh();
   }
 
@@ -102,14 +109,9 @@ export class Catalog extends Snapshot implements OnModuleInit, OnModuleDestroy {
     return look();
   }
 
-  /** False means that the cache may still be old. The refresh goes on. */
-  private syncQuickly(): Promise<boolean> {
-    return withTimeout(QUICK_WAIT_MS, 'Postgres', this.sync()).catch(() => false);
-  }
-
   /** Announcements are also read after each change, so that few are unread when Postgres fails. */
   private async poll(): Promise<void> {
-    if ((await this.syncQuickly()) && this.version === this.announcementsReadAt) return;
+    if ((await isQuick(this.sync())) && this.version === this.announcementsReadAt) return;
     this.announcementsReadAt = this.version;
     this.announced.read().catch((error: unknown) => warnThrottled(String(error)));
   }

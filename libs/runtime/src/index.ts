@@ -6,6 +6,7 @@ export * from './health';
 export * from './logger';
 export * from './slow-client-guard';
 export * from './metrics';
+export * from './processor-watch';
 export * from './settings';
 export * from './settings-table';
 export * from './tasks';

@@ -6,7 +6,8 @@ import type { BacklogTurns } from './backlog-turns';
 import type { Due } from './due';
 import { UncommittedRows } from './uncommitted-rows';
 
-const MAX_BATCH_BYTES = 4 * 1024 * 1024;
+/** A batch is prepared in one turn of the event loop, which this keeps to a few milliseconds. */
+const MAX_BATCH_BYTES = 1024 * 1024;
 const ROW_BYTES = 500;
 
 /**

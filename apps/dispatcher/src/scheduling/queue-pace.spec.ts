@@ -1,6 +1,6 @@
 import { QueuePace } from './queue-pace';
 
-test('a queue counts as slow from when it was last empty or moving fast', () => {
+test('a queue counts as slow from when it was last keeping up or moving fast', () => {
   const pace = new QueuePace(0);
   const after = (starts: number, now: number, isEmpty = false) => {
     for (let left = starts; left > 0; left--) pace.noteStart();

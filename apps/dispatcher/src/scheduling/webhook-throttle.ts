@@ -9,6 +9,8 @@ import type { QueuedDelivery } from './queued-delivery';
 
 /** Longer than a busy event loop explains. */
 const SLOW_MS = 500;
+/** No longer than a wait for a core explains. */
+const QUICK_MS = 50;
 /** `MemoryLimit` counts this three times, so it is half of the memory for requests. */
 const SPARE_BYTES = 16 * 1024 * 1024;
 
@@ -34,6 +36,10 @@ export class WebhookThrottle implements SendState {
     private readonly memory: MemoryAccount,
   ) {
     if (status.isUnhealthy(webhook)) this.breaker.open(performance.now());
+  }
+
+  get answersQuickly(): boolean {
+    return this.lastDurationMs < QUICK_MS;
   }
 
   reconfigure(webhook: WebhookRow): void {

@@ -5,6 +5,7 @@ import {
   derivedId,
   type Email,
   factsOf,
+  FairLimiter,
   parseAddress,
   type StoredEmail,
   wholeSeconds,
@@ -15,6 +16,10 @@ import pLimit from 'p-limit';
 
 /** A message with a thousand parts must not take a thousand connections. */
 const PUTS_AT_ONCE = 4;
+/** Of all emails together, and half for one tenant. More would only queue in this process and in S3, ahead of the others'. */
+const SMALL_PUTS_AT_ONCE = 64;
+/** Larger objects take no turn, so that small ones never wait for them. The limits on large emails keep them few. */
+const SMALL_OBJECT_BYTES = 256 * 1024;
 const MAX_KEPT_ROUTES = 100;
 /** In characters. Patterns read whole values, so anyone who pads a header beyond this can make them slow. */
 const LONG_HEADER = 32 * 1024;
@@ -24,6 +29,8 @@ type Content = Omit<ReadResult, 'attachments' | 'textJson'> & Pick<Email, 'attac
 /** Reads a message, stores its parts, and decides where it goes. The caller confirms the catalog first. */
 @Injectable()
 export class EmailProcessor {
+  private readonly smallPuts = new FairLimiter(SMALL_PUTS_AT_ONCE, Infinity);
+
   constructor(
     private readonly reader: MailReader,
     private readonly store: ObjectStore,
@@ -55,7 +62,7 @@ export class EmailProcessor {
     if (textJson) objects.set(textKey(accepted), textJson);
     if (!stored) objects.set(rawKey(accepted), accepted.body);
     const limit = pLimit(PUTS_AT_ONCE);
-    await Promise.all([...objects].map(([key, body]) => limit(() => this.store.put(key, body))));
+    await Promise.all([...objects].map(([key, body]) => limit(() => this.put(tenant_id, key, body))));
     return { ...reading, attachments: files.map(({ content, ...attachment }) => attachment) };
   }
 
@@ -95,5 +102,10 @@ export class EmailProcessor {
       blocked,
       reports: lifecycle ? reading.reports : [],
     };
+  }
+
+  private put(tenantId: string, key: string, body: Buffer): Promise<void> {
+    const put = () => this.store.put(key, body);
+    return body.length > SMALL_OBJECT_BYTES ? put() : this.smallPuts.run(tenantId, put);
   }
 }

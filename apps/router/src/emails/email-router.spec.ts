@@ -13,7 +13,10 @@ async function finishedBehind(slowMail, other) {
   const finished = [];
   jest.spyOn(router, 'deliver').mockImplementation(({ id }) => finished.push(id));
   for (const item of [...slowMail, other])
-    void router.work({ item: { ...item, nonce: 'nonce' } }, { signal: new AbortController().signal, noteSlow() {} });
+    void router.work(
+      { item: { body: '', ...item, nonce: 'nonce' } },
+      { signal: new AbortController().signal, noteSlow() {} },
+    );
   await new Promise(setImmediate);
   return finished;
 }

@@ -48,13 +48,13 @@ export class EmailRouter {
   async work(job: Job<AcceptedEmail>, partition: OwnedPartition<Accepted>): Promise<void> {
     const { signal } = partition;
     const { all, reading } = this.limits.find(({ upTo }) => job.item.size_bytes <= upTo) ?? this.largestLimits;
-    const storeUnder = (limit: FairLimiter) => {
-      const store = () => this.storeOnce(job.item, reading, limit === this.longHeaders, signal);
+    const storeUnder = (limit: FairLimiter, { takesLongHeader = false } = {}) => {
+      const store = () => this.storeOnce(job.item, reading, takesLongHeader, signal);
       return limit.run(job.item.tenant_id, () => (signal.aborted ? undefined : retryWhileUnavailable(store, signal)));
     };
     const slowTimer = setTimeout(() => partition.noteSlow(job), SLOW_MS).unref();
     try {
-      const email = (await storeUnder(all)) ?? (await storeUnder(this.longHeaders));
+      const email = (await storeUnder(all)) ?? (await storeUnder(this.longHeaders, { takesLongHeader: true }));
       if (!email) return;
       if (email.nonce === job.item.nonce) await this.deliver(email, job, partition);
       else partition.finish(job, 0);

@@ -6,7 +6,6 @@ import {
   conflictOf,
   type Deliverable,
   type Event,
-  FairLimiter,
   fingerprintOf,
   isNotice,
   operatorNoticeOf,
@@ -15,7 +14,7 @@ import { Evaluator } from '@postern/expressions';
 import { RetryingProducer, type Reject, type Reserve } from '@postern/kafka';
 import { fanOut, isFromPlatform, type Writes } from '@postern/messages';
 import { tracing } from '@postern/runtime';
-import { setImmediate } from 'node:timers/promises';
+import { FanOutTurns } from './fan-out-turns';
 
 /** A wide fan-out waits for Kafka this often, so that it fills neither memory nor the writer that all tenants share. */
 const MAX_UNWRITTEN_BYTES = 8 * 1024 * 1024;
@@ -30,7 +29,7 @@ const DELIVERIES_PER_TURN = 16;
 @Injectable()
 export class EventRouter {
   private readonly evaluator = new Evaluator();
-  private readonly turns = new FairLimiter(1);
+  private readonly turns = new FanOutTurns();
 
   constructor(
     private readonly catalog: Catalog,
@@ -56,11 +55,15 @@ export class EventRouter {
     const firsts = await this.withoutRepeats(taken);
     await reserve();
     const endSpans = tracing.spans?.route(firsts, isFromPlatform);
-    let [bytes, inTurn] = [0, 0];
+    let [bytes, made, inTurn] = [0, 0, 0];
     for (const event of firsts) {
-      if (inTurn >= DELIVERIES_PER_TURN) inTurn = await this.turns.run(event.tenant_id, () => setImmediate(0));
       const deliveries = Math.max(this.fanOut(event, writes), 1);
+      made += deliveries;
       inTurn += deliveries;
+      if (inTurn >= DELIVERIES_PER_TURN) {
+        await this.turns.next(event.tenant_id, made);
+        inTurn = 0;
+      }
       bytes += deliveries * (event.body.length + DELIVERY_BYTES);
       if (bytes < MAX_UNWRITTEN_BYTES) continue;
       await Promise.all(writes);

@@ -34,3 +34,11 @@ test('a slow match has other threads than the quick ones', async () => {
   expect(ask.mock.contexts.map((threads) => threads === ask.mock.contexts[0])).toEqual([true, true, false]);
   ask.mockRestore();
 });
+
+test('a pattern is inspected once for all long texts', async () => {
+  const ask = jest.spyOn(PatternThreads.prototype, 'ask').mockResolvedValue({ cost: 5 });
+  const runner = new PatternScheduler().runnerOf('tenant');
+  for (const letter of 'abc') await runner.matchesAny({ regex: 'casino' }, [letter.repeat(3000)]);
+  expect(ask.mock.calls.map(([, { texts }]) => texts?.[0][0])).toEqual([undefined, 'a', 'b', 'c']);
+  ask.mockRestore();
+});

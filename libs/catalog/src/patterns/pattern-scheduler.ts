@@ -9,6 +9,7 @@ import {
   type PatternRunner,
 } from '@postern/domain';
 import { sleep } from '@postern/runtime';
+import { LRUCache } from 'lru-cache';
 import { PatternThreads } from './pattern-threads';
 
 /** A step is one character of a glob against one of a text. This many took under 3 ms with the slowest glob that was found. */
@@ -22,6 +23,8 @@ const PERIOD_MS = 50;
 const SHORT_TEXT_LENGTH = 2000;
 /** This many steps take about a tenth of a second. Only a header that is far longer than usual needs more. */
 const QUICK_STEPS = 10_000_000;
+/** In characters of the patterns whose costs are kept. */
+const KEPT_COSTS = 1_000_000;
 
 /** The length of the texts with one character between each two, so that empty ones count too. */
 const lengthOf = (texts: string[]): number => texts.reduce((sum, text) => sum + text.length + 1, -1);
@@ -36,6 +39,10 @@ export class PatternScheduler {
   private readonly slowThreads = new PatternThreads();
   private readonly turns = new FairLimiter(1);
   private readonly spent = new Map<string, number>();
+  private readonly costs = new LRUCache<string, number>({
+    maxSize: KEPT_COSTS,
+    sizeCalculation: (_, key) => key.length,
+  });
   private periodEnd = 0;
 
   constructor(private readonly now = () => performance.now()) {}
@@ -58,8 +65,15 @@ export class PatternScheduler {
       return isSimple(pattern)
         ? this.runHere(tenantId, stepsOf(pattern, texts), () => matchesAny(pattern, texts))
         : this.threads.ask(tenantId, { pattern, texts });
-    const { cost } = await this.inspect(tenantId, pattern);
+    const cost = await this.costOf(tenantId, pattern);
     return (cost * length <= QUICK_STEPS ? this.threads : this.slowThreads).ask(tenantId, { pattern, texts }, signal);
+  }
+
+  private async costOf(tenantId: string, pattern: Pattern): Promise<number> {
+    const key = JSON.stringify(pattern);
+    const cost = this.costs.get(key) ?? (await this.inspect(tenantId, pattern)).cost;
+    this.costs.set(key, cost);
+    return cost;
   }
 
   private inspect(tenantId: string, pattern: Pattern): Promise<Inspection> {

@@ -16,9 +16,9 @@ const REBALANCE_MS = 30 * SECOND;
 /** The whole group stands still during a rebalance, so work under way is waited for only this long. */
 const HANDOVER_MS = 4 * SECOND;
 const TRIM_MS = MINUTE;
-/** A consumer that gathers lets other work go on after decoding for this long. */
-const DECODING_MS = 5;
 const MIB = 1024 * 1024;
+/** A fetch goes to the workers in slices of about this size, with a turn of the event loop between them. */
+const SLICE_BYTES = MIB / 4;
 
 /** A consumer's time in its group, from joining until it leaves or fails. It owns the partitions that it is given. */
 export class GroupSession<T> {
@@ -36,8 +36,8 @@ export class GroupSession<T> {
   private joining = true;
   /** When the group's coordinator last answered. */
   private heardAt = performance.now();
-  /** The time spent on decoding since other work last had a turn. */
-  private decodingMs = 0;
+  /** The bytes that were fed since other work last had a turn, over all partitions. */
+  private fedBytes = 0;
   hasJoined = false;
 
   constructor(
@@ -178,20 +178,22 @@ export class GroupSession<T> {
   private async feed({ batch }: EachBatchPayload): Promise<void> {
     await this.assigning;
     const partition = this.partitions.get(`${batch.topic}/${batch.partition}`);
-    if (partition && this.consumer.gather) await this.feedInTurns(partition, batch);
-    else if (partition) partition.feed(batch);
+    if (partition) await this.feedInTurns(partition, batch);
     else if (!this.leaving)
       throw new Error(`Records came from ${batch.topic}/${batch.partition}, which is not assigned`);
   }
 
   private async feedInTurns(partition: OwnedPartition<T>, { messages, highWatermark }: Batch): Promise<void> {
-    for (const record of messages) {
-      const start = performance.now();
-      partition.feed({ highWatermark, messages: [record] });
-      if ((this.decodingMs += performance.now() - start) < DECODING_MS) continue;
-      this.decodingMs = 0;
-      await setImmediate();
+    let from = 0;
+    for (const [index, { value }] of messages.entries()) {
+      if (this.fedBytes >= SLICE_BYTES) {
+        if (index > from) partition.feed({ highWatermark, messages: messages.slice(from, index) });
+        [from, this.fedBytes] = [index, 0];
+        await setImmediate();
+      }
+      this.fedBytes += value?.length ?? 0;
     }
+    partition.feed({ highWatermark, messages: messages.slice(from) });
   }
 
   /** Ends and commits the work under way, so that the next owners repeat none of it. */

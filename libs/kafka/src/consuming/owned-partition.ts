@@ -8,12 +8,15 @@ import type { Cluster } from '../cluster';
 import type { FetchedRecord } from '../kafkajs/record-batches';
 import type { RetryingProducer } from '../producing/producer';
 import type { TopicReader } from '../reading/topic-reader';
-import { arrivalOf } from './arrival';
 import { BodyDetacher } from './body-detacher';
 import { deadLettersOf } from './dead-letter';
+import { FetchTimes } from './fetch-times';
+import { FinishedWork } from './finished-work';
 import type { MemoryShare } from './memory-share';
 import { type Checkpoint, offsetOf } from './offset-tracker';
-import { PartitionProgress, type ReadRecord, type Taken, type Window } from './partition-progress';
+import { PartitionProgress, type Window } from './partition-progress';
+import { readRecordOf, timeOf } from './read-record';
+import type { Taken } from './take-items';
 import { type Release, type UncommittedWork, weightOf } from './uncommitted-work';
 import type { Job, Worker } from './worker';
 
@@ -22,8 +25,6 @@ const deadLetters = new Counter({
   help: 'Records that could not be handled, by the topic that they came from.',
   labelNames: ['topic'],
 });
-
-const sumOfDeliveries = (items: { deliveries: number }[]) => items.reduce((sum, { deliveries }) => sum + deliveries, 0);
 
 /** What a session and its partitions use of their GroupConsumer. */
 export interface ConsumerSettings<T> {
@@ -57,15 +58,8 @@ export class OwnedPartition<T> {
   private readonly uncommitted: UncommittedWork;
   private readonly worker: Worker<T>;
   private readonly tasks = new Tasks((error) => this.abandon(error));
-  /** The last offset and the first time of each fetch that is not finished yet. */
-  private readonly fetches: { offset: number; timestamp: number }[] = [];
-  /** What is finished and not committed, in the order of finishing. */
-  private finished: { position: number; tenantId?: string; deliveries: number }[] = [];
-  /** The last commit had no room to say what is finished from a tenant's position on, and how many deliveries that was. */
-  private unlisted: { from: (tenantId?: string) => number; deliveries: number } = {
-    from: () => Infinity,
-    deliveries: 0,
-  };
+  private readonly fetches = new FetchTimes();
+  private readonly finished: FinishedWork;
   /** The bytes that the process's memory counts for this partition. */
   private countedBytes = 0;
   private readonly detacher = new BodyDetacher();
@@ -85,6 +79,7 @@ export class OwnedPartition<T> {
     const { window, memory } = host.consumer;
     this.progress = new PartitionProgress<T>(committed, topic, () => memory.narrow(window));
     this.uncommitted = host.consumer.uncommitted;
+    this.finished = new FinishedWork(this.uncommitted);
     this.worker = host.consumer.open(this);
   }
 
@@ -92,8 +87,8 @@ export class OwnedPartition<T> {
     if (this.signal.aborted) return;
     const records = messages as FetchedRecord[];
     this.progress.resetIfTopicShrank(Number(highWatermark));
-    if (records[0]) this.noteFetch(Number(records.at(-1)?.offset), this.timeOf(records[0]));
-    this.start(this.progress.read(records.map((record) => this.readable(record))));
+    if (records[0]) this.fetches.note(Number(records.at(-1)?.offset), timeOf(this.topic, records[0]));
+    this.start(this.progress.read(records.map((record) => readRecordOf<T>(this.topic, this.number, record))));
     if (this.progress.fullness >= 1) this.progress.holdBackBusiest();
     this.regulate();
   }
@@ -114,7 +109,7 @@ export class OwnedPartition<T> {
   }
 
   lose(): void {
-    this.uncount(this.finished.length, () => Infinity);
+    this.finished.close();
     this.lost = true;
     this.countBytes();
   }
@@ -153,7 +148,7 @@ export class OwnedPartition<T> {
 
   /** False while so much older work is unfinished that no commit could tell that this job is done. */
   mayStart({ item, position }: Job<unknown>): boolean {
-    return !this.uncommitted.isHalfFull || position < this.unlisted.from(this.topic.tenantOf?.(item));
+    return !this.uncommitted.isHalfFull || this.finished.couldList(position, this.topic.tenantOf?.(item));
   }
 
   /**
@@ -161,11 +156,7 @@ export class OwnedPartition<T> {
    * committed, it counts as the deliveries that reading it again would repeat, which is one unless given.
    */
   finish({ position }: Pick<Job<unknown>, 'position'>, deliveries = 1): void {
-    const tenantId = this.progress.finish(position);
-    if (deliveries > 0 && !this.lost) {
-      this.finished.push({ position, tenantId, deliveries: weightOf(deliveries) });
-      this.uncommitted.noteFinished(weightOf(deliveries));
-    }
+    this.finished.add(position, this.progress.finish(position), deliveries);
     if (!this.isReviewDue) process.nextTick(this.review);
     this.isReviewDue = true;
   }
@@ -190,17 +181,17 @@ export class OwnedPartition<T> {
   checkpoint(): Checkpoint & { confirm: () => void } {
     const { coversBelow, ...checkpoint } = this.progress.checkpoint();
     const finishedCount = this.finished.length;
-    while (this.fetches[0] && !(this.fetches[0].offset >= checkpoint.offset)) this.fetches.shift();
+    this.fetches.forgetBelow(checkpoint.offset);
     const confirm = () => {
       this.committed = checkpoint;
-      this.uncount(finishedCount, coversBelow);
+      this.finished.settle(finishedCount, coversBelow);
     };
     return { ...checkpoint, confirm };
   }
 
   /** About when the oldest unfinished record was written, as of the last checkpoint. */
   get oldest(): number {
-    return this.fetches[0]?.timestamp ?? Infinity;
+    return this.fetches.oldest;
   }
 
   async end(orderly: boolean): Promise<void> {
@@ -209,46 +200,6 @@ export class OwnedPartition<T> {
     this.uncommitted.dismissAborted();
     await this.worker.stop(orderly);
     await this.tasks.settle();
-  }
-
-  /** Stops counting those of the first finished items that lie below the position. */
-  private uncount(finishedCount: number, below: (tenantId?: string) => number): void {
-    if (this.lost) return;
-    const before = this.finished.splice(0, finishedCount);
-    const left = before.filter(({ position, tenantId }) => position >= below(tenantId));
-    const change = sumOfDeliveries(left) - this.unlisted.deliveries;
-    this.finished = left.concat(this.finished);
-    this.unlisted = { from: below, deliveries: sumOfDeliveries(left) };
-    this.uncommitted.noteSettled(sumOfDeliveries(before) - this.unlisted.deliveries, change);
-  }
-
-  private timeOf(record: FetchedRecord): number {
-    return this.topic.hasOutsideProducers ? arrivalOf(record, Date.now()) : Number(record.timestamp);
-  }
-
-  /** While a tenant is held back, the others are read on without limit, so later fetches are then noted less exactly. */
-  private noteFetch(offset: number, timestamp: number): void {
-    const last = this.fetches.at(-1);
-    if (last && timestamp - last.timestamp < this.fetches.length) last.offset = offset;
-    else this.fetches.push({ offset, timestamp });
-  }
-
-  private readable(record: FetchedRecord): ReadRecord<T> {
-    const [value, offset] = [record.value ?? Buffer.alloc(0), Number(record.offset)];
-    const decode = () => {
-      if (record.isGap) return [];
-      if (record.fault) throw new Error(record.fault);
-      const [timestamp, arrivedAt] = [Number(record.timestamp), this.timeOf(record)];
-      return this.topic.decode({
-        value,
-        partition: this.number,
-        offset,
-        timestamp,
-        arrivedAt,
-        headers: record.headers,
-      }) as T[];
-    };
-    return { offset, value, decode };
   }
 
   private start({ jobs, unreadable }: Taken<T>): void {
@@ -283,7 +234,7 @@ export class OwnedPartition<T> {
       const span = { ...wanted, partition: this.number };
       const fetch = () => this.host.consumer.reader.fetchAsStored(this.topic, [span]);
       const [fetched] = await retryWhileUnavailable(fetch, signal);
-      const records = fetched?.records.map((record) => this.readable(record)) ?? [];
+      const records = fetched?.records.map((record) => readRecordOf<T>(this.topic, this.number, record)) ?? [];
       if (!this.signal.aborted) this.start(this.progress.readAgain(records, wanted.from, span.from));
       // The broker lacks these records for now, or the topic has lost them, which the consumer's next fetch will show.
       if (span.from <= wanted.from) await sleep(SECOND, signal);

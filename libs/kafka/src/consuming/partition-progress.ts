@@ -1,42 +1,22 @@
-import type { Topic } from '@postern/messages';
 import { type Behind, CatchUpPlan } from './catch-up-plan';
-import { canHoldBack, joinCheckpoints, splitCheckpoint } from './held-back';
-import { type Checkpoint, MAX_METADATA, OffsetTracker, positionOf } from './offset-tracker';
-import type { Job } from './worker';
+import { CommitRoom } from './commit-room';
+import { canHoldBack, splitCheckpoint } from './held-back';
+import type { Checkpoint, OffsetTracker } from './offset-tracker';
+import type { ReadRecord } from './read-record';
+import { type ItemFacts, takeItems, type Taken } from './take-items';
 
-/** Each tenant that is held back takes room in a commit. This is enough for 40 whose ids Postern made. */
-const MAX_FRAME_CHARS = 2700;
 /** A tenant is held back only for this part of what is unfinished, or more. Below it, none is to blame. */
 const BUSY_PART = 1 / 40;
 /** Reading leaves a held-back tenant behind once it has this many shares in memory, or a whole window. */
 const FULL_SHARES = 2;
 /** One that has caught up is released once it fills no more of the window than this. */
 const RELEASED_PART = 1 / 64;
-/** What a tracker takes in a commit beside its list and its tenant's id, and the least room for that list. */
-const [FRAME_CHARS, LEAST_LIST_CHARS] = [28, 24];
-const PLAIN_CHARS = 100;
 const MAX_REMEMBERED_TENANTS = 10_000;
 
 export interface Window {
   items: number;
   bytes: number;
 }
-
-export interface ReadRecord<T> {
-  offset: number;
-  value: Buffer;
-  /** Throws if the record cannot be read. */
-  decode(): T[];
-}
-
-export interface Taken<T> {
-  jobs: Job<T>[];
-  /** Each is unfinished like a job, until its dead letter is written. */
-  unreadable: { value: Buffer; position: number; error: unknown }[];
-}
-
-/** Gives the tracker that takes the tenant's items from this record, if any does. */
-type ReaderOf = (offset: number, tenantId?: string) => OffsetTracker | undefined;
 
 /**
  * Decides which of a partition's items are in memory, and keeps account of what is finished. It does no I/O.
@@ -49,6 +29,7 @@ type ReaderOf = (offset: number, tenantId?: string) => OffsetTracker | undefined
 export class PartitionProgress<T> {
   private readonly others: OffsetTracker;
   private readonly heldBack = new Map<string, OffsetTracker>();
+  private readonly room = new CommitRoom(this.heldBack);
   private readonly plan = new CatchUpPlan();
   /** The consumer has fetched all records below this offset. */
   private fetchedTo: number;
@@ -57,19 +38,15 @@ export class PartitionProgress<T> {
   private finishedFloor: number;
   /** The positions of the unfinished items that take long, with their tenants. */
   private readonly slow = new Map<number, string>();
-  /** How long each tracker's list was in the last commit. */
-  private readonly listChars = new WeakMap<OffsetTracker, number>();
-  /** Whether the last commit had no room to list all that the other tenants have unfinished. */
-  isCommitFull = false;
 
   constructor(
     committed: Checkpoint,
-    private readonly topic: Pick<Topic<T>, 'bytesOf' | 'tenantOf' | 'tenantOfRecord'>,
+    private readonly topic: ItemFacts<T>,
     private readonly window: () => Window,
   ) {
     const { others, heldBack } = splitCheckpoint(committed);
-    this.others = this.restore(others);
-    for (const [tenantId, own] of heldBack) this.heldBack.set(tenantId, this.restore(own));
+    this.others = this.room.restore(others);
+    for (const [tenantId, own] of heldBack) this.heldBack.set(tenantId, this.room.restore(own));
     this.fetchedTo = committed.offset;
     this.finishedFloor = this.others.afterLastFinished;
   }
@@ -81,6 +58,11 @@ export class PartitionProgress<T> {
 
   get isHoldingBack(): boolean {
     return this.heldBack.size > 0;
+  }
+
+  /** Whether the last commit had no room to list all that the other tenants have unfinished. */
+  get isCommitFull(): boolean {
+    return this.room.isFull;
   }
 
   get bytes(): number {
@@ -132,7 +114,7 @@ export class PartitionProgress<T> {
   noteSlow(position: number, tenantId: string): void {
     if (!canHoldBack(tenantId) || !this.trackers().some(({ open }) => open.has(position))) return;
     this.slow.set(position, tenantId);
-    if (!this.heldBack.has(tenantId) && this.frameChars < MAX_FRAME_CHARS) this.holdBack(tenantId);
+    if (!this.heldBack.has(tenantId) && this.room.fitsAnotherTenant()) this.holdBack(tenantId);
   }
 
   /** Gives the item's tenant. */
@@ -151,7 +133,7 @@ export class PartitionProgress<T> {
    * first go with it, since tenants that stop at one offset are read again by the same fetches.
    */
   holdBackBusiest(): void {
-    if (!this.topic.tenantOf || this.frameChars >= MAX_FRAME_CHARS) return;
+    if (!this.topic.tenantOf || !this.room.fitsAnotherTenant()) return;
     const { items, bytes } = this.window();
     const parts = new Map<string | undefined, number>();
     let total = 0;
@@ -165,7 +147,7 @@ export class PartitionProgress<T> {
     let hasRoom = false;
     for (const [tenantId, part] of busiestFirst) {
       if (hasRoom && part < aboutAsBusy) return;
-      if (part < total * BUSY_PART || this.frameChars >= MAX_FRAME_CHARS) return;
+      if (part < total * BUSY_PART || !this.room.fitsAnotherTenant()) return;
       if (tenantId === undefined || !canHoldBack(tenantId)) continue;
       this.holdBack(tenantId);
       hasRoom = this.fullness <= 0.5;
@@ -180,30 +162,13 @@ export class PartitionProgress<T> {
       this.heldBack.delete(tenantId);
       this.plan.forget(tenantId);
       this.noteLastFinished(tenantId, own.afterLastFinished);
-      this.listOf(this.others, MAX_METADATA);
+      this.room.measure(this.others);
     }
   }
 
   /** What to commit. From `coversBelow` on, it has no room to say which of a tenant's items are finished. */
   checkpoint(): Checkpoint & { coversBelow: (tenantId?: string) => number } {
-    const trackers = this.trackers();
-    const used = trackers.reduce((sum, tracker) => sum + (this.listChars.get(tracker) ?? 0), 0);
-    const room = MAX_METADATA - this.frameChars;
-    // Each keeps the room that it had. With less, work that was committed as finished would count as unread again.
-    const listOf = (tracker: OffsetTracker) => {
-      const had = this.listChars.get(tracker) ?? 0;
-      return this.listOf(tracker, used <= room ? had + (room - used) / trackers.length : (had * room) / used);
-    };
-    const others = listOf(this.others);
-    const heldBack = new Map([...this.heldBack].map(([tenantId, own]) => [tenantId, listOf(own)]));
-    this.isCommitFull = others.coversBelow < Infinity;
-    const coversBelow = (tenantId = '') => (heldBack.get(tenantId) ?? others).coversBelow;
-    return { ...joinCheckpoints({ others, heldBack }), coversBelow };
-  }
-
-  /** What the held-back tenants take of a commit at least. */
-  private get frameChars(): number {
-    return [...this.heldBack.keys()].join('').length + (FRAME_CHARS + LEAST_LIST_CHARS) * this.heldBack.size;
+    return this.room.checkpoint(this.others);
   }
 
   private take(records: ReadRecord<T>[], from: number, to: number, others?: OffsetTracker): Taken<T> {
@@ -222,56 +187,20 @@ export class PartitionProgress<T> {
       return undefined;
     };
     for (const record of records)
-      if (reading.size > 0 && record.offset >= firstWanted) this.takeRecord(record, readerOf, taken);
+      if (reading.size > 0 && record.offset >= firstWanted) takeItems(record, this.topic, readerOf, taken);
     for (const tracker of reading) tracker.noteRecordRead(to - 1);
     return taken;
-  }
-
-  private takeRecord(record: ReadRecord<T>, readerOf: ReaderOf, taken: Taken<T>): void {
-    const { offset, value } = record;
-    const { topic } = this;
-    const soleTenant = topic.tenantOfRecord?.(value);
-    if (soleTenant && !readerOf(offset, soleTenant)) return;
-
-    let items: T[];
-    try {
-      items = record.decode();
-    } catch (error) {
-      const position = positionOf(offset, 0);
-      if (readerOf(offset, soleTenant)?.noteRead(position, value.length, soleTenant))
-        taken.unreadable.push({ value, position, error });
-      return;
-    }
-    const bytesEach = Math.ceil(value.length / items.length);
-    items.forEach((item, index) => {
-      const [position, tenantId] = [positionOf(offset, index), soleTenant ?? topic.tenantOf?.(item)];
-      // A body that items share counts for each, since each will need a copy.
-      const bytes = Math.max(bytesEach, topic.bytesOf?.(item) ?? 0);
-      if (readerOf(offset, tenantId)?.noteRead(position, bytes, tenantId, item)) taken.jobs.push({ item, position });
-    });
   }
 
   private holdBack(tenantId: string): void {
     const afterLastFinished = Math.max(this.afterLastFinished.get(tenantId) ?? 0, this.finishedFloor);
     const own = this.others.split(tenantId, afterLastFinished);
     this.heldBack.set(tenantId, own);
-    for (const tracker of [own, this.others]) this.listOf(tracker, MAX_METADATA);
+    for (const tracker of [own, this.others]) this.room.measure(tracker);
   }
 
   private hasSlowItem(tenantId: string): boolean {
     return [...this.slow.values()].includes(tenantId);
-  }
-
-  private restore(checkpoint: Checkpoint): OffsetTracker {
-    const tracker = new OffsetTracker(checkpoint);
-    this.listChars.set(tracker, checkpoint.metadata.length);
-    return tracker;
-  }
-
-  private listOf(tracker: OffsetTracker, room: number) {
-    const list = tracker.checkpoint(Math.max(room, LEAST_LIST_CHARS), this.isHoldingBack ? PLAIN_CHARS : room);
-    this.listChars.set(tracker, list.metadata.length);
-    return list;
   }
 
   private noteLastFinished(tenantId: string | undefined, position: number): void {

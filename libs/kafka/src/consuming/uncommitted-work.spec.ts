@@ -84,3 +84,21 @@ test('an event with more webhooks than the bound goes alone, and a partition tha
   a.partition.lose();
   expect(uncommitted.hasRoom(MAX_UNCOMMITTED)).toBe(true);
 });
+
+/** Fills the room, queues the work, and gives the tenants in the order in which their work then starts. */
+async function orderOf(work: [tenantId: string, deliveries: number][]) {
+  const [uncommitted, started] = [new UncommittedWork(), []];
+  const release = uncommitted.track(MAX_UNCOMMITTED);
+  const all = work.map(async ([tenantId, deliveries]) => {
+    const end = await uncommitted.reserve(deliveries, new AbortController().signal, () => true, tenantId);
+    started.push(tenantId);
+    end();
+  });
+  release();
+  await Promise.all(all);
+  return started.join('');
+}
+
+test('busy tenants get equal numbers of deliveries, whatever the sizes of their batches', async () => {
+  expect(await orderOf([...Array(3).fill(['L', 800]), ...Array(8).fill(['s', 200])])).toBe('LssssLssssL');
+});

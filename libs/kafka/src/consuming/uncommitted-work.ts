@@ -1,4 +1,5 @@
 import { Unavailable } from '@postern/domain';
+import { TenantOrder } from './tenant-order';
 
 /**
  * The most deliveries that one service of one process has passed on or sent, and not yet committed. Losing Kafka
@@ -23,7 +24,8 @@ export type Release = () => void;
 
 interface Waiter {
   count: number;
-  tenantId?: string;
+  /** For one tenant's work that is not small. */
+  rank?: number;
   /** The deliveries that have gone ahead of it. */
   ahead: number;
   signal: AbortSignal;
@@ -40,6 +42,7 @@ export class UncommittedWork {
   private unlisted = 0;
   private finishedSinceCommit = 0;
   private waiting: Waiter[] = [];
+  private readonly order = new TenantOrder(2 * MAX_RESERVATION);
   commitSoon: () => void = () => undefined;
 
   /**
@@ -77,8 +80,9 @@ export class UncommittedWork {
    */
   reserve(count: number, signal: AbortSignal, mayStart: () => boolean, tenantId?: string): Promise<Release> {
     return new Promise((resolve, reject) => {
-      const place = count > SMALL ? this.placeOf(tenantId) : this.waiting.length;
-      this.waiting.splice(place, 0, { count, tenantId, ahead: 0, signal, mayStart, resolve, reject });
+      const rank = count > SMALL && tenantId !== undefined ? this.order.rankOf(tenantId, count) : undefined;
+      const place = count > SMALL ? this.placeOf(rank) : this.waiting.length;
+      this.waiting.splice(place, 0, { count, rank, ahead: 0, signal, mayStart, resolve, reject });
       this.admit();
     });
   }
@@ -107,21 +111,12 @@ export class UncommittedWork {
     this.admit();
   }
 
-  /**
-   * A tenant's first work goes before any other's second, its second before any other's third, and so on. Shared work
-   * has every second turn, so the quiet tenants' wait does not grow with the number of busy ones.
-   */
-  private placeOf(tenantId?: string): number {
-    if (tenantId === undefined)
-      return this.waiting.findLastIndex((waiter) => waiter.tenantId === undefined && waiter.count > SMALL) + 2;
-    const round = this.waiting.filter((waiter) => waiter.tenantId === tenantId).length;
-    const rounds = new Map<string | undefined, number>();
-    for (const [index, waiter] of this.waiting.entries()) {
-      const own = rounds.get(waiter.tenantId) ?? 0;
-      if (own > round && (rounds.get(tenantId) ?? 0) === round) return index;
-      rounds.set(waiter.tenantId, own + 1);
-    }
-    return this.waiting.length;
+  /** Shared work has no rank. It has every second turn, so the quiet tenants' wait does not grow with the number of busy ones. */
+  private placeOf(rank?: number): number {
+    if (rank === undefined)
+      return this.waiting.findLastIndex((waiter) => waiter.rank === undefined && waiter.count > SMALL) + 2;
+    const place = this.waiting.findIndex((waiter) => waiter.rank !== undefined && waiter.rank > rank);
+    return place < 0 ? this.waiting.length : place;
   }
 
   /** Work leaves as much room as it takes, up to `HEADROOM`, so there is always some for work that is smaller. */
@@ -136,6 +131,7 @@ export class UncommittedWork {
         continue;
       } else if (this.hasRoom(needs)) {
         if (first) first.ahead += count;
+        if (waiter.rank !== undefined) this.order.noteStart(waiter.rank, count, this.waiting.length);
         waiter.resolve(this.track(count));
       } else if (count > 1) {
         first ??= waiter;
