@@ -103,7 +103,8 @@ test('mail is routed by the routes that existed when it was accepted', async () 
 });
 
 test('with ingest off Postgres, a revoked key stops working, and the keys of other tenants go on', async () => {
-  const [{ tenant }, other] = [await knownTenant(), await knownTenant()];
+  // Ingest has loaded all of the other's changes by the time that it knows the later tenant's key.
+  const [other, { tenant }] = [await knownTenant(), await knownTenant()];
   const [key] = (await tenant.get('/v1/api-keys')).data;
   links.ingest.cut();
   await tenant.operator.ok('DELETE', `/v1/api-keys/${key.id}`);
