@@ -3,6 +3,7 @@ import { LastingFault, Unavailable } from '@postern/domain';
 import { Settings, SetupError } from '@postern/runtime';
 import { once } from 'node:events';
 import { Client } from 'pg';
+import { applyWrites } from '../libs/database/src/stores/backlog-writes';
 import { Link } from './system/link';
 import { pgbouncer } from './system/pgbouncer';
 import { usePostern } from './system/postern';
@@ -249,4 +250,33 @@ describe('Postern, as an ordinary user through PgBouncer in session mode', () =>
     await setReadOnly('off');
     await until(() => postern.process().isReady());
   });
+});
+
+test('a write to the backlog looks up each ordering key once, also after a vacuum has found the table empty', async () => {
+  const database = await open(await create('vacuumed'));
+  const entries = Array.from({ length: 400 }, (_, position) => ({
+    item: { id: `dlv_${position}`, webhook_id: 'webhook', tenant_id: 'tenant', body: Buffer.alloc(1000) },
+    position,
+    key: `key ${position % 50}`,
+  }));
+  const write = (session, kind) =>
+    applyWrites(
+      session,
+      entries.map((entry) => ({ kind, entry })),
+      Date.now(),
+    );
+  await database.query('ALTER TABLE backlog SET (autovacuum_enabled = off)');
+  for (let count = 0; count < 10; count++) for (const kind of ['add', 'remove']) await write(database, kind);
+  await database.query('VACUUM (ANALYZE, TRUNCATE off) backlog');
+
+  const scans = await database.transaction(async (session) => {
+    const sql = `SELECT sum(pg_stat_get_xact_numscans(indexrelid))::int AS count FROM pg_index WHERE indrelid = 'backlog'::regclass`;
+    const [before] = await session.query(sql);
+    await write(session, 'add');
+    return (await session.query(sql))[0].count - before.count;
+  });
+  // An insert makes one scan, to look for a conflict.
+  expect(scans).toBeLessThanOrEqual(entries.length + 50);
+  const ready = await database.query('SELECT position::int FROM backlog WHERE ready_at IS NOT NULL ORDER BY 1');
+  expect(ready).toEqual(entries.slice(0, 50).map(({ position }) => ({ position })));
 });

@@ -43,16 +43,18 @@ const APPROVE = `
   )
   SELECT DISTINCT webhook_id, ordering_key AS key FROM released WHERE ordering_key IS NOT NULL`;
 
-/** Makes the first row of each key ready, unless one is already. So a key never has two under way. */
+/**
+ * Makes the first row of each key ready, unless one is already. So a key never has two under way. It is not a join: after a
+ * vacuum has found the table empty, that would look up every key again for each row of the table.
+ */
 const PROMOTE = `
   WITH promoted AS (
-    UPDATE backlog SET ready_at = $2
-    FROM json_to_recordset($1) AS touched (webhook_id text, key text), LATERAL (
-      SELECT webhook_id, position, delivery_id, ready_at, approval FROM backlog
-      WHERE webhook_id = touched.webhook_id AND ordering_key = touched.key ORDER BY ready_at IS NULL, position LIMIT 1
-    ) AS given
-    WHERE ${SAME_ROW} AND given.ready_at IS NULL AND given.approval IS NULL
-    RETURNING backlog.delivery_id
+    UPDATE backlog SET ready_at = $2 WHERE approval IS NULL AND ctid = ANY(ARRAY(
+      SELECT first.ctid FROM json_to_recordset($1) AS touched (webhook_id text, key text), LATERAL (
+        SELECT ctid, ready_at FROM backlog
+        WHERE webhook_id = touched.webhook_id AND ordering_key = touched.key ORDER BY ready_at IS NULL, position LIMIT 1
+      ) AS first WHERE first.ready_at IS NULL
+    )) RETURNING delivery_id
   )
   SELECT delivery_id FROM promoted`;
 
