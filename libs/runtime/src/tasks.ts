@@ -6,6 +6,10 @@ export class Tasks {
 
   constructor(private readonly onError: (error: unknown) => void) {}
 
+  get size(): number {
+    return this.running;
+  }
+
   add(task: Promise<unknown>): void {
     this.running++;
     task.then(this.ended, this.failed);

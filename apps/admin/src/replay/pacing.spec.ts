@@ -13,7 +13,7 @@ test('the first round is what the endpoint takes at once, or in a second', () =>
 test('rounds grow for a quick endpoint and shrink for a slow one, within bounds', () => {
   expect(
     [after(100, 0), after(900, 10), after(100, 1000), after(100, 60_000)].map((last) => nextRoundSize(webhook, last)),
-  ).toEqual([400, REPLAY_PAGE_SIZE, 50, 32]);
+  ).toEqual([400, 2000, 50, 32]);
 });
 
 test('nothing is queued while the last round is untried, unless it never will be', () => {
@@ -23,8 +23,14 @@ test('nothing is queued while the last round is untried, unless it never will be
 
 test('a round goes in small steps, keeps its tail through one that queues nothing, and ends with one that is cut short', () => {
   const round = { round_size: 1000, round_left: 1000, tail: ['a'] };
-  const size = stepSizeOf('backfill', round);
+  const size = stepSizeOf({ kind: 'backfill', position: 0 }, round);
   expect(size).toBe(50);
-  expect(roundAfter('backfill', round, size, [])).toEqual({ ...round, round_left: 1000 - size });
-  expect(roundAfter('backfill', round, 1, ['b'])).toEqual({ round_size: 1000, round_left: 0, tail: ['a', 'b'] });
+  expect(roundAfter(round, size, size, [])).toEqual({ ...round, round_left: 1000 - size });
+  expect(roundAfter(round, size, 1, ['b'])).toEqual({ round_size: 1000, round_left: 0, tail: ['a', 'b'] });
+});
+
+test('a round goes on over the end of a page', () => {
+  const round = { round_size: 2000, round_left: 2000, tail: [] };
+  const size = stepSizeOf({ kind: 'replay', position: 2 * REPLAY_PAGE_SIZE - 7 }, round);
+  expect([size, roundAfter(round, size, size, []).round_left]).toEqual([7, 1993]);
 });

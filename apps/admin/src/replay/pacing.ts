@@ -5,6 +5,8 @@ import { SECOND, type Webhook } from '@postern/domain';
 const TAIL = 8;
 /** A round should take the endpoint about this long, which is then the longest that a live delivery waits behind it. */
 const ROUND_MS = 500;
+/** A round ends with a wait for the projection, so a larger one is quicker. But the endpoint may become slow while it lasts. */
+const MAX_ROUND = 2000;
 /**
  * Each service handles a step's deliveries together, and live ones wait for that. A replay takes larger steps, since it
  * mostly follows an outage, and its deliveries are late already.
@@ -23,7 +25,7 @@ type Limits = Pick<Webhook, 'max_concurrency' | 'rate_limit' | 'timeout_seconds'
 
 /** How many deliveries the next round queues. It is none while the endpoint is still at the last round. */
 export function nextRoundSize({ max_concurrency, rate_limit, timeout_seconds }: Limits, last: LastRound): number {
-  const most = Math.min(REPLAY_PAGE_SIZE, Math.ceil(rate_limit ?? Infinity));
+  const most = Math.min(MAX_ROUND, Math.ceil(rate_limit ?? Infinity));
   const least = Math.min(max_concurrency, most);
   if (last.watched === 0) return Math.min(Math.max(last.size, least), most);
   if (last.tookMs.length * 2 < last.watched) {
@@ -35,13 +37,16 @@ export function nextRoundSize({ max_concurrency, rate_limit, timeout_seconds }: 
   return Math.min(Math.max(Math.floor(last.size * factor), least), most);
 }
 
-export const stepSizeOf = (kind: JobKind, { round_left }: Round): number => Math.min(round_left, MAX_STEP[kind]);
+/** A step stays within one page of the selection. */
+export function stepSizeOf({ kind, position }: { kind: JobKind; position: number }, { round_left }: Round): number {
+  return Math.min(round_left, MAX_STEP[kind], REPLAY_PAGE_SIZE - (position % REPLAY_PAGE_SIZE));
+}
 
-/** The round after a step that covered this much of the selection. A step that was cut short, as by large payloads, ends it. */
-export function roundAfter(kind: JobKind, round: Round, covered: number, queuedIds: string[]): Round {
+/** The round after a step that was to cover `size` of the selection. A step that was cut short, as by large payloads, ends it. */
+export function roundAfter(round: Round, size: number, covered: number, queuedIds: string[]): Round {
   return {
     round_size: round.round_size,
-    round_left: covered < stepSizeOf(kind, round) ? 0 : round.round_left - covered,
+    round_left: covered < size ? 0 : round.round_left - covered,
     tail: [...round.tail, ...queuedIds].slice(-TAIL),
   };
 }

@@ -2,20 +2,18 @@ import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap
 import { Catalog } from '@postern/catalog';
 import { BacklogStore, classify, DeliveryStore, ReplayJobStore, type ReplayStep, type Round } from '@postern/database';
 import { deliveryId, derivedEventId, LastingFault, replayOf, SECOND, Unavailable, type Webhook } from '@postern/domain';
-import { DeadlineProducer } from '@postern/kafka';
 import { startDeliveries, type Writes } from '@postern/messages';
 import { paced, repeatEvery, reportFault, sleep, Tasks, warnThrottled } from '@postern/runtime';
 import { BackfillSteps } from './backfill/backfill-steps';
 import { Originals } from './originals';
 import { nextRoundSize, roundAfter, stepSizeOf } from './pacing';
 import type { StepContent } from './step-content';
+import { StepProducer } from './step-producer';
 
 const IDLE_MS = 500;
 const BUSY_MS = 50;
 /** A step mostly waits for Kafka, so a job over many webhooks gains from a few at once. */
 const STEPS_AT_ONCE = 3;
-/** After a step, its worker rests this many times as long. That leaves the time to live traffic, and more of it under load. */
-const REST_FACTOR = 2;
 
 /**
  * Queues the deliveries of running jobs, a step at a time. A step is counted only once Kafka has it. After a crash in
@@ -31,7 +29,7 @@ export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationSh
     private readonly backlog: BacklogStore,
     private readonly deliveries: DeliveryStore,
     private readonly catalog: Catalog,
-    private readonly producer: DeadlineProducer,
+    private readonly producer: StepProducer,
     private readonly originals: Originals,
     private readonly backfills: BackfillSteps,
   ) {}
@@ -50,16 +48,18 @@ export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationSh
       const workers = new Tasks((error) =>
         reportFault(error instanceof Unavailable ? error : new Unavailable('Bulk replay', error)),
       );
-      for (let count = 0; count < STEPS_AT_ONCE; count++) workers.add(this.work());
+      for (let count = 0; count < STEPS_AT_ONCE; count++) workers.add(this.work(workers));
       await workers.settle();
       if (!(await sleep(BUSY_MS, this.stopping.signal))) return;
     }
   }
 
-  private async work(): Promise<void> {
+  /** A worker rests for as long as its step took, or twice that while other workers have steps too. */
+  private async work(workers: Tasks): Promise<void> {
     const { signal } = this.stopping;
     const takeDueStep = () => this.jobs.withDueStep((step) => this.takeOrPostpone(step));
-    const restMs = (workedMs: number, wasDue: boolean) => (wasDue ? Math.min(workedMs * REST_FACTOR, IDLE_MS) : 0);
+    const restMs = (workedMs: number, wasDue: boolean) =>
+      wasDue ? Math.min(workedMs * (workers.size > 1 ? 2 : 1), IDLE_MS) : 0;
     while (!signal.aborted && (await paced(takeDueStep, signal, restMs)));
   }
 
@@ -100,7 +100,7 @@ export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationSh
     const round = await this.roundOf(step, webhook);
     if (!round) return step.postpone();
 
-    const size = stepSizeOf(kind, round);
+    const size = stepSizeOf(step.progress, round);
     const content = await (kind === 'backfill'
       ? this.backfills.next(step, webhook, size)
       : this.nextReplays(step, size));
@@ -110,7 +110,7 @@ export class ReplayRunner implements OnApplicationBootstrap, BeforeApplicationSh
     await Promise.all(writes);
     const queued = content.events.length + content.sentBeforeCrash;
     const deliveryIds = content.events.map(({ id }) => deliveryId(id, webhook_id));
-    const rest = roundAfter(kind, round, content.size, deliveryIds);
+    const rest = roundAfter(round, size, content.size, deliveryIds);
     await step.advance({ queued, skipped: content.size - queued }, rest);
   }
 

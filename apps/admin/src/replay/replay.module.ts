@@ -12,11 +12,12 @@ import { ReplayJobsController } from './replay-jobs.controller';
 import { ReplayRunner } from './replay-runner';
 import { Replays } from './replays';
 import { ReplaysController } from './replays.controller';
+import { StepProducer } from './step-producer';
 
 @Module({
   imports: [DependenciesModule, EmailsModule, EventTypesModule, DeliveriesModule],
   controllers: [ReplaysController, ReplayJobsController, BackfillController],
-  providers: [Replays, ReplayJobs, ReplayRunner, BackfillSteps, BackfillMail, ProjectionProgress],
+  providers: [Replays, ReplayJobs, ReplayRunner, StepProducer, BackfillSteps, BackfillMail, ProjectionProgress],
   exports: [Replays, ReplayJobs],
 })
 export class ReplayModule {}

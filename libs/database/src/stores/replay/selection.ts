@@ -5,7 +5,7 @@ import { eventWithId } from '../history/finders';
 /** Payloads come on their own topic, so one can be projected a while after its delivery. */
 export const PAYLOAD_LAG_MS = 10 * MINUTE;
 
-/** The ids in one stored page of a selection, and so the most that one round queues. */
+/** The ids in one stored page of a selection, and so the most that one step queues. */
 export const REPLAY_PAGE_SIZE = 1000;
 
 export const microseconds = (time: string): string => `(extract(epoch FROM ${time}) * 1000000)::bigint`;
