@@ -1,12 +1,13 @@
 import { WebhookQueue } from './webhook-queue';
 
 test.each([
-  { durationMs: 20, isShortOfCores: true, moves: false },
-  { durationMs: 20, isShortOfCores: false, moves: true },
-  { durationMs: 200, isShortOfCores: true, moves: true },
+  { durationMs: 20, atOnce: 32, isShortOfCores: true, moves: false },
+  { durationMs: 20, atOnce: 32, isShortOfCores: false, moves: true },
+  { durationMs: 20, atOnce: 1, isShortOfCores: true, moves: true },
+  { durationMs: 200, atOnce: 1000, isShortOfCores: true, moves: true },
 ])(
-  'a slow queue with answers in $durationMs ms, where cores are short: $isShortOfCores, moves to the backlog: $moves',
-  ({ durationMs, isShortOfCores, moves }) => {
+  'a slow queue with answers in $durationMs ms, $atOnce at once, where cores are short: $isShortOfCores, moves to the backlog: $moves',
+  ({ durationMs, atOnce, isShortOfCores, moves }) => {
     const held = [];
     const backlog = {
       mustQueue: false,
@@ -16,7 +17,7 @@ test.each([
     };
     const status = { isUnhealthy: () => false };
     const queue = new WebhookQueue(backlog, { isOwned: () => false }, {}, {}, {}, {}, {}, {}, status);
-    queue.configure({ rate_limit: null, max_concurrency: 1 });
+    queue.configure({ rate_limit: null, max_concurrency: atOnce });
     queue.add({ item: { body: Buffer.from('{}') }, position: 0 }, false);
     queue.throttle.observe({}, { durationMs }, { kind: 'succeed' });
     queue.check(performance.now() + 1500, false, isShortOfCores);

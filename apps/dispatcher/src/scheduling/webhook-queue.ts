@@ -104,7 +104,7 @@ export class WebhookQueue {
   /** The periodic check. A queue that moves fast, or waits only for this machine, stays in memory and the rest in Kafka. */
   check(now: number, isOverloaded: boolean, isShortOfCores: boolean): void {
     const first = this.inMemory.peekFront();
-    const wouldKeepUp = !first || (isShortOfCores && this.throttle?.answersQuickly === true);
+    const wouldKeepUp = !first || (isShortOfCores && this.throttle?.isQuick === true);
     const isSlow = this.pace.slowForMs(now, wouldKeepUp) > MAX_WAIT_MS && !isOverloaded;
     if (first && this.throttle) {
       const room = Math.min(MAX_LENGTH, MAX_BYTES / first.item.body.length);

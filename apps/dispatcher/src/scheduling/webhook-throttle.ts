@@ -1,5 +1,5 @@
 import type { WebhookRow } from '@postern/database';
-import { isNotice, MINUTE, type NextStep, type SendResult } from '@postern/domain';
+import { isNotice, MINUTE, type NextStep, SECOND, type SendResult } from '@postern/domain';
 import type { Tasks } from '@postern/runtime';
 import type { WebhookStatus } from '../sending/webhook-status';
 import { CircuitBreaker } from './circuit-breaker';
@@ -11,6 +11,8 @@ import type { QueuedDelivery } from './queued-delivery';
 const SLOW_MS = 500;
 /** No longer than a wait for a core explains. */
 const QUICK_MS = 50;
+/** A webhook whose `max_concurrency` allows fewer is slow on any machine, and its queue would hold up its tenant's others. */
+const QUICK_PER_SECOND = 500;
 /** `MemoryLimit` counts this three times, so it is half of the memory for requests. */
 const SPARE_BYTES = 16 * 1024 * 1024;
 
@@ -38,8 +40,8 @@ export class WebhookThrottle implements SendState {
     if (status.isUnhealthy(webhook)) this.breaker.open(performance.now());
   }
 
-  get answersQuickly(): boolean {
-    return this.lastDurationMs < QUICK_MS;
+  get isQuick(): boolean {
+    return this.lastDurationMs < Math.min(QUICK_MS, (this.webhook.max_concurrency * SECOND) / QUICK_PER_SECOND);
   }
 
   reconfigure(webhook: WebhookRow): void {

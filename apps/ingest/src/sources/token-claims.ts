@@ -30,7 +30,7 @@ export class TokenClaims {
 
   constructor(private readonly store: SourceRequestStore) {}
 
-  /** Also gives the claim, where Postgres has not confirmed it. */
+  /** Also gives the claim for the router to check, unless Postgres has confirmed it in this call. */
   async claim(
     tenantId: string,
     { token, digest, signedAt, expiresAt, isRetried }: Parameters<Services['claimToken']>[0],
