@@ -19,6 +19,8 @@ export class DeliveryThread implements BeforeApplicationShutdown {
   readonly ended: Promise<void>;
   faults: string[] = [];
   private readonly worker = new Worker(join(__dirname, 'delivery-worker.js'));
+  /** Resolves once the thread has its heap, whose size the garbage collector's later settings then leave alone. */
+  readonly online = new Promise((resolve) => this.worker.once('online', resolve).once('exit', resolve));
   private readonly awaitingMetrics: ((metrics: object[]) => void)[] = [];
   private last?: { parts: Part[]; at: number };
 

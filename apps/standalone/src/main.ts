@@ -22,6 +22,7 @@ async function run(): Promise<void> {
     console.error('Starting the services');
     const stopped = Promise.race([signalled, thread.ended]).then(() => undefined);
     const module = { module: StandaloneModule, providers: [{ provide: DeliveryThread, useValue: thread }] };
+    await thread.online;
     const starting = startService(module, settings, [
       { provide: Health, useValue: new HealthOfBothThreads(thread) },
       { provide: Metrics, useValue: metricsOfBothThreads(thread) },

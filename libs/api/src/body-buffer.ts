@@ -1,3 +1,7 @@
+import { MessageChannel } from 'node:worker_threads';
+
+const FREED_FROM_BYTES = 1024 * 1024;
+
 /** Collects a request's body. */
 export class BodyBuffer {
   size = 0;
@@ -24,4 +28,16 @@ export class BodyBuffer {
     if (whole) return whole.subarray(0, this.size);
     return chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks);
   }
+}
+
+/**
+ * Gives a large body's memory back now, which leaves it and all views of it empty. It would otherwise stay until a full
+ * collection, and a stream of such bodies would keep hundreds of megabytes.
+ */
+export function freeBody(body: Buffer): void {
+  if (body.length < FREED_FROM_BYTES || body.length !== body.buffer.byteLength) return;
+  // Node 20 has no `ArrayBuffer.transfer`, but it frees what is sent to a port that nothing reads any more.
+  const { port1, port2 } = new MessageChannel();
+  port1.postMessage(null, [body.buffer as ArrayBuffer]);
+  port2.close();
 }

@@ -12,4 +12,6 @@ export function tuneGarbageCollector(): void {
   // count their buffers against that, so that every few events would cause a full collection. With more than this,
   // the garbage of two threads could take `npm start` past a gigabyte.
   setFlagsFromString('--heap-growing-percent=60');
+  // The services' threads have their heaps by now. Each thread for mail or patterns would grow a young heap as large.
+  setFlagsFromString('--max-semi-space-size=8');
 }

@@ -1,4 +1,5 @@
 export * from './audited';
+export { freeBody } from './body-buffer';
 export type * from './caller';
 export * from './endpoint';
 export * from './authenticator';

@@ -33,7 +33,7 @@ test("where cores are short, busy tenants rest after each body, and a quiet tena
   const { send, parsed, rests } = turnsWith(10);
   send('busy', 'busy', 'busy');
   await settle();
-  expect([parsed, rests[0].ms]).toEqual([['busy'], 30]);
+  expect([parsed, rests[0].ms]).toEqual([['busy'], 60]);
   rests[0].end();
   await settle();
   send('quiet');

@@ -8,7 +8,7 @@ const BYTES_PER_TURN = 256 * KIB;
 /** Where parsing takes longer, the next large body waits for the rest of that time again. */
 const TURN_MS = 25;
 /** It also waits this many times as long as the turn waited for a core, up to a limit. */
-const [REST_FACTOR, MAX_REST_MS] = [3, 100];
+const [REST_FACTOR, MAX_REST_MS] = [6, 100];
 /** With a queue this old, turns no longer make way for other processes, so that senders still get their answers in time. */
 const OVERDUE_MS = 3 * SECOND;
 /** A tenant counts as quiet while its large bodies come more slowly than this. */

@@ -1,6 +1,6 @@
 import { Controller, Req } from '@nestjs/common';
 import { ApiHeader, ApiTags } from '@nestjs/swagger';
-import { DescribeBody, Endpoint, jsonBytesOf } from '@postern/api';
+import { DescribeBody, Endpoint, freeBody, jsonBytesOf } from '@postern/api';
 import {
   DATA_DEPTH,
   eventSchema,
@@ -8,6 +8,7 @@ import {
   MAX_BATCH_EVENTS,
   nameSchemas,
   PublishedJson,
+  Refusal,
   traceOf,
 } from '@postern/domain';
 import type { FastifyRequest } from 'fastify';
@@ -57,7 +58,14 @@ export class EventsController {
   @DescribeBody(batchInput)
   @KeyHeader('With its index, the key of each event that has none of its own.')
   async publishBatch(@Req() request: FastifyRequest) {
-    const batch = read(request, DATA_DEPTH.batch);
-    return { event_ids: await this.intake.publishBatch(request.caller, batch, keyOf(request)) };
+    try {
+      const event_ids = await this.intake.publishBatch(request.caller, read(request, DATA_DEPTH.batch), keyOf(request));
+      freeBody(jsonBytesOf(request));
+      return { event_ids };
+    } catch (error) {
+      // After any other error, a write that has views of the body may still be waiting for Kafka.
+      if (error instanceof Refusal) freeBody(jsonBytesOf(request));
+      throw error;
+    }
   }
 }
