@@ -30,6 +30,8 @@ const DELETES_AT_ONCE = 8;
 @Injectable()
 export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
   readonly client: S3Client;
+  /** Whether it is the server that Postern runs itself. */
+  readonly isLocal: boolean;
   private readonly bucket: string;
   private readonly transfers: TransferClient;
   private readonly partBuffers = new PartBuffers();
@@ -52,6 +54,7 @@ export class ObjectStore implements OnModuleInit, OnApplicationShutdown {
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
     this.bucket = s3_bucket;
     const server = settings.localServerAt(s3_endpoint);
+    this.isLocal = server !== undefined;
     this.client = new S3Client({
       endpoint: s3_endpoint,
       forcePathStyle: s3_endpoint !== undefined,

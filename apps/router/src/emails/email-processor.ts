@@ -16,8 +16,11 @@ import pLimit from 'p-limit';
 
 /** A message with a thousand parts must not take a thousand connections. */
 const PUTS_AT_ONCE = 4;
-/** Of all emails together, and half for one tenant. More would only queue in this process and in S3, ahead of the others'. */
-const SMALL_PUTS_AT_ONCE = 64;
+/**
+ * Of all emails together, and half for one tenant. More would only queue in this process and in S3, ahead of the others'.
+ * A server on this machine needs fewer to be kept busy.
+ */
+const SMALL_PUTS_AT_ONCE = { local: 56, remote: 128 };
 /** Larger objects take no turn, so that small ones never wait for them. The limits on large emails keep them few. */
 const SMALL_OBJECT_BYTES = 256 * 1024;
 const MAX_KEPT_ROUTES = 100;
@@ -29,13 +32,15 @@ type Content = Omit<ReadResult, 'attachments' | 'textJson'> & Pick<Email, 'attac
 /** Reads a message, stores its parts, and decides where it goes. The caller confirms the catalog first. */
 @Injectable()
 export class EmailProcessor {
-  private readonly smallPuts = new FairLimiter(SMALL_PUTS_AT_ONCE, Infinity);
+  private readonly smallPuts: FairLimiter;
 
   constructor(
     private readonly reader: MailReader,
     private readonly store: ObjectStore,
     private readonly catalog: Catalog,
-  ) {}
+  ) {
+    this.smallPuts = new FairLimiter(SMALL_PUTS_AT_ONCE[store.isLocal ? 'local' : 'remote'], Infinity);
+  }
 
   /** What it gives holds none of the message's parts. For a long header that it may not take, it stores and gives nothing. */
   async readAndStore(accepted: AcceptedEmail, takesLongHeader: boolean): Promise<Content | undefined> {

@@ -56,9 +56,10 @@ export class EventRouter {
     await reserve();
     const endSpans = tracing.spans?.route(firsts, isFromPlatform);
     let [bytes, made, inTurn] = [0, 0, 0];
-    for (const event of firsts) {
+    for (const [index, event] of firsts.entries()) {
       const deliveries = Math.max(this.fanOut(event, writes), 1);
-      made += deliveries;
+      // Where quiet tenants share a batch, each one's events are together.
+      made = deliveries + (event.tenant_id === firsts[index - 1]?.tenant_id ? made : 0);
       inTurn += deliveries;
       if (inTurn >= DELIVERIES_PER_TURN) {
         await this.turns.next(event.tenant_id, made);

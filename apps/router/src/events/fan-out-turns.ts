@@ -6,7 +6,7 @@ import { setImmediate } from 'node:timers/promises';
 const WATCH_MS = 10;
 /** A rest is this many times as long as the thread waited for a core beyond the time that it ran, up to a limit. */
 const [REST_FACTOR, MAX_REST_MS] = [6, 100];
-/** A batch makes this many deliveries without a rest, and without waiting for the rests of others. */
+/** A batch makes this many of a tenant's deliveries without a rest, and without waiting for the rests of others. */
 const QUIET_DELIVERIES = 100;
 
 /**
@@ -21,7 +21,7 @@ export class FanOutTurns {
 
   constructor(private readonly processor = new ProcessorWatch()) {}
 
-  /** Resolves when a batch that has made so many deliveries may go on. */
+  /** Resolves when a batch that has made so many of the tenant's deliveries may go on. */
   next(tenantId: string, made: number): Promise<unknown> {
     if (made <= QUIET_DELIVERIES) return this.quiet.run(tenantId, () => setImmediate());
     return this.busy.run<unknown>(tenantId, () => {
