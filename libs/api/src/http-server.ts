@@ -1,5 +1,5 @@
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { Refusal, SECOND, validate } from '@postern/domain';
+import { MAX_BATCH_BYTES, Refusal, SECOND, validate } from '@postern/domain';
 import { LONGEST_REQUEST_MS } from '@postern/runtime';
 import type { FastifyReply, FastifyRequest, preHandlerHookHandler } from 'fastify';
 import { finished } from 'node:stream';
@@ -55,6 +55,7 @@ export function createHttpServer(stallSeconds: number): FastifyAdapter {
 const tenantOf = ({ caller }: Partial<FastifyRequest>) => caller?.tenantId ?? '';
 
 function readBody(limit: number): preHandlerHookHandler {
+  const isBatch = limit >= MAX_BATCH_BYTES;
   const tooLarge = () => new Refusal('too_large', `The body is over this call's limit of ${limit} bytes.`);
   return (request, reply, done) => {
     const length = request.headers['content-length'];
@@ -66,7 +67,7 @@ function readBody(limit: number): preHandlerHookHandler {
       done();
     };
     const onEnd = () =>
-      body.size > LARGE_BODY_BYTES ? parsingTurns.run(tenantOf(request), body.size, parse) : parse();
+      body.size > LARGE_BODY_BYTES ? parsingTurns.run(tenantOf(request), body.size, parse, isBatch) : parse();
     const stopReading = () => request.raw.off('data', onData).off('end', onEnd);
     const refuse = (error: Error) => {
       stopReading().resume();

@@ -4,13 +4,14 @@ import { ParsingTurns } from './parsing-turns';
 const BATCH = 300_000;
 
 /** A rest lasts until the test ends it. */
-function turnsWith(waitedMs: number) {
+function turnsWith(waitedMs: number, isBatch = true) {
   const rests = [];
   let now = 0;
   jest.spyOn(performance, 'now').mockImplementation(() => now);
   jest.spyOn(timers, 'setTimeout').mockImplementation((ms) => new Promise((end) => rests.push({ ms, end })));
   const [turns, parsed] = [new ParsingTurns({ take: () => ({ ranMs: 0, waitedMs }) }), []];
-  const send = (...tenants) => tenants.forEach((tenant) => turns.run(tenant, BATCH, () => parsed.push(tenant)));
+  const send = (...tenants) =>
+    tenants.forEach((tenant) => turns.run(tenant, BATCH, () => parsed.push(tenant), isBatch));
   return { send, parsed, rests, pass: (ms) => (now += ms) };
 }
 
@@ -49,4 +50,11 @@ test('bodies that have waited for seconds are parsed with no rest', async () => 
   rests[0].end();
   await settle();
   expect([parsed.length, rests.length]).toEqual([4, 1]);
+});
+
+test('a body that is no batch is followed by no rest', async () => {
+  const { send, parsed, rests } = turnsWith(10, false);
+  send('busy', 'busy', 'busy');
+  await settle();
+  expect([parsed.length, rests]).toEqual([3, []]);
 });

@@ -20,7 +20,7 @@ const ALL_BUSY = 'busy tenants';
 /**
  * Tenants take turns at parsing large bodies. A batch is accepted far faster than it is delivered, so a flood would make
  * every service busy at once. Where they have to wait for cores, that delays all tenants and delivers nothing sooner. So
- * each turn is followed by a rest that grows with that wait. A quiet tenant does not wait for the busy ones' rests.
+ * a batch's turn is followed by a rest that grows with that wait. A quiet tenant does not wait for the busy ones' rests.
  */
 export class ParsingTurns {
   private readonly thread = new FairLimiter(BYTES_PER_TURN);
@@ -29,10 +29,10 @@ export class ParsingTurns {
 
   constructor(private readonly processor = new ProcessorWatch()) {}
 
-  /** Calls `parse` in the tenant's turn. Sockets are read between two turns. */
-  run(tenantId: string, bytes: number, parse: () => void): void {
-    const queuedAt = performance.now();
-    const turn = () => this.takeTurn(parse, queuedAt);
+  /** Calls `parse` in the tenant's turn. Sockets are read between two turns. A body that is no batch needs no rest. */
+  run(tenantId: string, bytes: number, parse: () => void, isBatch: boolean): void {
+    const restsUntil = isBatch ? performance.now() + OVERDUE_MS : 0;
+    const turn = () => this.takeTurn(parse, restsUntil);
     if (this.rates.waitMs(tenantId) > 0) {
       void this.busy.run(tenantId, () => this.thread.run(ALL_BUSY, turn, bytes).then(rest), bytes);
     } else {
@@ -42,12 +42,12 @@ export class ParsingTurns {
   }
 
   /** Gives the time to rest. */
-  private async takeTurn(parse: () => void, queuedAt: number): Promise<number> {
+  private async takeTurn(parse: () => void, restsUntil: number): Promise<number> {
     const start = performance.now();
     this.processor.take();
     parse();
     await setImmediate();
-    const waitedMs = start - queuedAt < OVERDUE_MS ? this.processor.take().waitedMs : 0;
+    const waitedMs = start < restsUntil ? this.processor.take().waitedMs : 0;
     return Math.max(performance.now() - start - TURN_MS, Math.min(REST_FACTOR * waitedMs, MAX_REST_MS));
   }
 }

@@ -15,16 +15,16 @@ interface Request<T> {
 @Injectable()
 export class EmailClaims {
   private readonly finds = new SharedQuery<Request<EmailKey>>(10, async (requests) => {
-      const rows = await this.store.findClaims(requests.map(({ email }) => email));
-      for (const request of requests) request.found = rows.find(({ id }) => id === request.email.id);
+    const rows = await this.store.findClaims(requests.map(({ email }) => email));
+    for (const request of requests) request.found = rows.find(({ id }) => id === request.email.id);
   });
 
   private readonly inserts = new SharedQuery<Request<StoredEmail>>(40, async (requests) => {
-      const rows = await this.store.insert(requests.map(({ email }) => email));
-      for (const request of requests) {
-        if (rows.some(({ id, nonce }) => id === request.email.id && nonce === request.email.nonce))
-          request.found = request.email;
-      }
+    const rows = await this.store.insert(requests.map(({ email }) => email));
+    for (const request of requests) {
+      if (rows.some(({ id, nonce }) => id === request.email.id && nonce === request.email.nonce))
+        request.found = request.email;
+    }
   });
 
   constructor(private readonly store: EmailStore) {}
