@@ -36,7 +36,7 @@ function print(costs: Costs): void {
 /** Prints what an event costs each service, and the sizes that follow. Gives the number that went missing. */
 export function reportSizing(runs: number, scale: number): Promise<number> {
   // The manual has each service started with this option.
-  const env = { NODE_OPTIONS: '--max-semi-space-size=32' };
+  const env = { NODE_OPTIONS: '--max-semi-space-size=32 --v8-pool-size=1' };
   return withRigs([{ topology: 'services', env }], async (rig) => {
     const load = scaled(singly(await createTenants(rig), INPUTS), scale);
     await warmUp(rig, load);
