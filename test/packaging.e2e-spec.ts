@@ -16,7 +16,7 @@ const postern = usePostern({ apps: [] });
 
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 const commandOf = (app) => ['node', `dist/apps/${app}/src/main.js`];
-const imageEnv = parseEnv(/^ENV (.*)/m.exec(read('Dockerfile'))[1].replaceAll(' ', '\n'));
+const imageEnv = parseEnv(/^ENV (.*)/m.exec(read('Dockerfile'))[1].replaceAll(/ (?=[A-Z_]+=)/g, '\n'));
 
 describe("docker-compose.yml's services, as plain processes behind its front", () => {
   let services, front, release;
