@@ -1,6 +1,7 @@
 import { DAY, dayOf } from '@postern/domain';
 import { brotliCompressSync } from 'node:zlib';
 import pLimit from 'p-limit';
+import { until } from '../../harness/until';
 import { eventData } from '../inputs';
 import type { Rig } from '../rig';
 import { createTenants, range } from '../tenants';
@@ -73,6 +74,8 @@ const fillOf = (period: string, day: number, events: number, { heldEvery }: Day,
 
 export async function createHistory(rig: Rig, scale: number): Promise<History> {
   const tenants = await createTenants(rig, { count: 1 + SLOTS / 2, webhooksEach: 10 });
+  // The pass of retention that the projector makes as it starts would close the old days.
+  await until(async () => (await rig.sql(`SELECT FROM retention WHERE due_at > now() + '30 min'`)).length > 0);
   return { tenantIds: tenants.map(({ id }) => id), scale };
 }
 
