@@ -35,8 +35,8 @@ export class BackgroundJobs implements OnApplicationBootstrap, BeforeApplication
     this.running = [
       repeat(SECOND, () => this.upgrade.runIfLeft(signal)),
       repeat(SUM_STATS_MS, () => this.stats.sumChanges()),
-      repeat(SECOND / 2, () => this.cancellations.run(signal)),
-      repeat(SECOND, () => this.rebuilder.runIfAsked(signal)),
+      repeat(SECOND, () => this.cancellations.run(signal)),
+      repeat(2 * SECOND, () => this.rebuilder.runIfAsked(signal)),
       repeat(2 * SECOND, () => this.retention.runIfDue(signal)),
     ];
   }

@@ -1,7 +1,8 @@
 // This file runs in the delivery thread. An error that nothing catches ends the thread, and reaches `DeliveryThread`.
 import type { INestApplicationContext } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { bootstrap, currentFaults, Health, Settings, startTracing, tracing } from '@postern/runtime';
+import { SECOND } from '@postern/domain';
+import { bootstrap, currentFaults, Health, onEachTick, Settings, startTracing, tracing } from '@postern/runtime';
 import { parentPort } from 'node:worker_threads';
 import { register } from 'prom-client';
 import { DispatcherModule } from '../../dispatcher/src/dispatcher.module';
@@ -9,14 +10,24 @@ import { RetrySchedulerModule } from '../../retry-scheduler/src/retry-scheduler.
 import { RouterModule } from '../../router/src/router.module';
 import type { Command, Report } from './delivery-thread';
 
-const REPORT_MS = 250;
+/** Each report wakes the main thread, so one that says nothing new is sent only this often. */
+const REPEAT_MS = 2 * SECOND;
 const report = (what: Report) => parentPort?.postMessage(what);
 let app: INestApplicationContext | undefined;
 let health: Health | undefined;
+let last = { text: '', at: 0 };
+
+function reportHealth(): void {
+  const state = { faults: currentFaults(), parts: health?.parts };
+  const text = JSON.stringify(state);
+  if (text === last.text && performance.now() - last.at < REPEAT_MS) return;
+  last = { text, at: performance.now() };
+  report(state);
+}
 
 async function start(settings: Settings): Promise<void> {
   // Faults are reported from the beginning, because one may hold up the start itself.
-  setInterval(() => report({ faults: currentFaults(), parts: health?.parts }), REPORT_MS);
+  onEachTick(reportHealth);
   await startTracing('postern');
   const imports = [RouterModule, DispatcherModule, RetrySchedulerModule];
   app = await bootstrap(settings, { imports }, (root, options) => NestFactory.createApplicationContext(root, options));

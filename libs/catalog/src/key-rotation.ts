@@ -7,6 +7,8 @@ import { Vault } from './vault';
 const TICK_MS = SECOND;
 /** After a start, an outage or a change of key, the other processes get this many ticks to catch up. */
 const SETTLING_TICKS = 3;
+/** A process with one key has nothing to learn, and must only be heard before it counts as silent. */
+const ONE_KEY_MS = 5 * SECOND;
 const BATCH = 500;
 
 /**
@@ -19,6 +21,7 @@ export class KeyRotation implements OnModuleInit, OnModuleDestroy {
   private readonly stopping = new AbortController();
   private ticking?: Promise<void>;
   private steadyTicks = 0;
+  private announcedAt = -Infinity;
   private saidDone = false;
 
   constructor(
@@ -58,6 +61,7 @@ export class KeyRotation implements OnModuleInit, OnModuleDestroy {
 
   private async announce(): Promise<void> {
     const active = await this.store.announceHolder(this.id, this.vault.ownKeyId);
+    this.announcedAt = performance.now();
     if (!active || active === this.vault.activeKeyId) return;
     this.vault.activeKeyId = active;
     this.steadyTicks = 0;
@@ -69,10 +73,11 @@ export class KeyRotation implements OnModuleInit, OnModuleDestroy {
   }
 
   private async tick(): Promise<void> {
+    const isRotating = this.vault.keyIds.length > 1;
+    if (!isRotating && this.steadyTicks >= SETTLING_TICKS && performance.now() - this.announcedAt < ONE_KEY_MS) return;
     await this.announce();
     if (++this.steadyTicks < SETTLING_TICKS) return;
-    const { keyIds, activeKeyId, ownKeyId } = this.vault;
-    const isRotating = keyIds.length > 1;
+    const { activeKeyId, ownKeyId } = this.vault;
     if (isRotating || this.steadyTicks === SETTLING_TICKS) await this.store.deleteSilentHolders();
     if (!isRotating) return;
     if (activeKeyId !== ownKeyId) await this.store.activateIfHeldByAll(ownKeyId);

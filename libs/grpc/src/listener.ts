@@ -4,7 +4,7 @@ import { type INestApplication, Injectable, type OnModuleDestroy } from '@nestjs
 import type { MicroserviceOptions } from '@nestjs/microservices';
 import { Authenticator, type Microservice } from '@postern/api';
 import { MAX_BATCH_BYTES, MINUTE, SECOND } from '@postern/domain';
-import { Health, Settings } from '@postern/runtime';
+import { Health, onEachTick, Settings } from '@postern/runtime';
 import { HealthImplementation } from 'grpc-health-check';
 import { dirname } from 'node:path';
 import { CallGuard } from './call-guard';
@@ -22,8 +22,6 @@ const LIMITS: ServerOptions = {
   'grpc.max_connection_idle_ms': 5 * MINUTE,
   'grpc.enable_channelz': 0,
 };
-
-const HEALTH_CHECK_MS = 250;
 
 /** Serves the RPCs that this process declares, with health and reflection. */
 @Injectable()
@@ -50,7 +48,7 @@ export class GrpcListener implements Microservice, OnModuleDestroy {
     new ReflectionService(definition, { services }).addToServer(this.server);
     this.statuses.addToServer(this.server);
     this.followHealth();
-    setInterval(() => this.followHealth(), HEALTH_CHECK_MS).unref();
+    onEachTick(() => this.followHealth());
     this.transport = new Transport(this.server, this.settings, definition);
     await app.connectMicroservice<MicroserviceOptions>({ strategy: this.transport }).listen();
   }

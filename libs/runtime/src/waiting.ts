@@ -6,7 +6,7 @@ const FIRST_WAIT_MS = 50;
 const LONGEST_WAIT_MS = 2000;
 /** A fault that needs the operator is tried again slowly, so that work resumes once it is fixed. */
 const LASTING_WAIT_MS = 5000;
-const TICK_MS = 250;
+export const TICK_MS = 250;
 
 const waitAfter = (error: unknown, ms: number) => (error instanceof LastingFault ? Math.max(ms, LASTING_WAIT_MS) : ms);
 
@@ -61,6 +61,17 @@ function untilSharedTick(ms: number): number {
   if (ms % TICK_MS !== 0) return ms;
   const now = performance.now();
   return Math.ceil(Math.round((now + ms) / TICK_MS) * TICK_MS - now);
+}
+
+/** Calls back on each shared tick, until the function that it gives is called. It does not keep the process running. */
+export function onEachTick(callback: () => void): () => void {
+  const schedule = () => setTimeout(tick, untilSharedTick(TICK_MS)).unref();
+  const tick = () => {
+    timer = schedule();
+    callback();
+  };
+  let timer: NodeJS.Timeout = schedule();
+  return () => clearTimeout(timer);
 }
 
 /**

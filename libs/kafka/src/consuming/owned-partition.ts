@@ -63,6 +63,8 @@ export class OwnedPartition<T> {
   /** The bytes that the process's memory counts for this partition. */
   private countedBytes = 0;
   private readonly detacher = new BodyDetacher();
+  /** How often records were taken, in all and as of the last commit. */
+  private readonly takes = { all: 0, committed: -1 };
   private isReviewDue = false;
   private isCatchingUp = false;
   private paused = false;
@@ -177,13 +179,19 @@ export class OwnedPartition<T> {
     if (!this.signal.aborted) this.host.restart(cause);
   }
 
+  /** The last commit left nothing unfinished, and nothing was read since. The next would be the same. */
+  get isAtRest(): boolean {
+    return this.takes.all === this.takes.committed && this.committed.metadata === '';
+  }
+
   /** What to commit now. Call `confirm` once Kafka has it. */
   checkpoint(): Checkpoint & { confirm: () => void } {
     const { coversBelow, ...checkpoint } = this.progress.checkpoint();
-    const finishedCount = this.finished.length;
+    const [finishedCount, takes] = [this.finished.length, this.takes.all];
     this.fetches.forgetBelow(checkpoint.offset);
     const confirm = () => {
       this.committed = checkpoint;
+      this.takes.committed = takes;
       this.finished.settle(finishedCount, coversBelow);
     };
     return { ...checkpoint, confirm };
@@ -203,6 +211,7 @@ export class OwnedPartition<T> {
   }
 
   private start({ jobs, unreadable }: Taken<T>): void {
+    this.takes.all++;
     this.countBytes();
     for (const { value, position, error } of unreadable)
       this.tasks.add(this.sendToDeadLetters([{ value }], position, error));

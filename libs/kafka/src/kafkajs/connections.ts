@@ -1,7 +1,6 @@
 /* eslint-disable @typescript-eslint/no-require-imports */
+import { onEachTick, TICK_MS } from '@postern/runtime';
 import { KafkaJSConnectionError } from 'kafkajs';
-
-const TICK_MS = 250;
 
 interface RequestQueue {
   inflight: Map<number, { requestTimeout: number; waitedMs?: number; timeoutRequest(): void }>;
@@ -36,10 +35,10 @@ const { prototype: connection } = require('kafkajs/src/network/connection') as {
 export function closeOnTimeout(): void {
   // One timer serves all connections, because an idle process pays for each time that it wakes.
   const watched = new Set<RequestQueue>();
-  let timer: NodeJS.Timeout | undefined;
+  let stopTicking: (() => void) | undefined;
   queue.scheduleRequestTimeoutCheck = function () {
     this.destroy();
-    if (watched.size === 0) timer = setInterval(() => watched.forEach(countTick), TICK_MS);
+    if (watched.size === 0) stopTicking = onEachTick(() => watched.forEach(countTick));
     watched.add(this);
   };
 
@@ -47,7 +46,7 @@ export function closeOnTimeout(): void {
   queue.destroy = function () {
     destroy.call(this);
     watched.delete(this);
-    if (watched.size === 0) clearInterval(timer);
+    if (watched.size === 0) stopTicking?.();
   };
 
   const { connect } = connection;
