@@ -80,15 +80,17 @@ export function overKafka(env: NodeJS.ProcessEnv, recordsOf: (seq: number) => st
   };
 }
 
+export function publishBatchMethod(): MethodDefinition<object, object> {
+  const proto = loadSync(join(ROOT, 'libs/grpc/proto/postern/v1/postern.proto'), { keepCase: true });
+  const service = proto['postern.v1.IngestService'] as unknown as { PublishBatch: MethodDefinition<object, object> };
+  return service.PublishBatch;
+}
+
 export function overGrpc(
   port: number,
   callOf: (seq: number) => { authorization: string; request: object },
 ): () => Sender {
-  const proto = loadSync(join(ROOT, 'libs/grpc/proto/postern/v1/postern.proto'), { keepCase: true });
-  const { PublishBatch } = proto['postern.v1.IngestService'] as unknown as {
-    PublishBatch: MethodDefinition<object, object>;
-  };
-  const { path, requestSerialize, responseDeserialize } = PublishBatch;
+  const { path, requestSerialize, responseDeserialize } = publishBatchMethod();
   return () => {
     const client = new Client(`ipv4:127.0.0.1:${port}`, credentials.createInsecure(), { 'grpc.enable_http_proxy': 0 });
     return {

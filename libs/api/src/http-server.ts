@@ -1,5 +1,5 @@
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { MAX_BATCH_BYTES, Refusal, SECOND, validate } from '@postern/domain';
+import { Refusal, SECOND, validate } from '@postern/domain';
 import { LONGEST_REQUEST_MS } from '@postern/runtime';
 import type { FastifyReply, FastifyRequest, preHandlerHookHandler } from 'fastify';
 import { finished } from 'node:stream';
@@ -8,15 +8,13 @@ import { BodyBuffer } from './body-buffer';
 import { ConnectionGuard } from './connection-guard';
 import { jsonOf } from './endpoint';
 import { checkKeys } from './key-checks';
-import { LARGE_BODY_BYTES, LargeBodies } from './large-bodies';
-import { ParsingTurns } from './parsing-turns';
+import { LARGE_BODY_BYTES, largeBodies } from './large-bodies';
+import { parsingTurns, takesBatches } from './parsing-turns';
 import { sendProblem } from './problem';
 
 const DEFAULT_BODY_LIMIT = 256 * 1024;
 /** A body of unknown length needs room for the call's whole limit, so it asks for that only from this size on. */
 const LARGE_CHUNKED_BYTES = 1024 * 1024;
-const largeBodies = new LargeBodies();
-const parsingTurns = new ParsingTurns();
 const NO_FIELDS = z.strictObject({}).nullable();
 
 /** Fastify, with its own reading of bodies off: a call takes one kind of body, whatever type the client named. */
@@ -55,7 +53,7 @@ export function createHttpServer(stallSeconds: number): FastifyAdapter {
 const tenantOf = ({ caller }: Partial<FastifyRequest>) => caller?.tenantId ?? '';
 
 function readBody(limit: number): preHandlerHookHandler {
-  const isBatch = limit >= MAX_BATCH_BYTES;
+  const isBatch = takesBatches(limit);
   const tooLarge = () => new Refusal('too_large', `The body is over this call's limit of ${limit} bytes.`);
   return (request, reply, done) => {
     const length = request.headers['content-length'];

@@ -49,3 +49,6 @@ export class LargeBodies {
     });
   }
 }
+
+/** HTTP and gRPC share it. */
+export const largeBodies = new LargeBodies();

@@ -1,4 +1,4 @@
-import { FairLimiter, SECOND } from '@postern/domain';
+import { FairLimiter, MAX_BATCH_BYTES, SECOND } from '@postern/domain';
 import { ProcessorWatch, sleep, WorkRates } from '@postern/runtime';
 import { setImmediate } from 'node:timers/promises';
 
@@ -53,3 +53,9 @@ export class ParsingTurns {
 }
 
 const rest = (ms: number) => (ms >= 1 ? sleep(ms) : undefined);
+
+/** HTTP and gRPC share it. */
+export const parsingTurns = new ParsingTurns();
+
+/** Only the calls that publish batches have so high a limit. */
+export const takesBatches = (limitBytes: number): boolean => limitBytes >= MAX_BATCH_BYTES;

@@ -7,7 +7,7 @@ import {
 } from '@grpc/grpc-js';
 import type { Authenticator } from '@postern/api';
 import { Refusal } from '@postern/domain';
-import { guardRequest } from './request-guard';
+import { RequestGuard } from './request-guard';
 import { maxBytesOf } from './decoding';
 import { callers, declaredRpcs, entryOf } from './rpc';
 import { statusOf } from './status';
@@ -26,14 +26,15 @@ export class CallGuard {
   ) {}
 
   readonly intercept: ServerInterceptor = ({ path, requestStream, responseStream }, call) => {
-    const stopWatching = guardRequest(call, maxBytesOf(path) * (requestStream ? MAX_MESSAGES : 1), this.stallSeconds);
+    const limits = { maxBytes: maxBytesOf(path), messages: requestStream ? MAX_MESSAGES : 1 };
+    const request = new RequestGuard(call, { ...limits, stallSeconds: this.stallSeconds });
     const refuse = (error: unknown) => call.sendStatus(statusOf(error, path));
     let messages = 0;
     if (responseStream) this.streams.add(call);
     return new ServerInterceptingCall(call, {
       start: (listen) =>
         listen({
-          onReceiveMetadata: (metadata, next) => void this.authenticate(path, metadata).then(next, refuse),
+          onReceiveMetadata: (metadata, next) => void this.authenticate(path, metadata, request).then(next, refuse),
           onReceiveMessage: (message, next) => {
             if (message instanceof Refusal) refuse(message);
             else if (++messages > MAX_MESSAGES) refuse(new Refusal('too_large', 'Too many requests in one call.'));
@@ -41,7 +42,7 @@ export class CallGuard {
           },
           // This comes at the end of every call, however it ends.
           onCancel: () => {
-            stopWatching();
+            request.end();
             if (responseStream) this.streams.delete(call);
           },
         }),
@@ -53,11 +54,13 @@ export class CallGuard {
   }
 
   /** Health and reflection are not declared, and need no key. */
-  private async authenticate(path: string, metadata: Metadata): Promise<Metadata> {
+  private async authenticate(path: string, metadata: Metadata, request: RequestGuard): Promise<Metadata> {
     const rpc = declaredRpcs.get(path);
     if (rpc) {
       const [authorization, tenantId] = [entryOf(metadata, 'authorization'), entryOf(metadata, 'x-tenant-id')];
-      callers.set(metadata, await this.authenticator.authenticate(rpc.access, authorization, tenantId, rpc));
+      const caller = await this.authenticator.authenticate(rpc.access, authorization, tenantId, rpc);
+      callers.set(metadata, caller);
+      request.tenantId = caller.tenantId;
     }
     return metadata;
   }

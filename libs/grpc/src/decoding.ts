@@ -9,20 +9,18 @@ export const maxBytesOf = (path: string): number => declaredRpcs.get(path)?.maxB
 export const tooLarge = (maxBytes: number): Refusal =>
   new Refusal('too_large', `The request is over this call's limit of ${maxBytes} bytes.`);
 
-/** A server that gives each method its own size limit. A request that it will not decode comes out as a Refusal. */
+/** A request that this server will not decode comes out as a Refusal. */
 export class DecodingServer extends Server {
   override addService(service: ServiceDefinition, implementation: UntypedServiceImplementation): void {
     const limited = Object.entries(service).map(([name, method]) => {
-      const maxBytes = maxBytesOf(method.path);
-      const requestDeserialize = (bytes: Buffer) => decode(bytes, maxBytes, method.requestDeserialize);
+      const requestDeserialize = (bytes: Buffer) => decode(bytes, method.requestDeserialize);
       return [name, { ...method, requestDeserialize }] as const;
     });
     super.addService(Object.fromEntries(limited), implementation);
   }
 }
 
-function decode(bytes: Buffer, maxBytes: number, read: deserialize<unknown>): unknown {
-  if (bytes.length > maxBytes) return tooLarge(maxBytes);
+function decode(bytes: Buffer, read: deserialize<unknown>): unknown {
   try {
     if (!hasMoreFields(bytes, MAX_BATCH_EVENTS)) return read(bytes);
     return new Refusal('invalid', 'events: takes at most 1,000 events: send the rest in another batch');

@@ -1,31 +1,130 @@
 import { type ServerInterceptingCallInterface as Call, status } from '@grpc/grpc-js';
+import { LARGE_BODY_BYTES, largeBodies, parsingTurns, takesBatches } from '@postern/api';
+import { FairLimiter, SECOND } from '@postern/domain';
 import { SlowClientGuard } from '@postern/runtime';
-import { SECOND } from '@postern/domain';
 import type { ServerHttp2Stream } from 'node:http2';
+import { ENCODINGS } from './compression';
 import { tooLarge } from './decoding';
 import { statusOf } from './status';
 
+const MIB = 1024 * 1024;
+const PREFIX_BYTES = 5;
 /** Room for a message's prefix, and for compression that made it larger. */
 const FRAMING_BYTES = 4096;
+/** What compressed requests have grown to. Waiting for it takes no memory, so nothing is refused for it. */
+const decompressedMemory = new FairLimiter(64 * MIB, 64 * MIB);
+
+/** grpc-js shows an interceptor only messages that it has read whole and decompressed, so these private parts are used. */
+interface CallInternals {
+  stream: ServerHttp2Stream;
+  /** The size is that which the prefix of the latest message names. */
+  decoder: { readMessageSize: number };
+  decompressMessage(message: Buffer, encoding: string): Buffer | Promise<Buffer>;
+}
+
+export interface RequestLimits {
+  /** Of one message. */
+  maxBytes: number;
+  messages: number;
+  stallSeconds: number;
+}
 
 /**
- * Refuses a request that is too slow or too large while it is still arriving, whatever deadline the client set. Gives
- * the function to call when the call has ended.
+ * Refuses a request that is too slow or too large while it is still arriving, whatever deadline the client set. A large
+ * one takes its tenant's turns at memory and at parsing, as a body does over HTTP.
  */
-export function guardRequest(call: Call, maxBytes: number, stallSeconds: number): () => void {
-  // grpc-js shows an interceptor only whole messages, so the bytes are counted on its private stream.
-  const { stream } = call as unknown as { stream: ServerHttp2Stream };
-  let bytes = 0;
-  const guard = new SlowClientGuard(stallSeconds, {
-    received: () => (stream.readableEnded || stream.isPaused() ? undefined : bytes),
-    cutOff: (details) => call.sendStatus({ code: status.DEADLINE_EXCEEDED, details }),
-  });
-  stream.on('data', ({ length }: Buffer) => {
-    if ((bytes += length) > maxBytes + FRAMING_BYTES) call.sendStatus(statusOf(tooLarge(maxBytes)));
-  });
-  return () => {
-    guard.end();
+export class RequestGuard {
+  /** Set once the call's key is checked. Nothing is read before that. */
+  tenantId = '';
+  private readonly internals: CallInternals;
+  private readonly slowClient: SlowClientGuard;
+  private bytes = 0;
+  private allowedBytes: number;
+  private room?: Promise<void>;
+  private hasEnded = false;
+  private noteEnd!: () => void;
+  private readonly ended = new Promise<void>((resolve) => (this.noteEnd = resolve));
+
+  constructor(
+    private readonly call: Call,
+    private readonly limits: RequestLimits,
+  ) {
+    const internals = (this.internals = call as unknown as CallInternals);
+    const { stream } = internals;
+    this.allowedBytes = limits.maxBytes * limits.messages + FRAMING_BYTES;
+    this.slowClient = new SlowClientGuard(limits.stallSeconds, {
+      received: () => (stream.readableEnded || stream.isPaused() ? undefined : this.bytes),
+      cutOff: (details) => call.sendStatus({ code: status.DEADLINE_EXCEEDED, details }),
+    });
+    stream.on('data', ({ length }: Buffer) => this.count(length));
+    const refuseEncoding = internals.decompressMessage.bind(call);
+    internals.decompressMessage = (message, name) =>
+      Object.hasOwn(ENCODINGS, name)
+        ? this.open(message.subarray(PREFIX_BYTES), name as keyof typeof ENCODINGS).catch(rejectWithStatus)
+        : refuseEncoding(message, name);
+  }
+
+  /** Call it when the call has ended. */
+  end(): void {
+    const { stream } = this.internals;
+    this.hasEnded = true;
+    this.noteEnd();
+    this.slowClient.end();
     // A client that ignores its answer could keep the stream, and what it has sent, for ever.
     if (!stream.readableEnded) setTimeout(() => stream.destroy(), 5 * SECOND).unref();
-  };
+  }
+
+  private count(length: number): void {
+    const { maxBytes } = this.limits;
+    const declared = this.internals.decoder.readMessageSize;
+    this.bytes += length;
+    if (this.bytes > this.allowedBytes || declared > maxBytes + FRAMING_BYTES)
+      this.call.sendStatus(statusOf(tooLarge(maxBytes)));
+    else if (declared > LARGE_BODY_BYTES && !this.hasEnded) void this.awaitRoom(declared);
+  }
+
+  /** HTTP/2 makes the client of a paused stream wait. A call that is refused never gets its room. */
+  private awaitRoom(declared: number): Promise<void> {
+    return (this.room ??= new Promise((resolve) => {
+      const { stream } = this.internals;
+      const readOn = () => {
+        stream.resume();
+        resolve();
+      };
+      // A second message must not grow in the room of the first.
+      this.allowedBytes = Math.min(this.allowedBytes, declared + FRAMING_BYTES);
+      stream.pause();
+      try {
+        largeBodies.admit(this.tenantId, declared, readOn, this.ended);
+      } catch (error) {
+        this.call.sendStatus(statusOf(error));
+      }
+    }));
+  }
+
+  /** grpc-js decodes the message and starts the call's handler as soon as this resolves, which is within the turn. */
+  private async open(message: Buffer, name: keyof typeof ENCODINGS): Promise<Buffer> {
+    const { maxBytes } = this.limits;
+    const { sizeOf, decompress } = ENCODINGS[name];
+    const size = sizeOf(message, maxBytes);
+    if (size > maxBytes) throw tooLarge(maxBytes);
+    if (message.length > LARGE_BODY_BYTES) await this.awaitRoom(message.length);
+    if (size <= LARGE_BODY_BYTES) return decompress(message, size, maxBytes);
+    if (name !== 'identity') await this.holdUntilEnd(size);
+    await new Promise<void>((parse) => parsingTurns.run(this.tenantId, size, parse, takesBatches(maxBytes)));
+    return this.hasEnded ? Buffer.alloc(0) : decompress(message, size, maxBytes);
+  }
+
+  private holdUntilEnd(bytes: number): Promise<void> {
+    return new Promise((resolve) => {
+      const hold = () => {
+        resolve();
+        return this.ended;
+      };
+      void decompressedMemory.run(this.tenantId, hold, bytes);
+    });
+  }
 }
+
+// eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors
+const rejectWithStatus = (error: unknown): Promise<never> => Promise.reject(statusOf(error));

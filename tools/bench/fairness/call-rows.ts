@@ -3,6 +3,7 @@ import { once, setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { EMAILS } from '../../harness/client';
+import { publishBatchMethod } from '../senders';
 import { range } from '../tenants';
 import { repeatFor, type Row, type Scene } from './scene';
 import type { Tenant } from './tenant';
@@ -44,17 +45,38 @@ const searches = (name: string, others: number, emails: number): Row => ({
     Promise.all(scene.others.map(({ client }) => forAWhile(scene, 100, () => client.get(`${EMAILS}?q=zq`)))),
 });
 
-async function refusedBatches(scene: Scene, callers: number, data: object): Promise<void> {
-  const events = [...range(999).map(() => ({ event_type: 'bench.none', data })), {}];
-  const workerData: Uploads = {
-    url: scene.rig.urlOf('POST', '/v1/events/batch'),
-    headers: scene.busy.client.headers,
-    json: JSON.stringify({ events }),
-    callers,
-    ms: aWhileMs(scene),
-  };
-  await once(new Worker(join(__dirname, 'uploader.js'), { workerData }), 'exit');
+type Request = Pick<Uploads, 'via' | 'url' | 'body'>;
+
+/** Only the last event is faulty. */
+const faultyBatchOf = (event: object) => ({
+  events: [...range(999).map(() => ({ event_type: 'bench.none', ...event })), {}],
+});
+
+function httpBatch({ rig }: Scene, data: object): Request {
+  const body = Buffer.from(JSON.stringify(faultyBatchOf({ data })));
+  return { via: 'HTTP', url: rig.urlOf('POST', '/v1/events/batch'), body };
 }
+
+function grpcBatch({ rig }: Scene, data: object): Request {
+  const { path, requestSerialize } = publishBatchMethod();
+  const message = requestSerialize(faultyBatchOf({ data_json: JSON.stringify(data) }));
+  const prefix = Buffer.alloc(5);
+  prefix.writeUInt32BE(message.length, 1);
+  const url = `http://127.0.0.1:${String(rig.process('ingest').env.POSTERN_GRPC_PORT)}${path}`;
+  return { via: 'gRPC', url, body: Buffer.concat([prefix, message]) };
+}
+
+const refusedBatches = (name: string, requestOf: typeof httpBatch, data: object): Row => ({
+  name,
+  async act(scene) {
+    const { headers } = scene.busy.client;
+    const workerData: Uploads = { ...requestOf(scene, data), headers, callers: 64, ms: aWhileMs(scene) };
+    await once(new Worker(join(__dirname, 'uploader.js'), { workerData }), 'exit');
+  },
+});
+
+const MANY_VALUES = { lines: range(20).map((line) => ({ line })) };
+const LONG_TEXT = { text: 'x'.repeat((15 * MIB) / 1100) };
 
 export const CALL_ROWS: Row[] = [
   searches('100 searches of emails at once', 1, 30_000),
@@ -68,14 +90,10 @@ export const CALL_ROWS: Row[] = [
       return forAWhile(scene, 16, () => client.ok('PATCH', webhookPath, { filter: costlyFilter(seq++) }));
     },
   },
-  {
-    name: 'Faulty batches of 1,000 events come on 64 connections',
-    act: (scene) => refusedBatches(scene, 64, { lines: range(20).map((line) => ({ line })) }),
-  },
-  {
-    name: 'Faulty uploads of 15 MB come on 64 connections',
-    act: (scene) => refusedBatches(scene, 64, { text: 'x'.repeat((15 * MIB) / 1100) }),
-  },
+  refusedBatches('Faulty batches of 1,000 events come on 64 connections', httpBatch, MANY_VALUES),
+  refusedBatches('The same faulty batches come over gRPC', grpcBatch, MANY_VALUES),
+  refusedBatches('Faulty uploads of 15 MB come on 64 connections', httpBatch, LONG_TEXT),
+  refusedBatches('The same faulty uploads come over gRPC', grpcBatch, LONG_TEXT),
   {
     name: '100 live tails follow 20,000 events',
     prepare: ({ busy }) => busy.addWebhooks(1),
