@@ -1,5 +1,7 @@
 import { once } from 'node:events';
+import { Socket } from 'node:net';
 import { buffer } from 'node:stream/consumers';
+import tls from 'node:tls';
 import { Refusal, Unavailable } from '@postern/domain';
 import { startListener, until } from '../../../../test/smtp/conversation';
 
@@ -22,6 +24,21 @@ describe('a conversation', () => {
     expect(await client.reply()).toBe('250 2.6.0 Queued as id1');
     const envelope = { from: 'ada@sender.test', to: ['support@example.test'], ip: '127.0.0.1', helo: 'mx.sender.test' };
     expect(received).toEqual([{ ...envelope, content: `.first\r\nbare\nlf\rcr\0\xff\r\n.\r\n${long}\r\n` }]);
+  });
+
+  it('answers an envelope that came in one piece with one write', async () => {
+    const client = await (await startListener()).greet();
+    const writes = jest.spyOn(Socket.prototype, '_writev');
+    await client.beginMessage();
+    expect(writes.mock.calls.map(([replies]) => replies.length)).toEqual([3]);
+    writes.mockRestore();
+  });
+
+  it('answers an envelope in plain text before the handshake that was asked for with it', async () => {
+    const client = await (await startListener()).greet();
+    expect(await client.say('MAIL FROM:<>\r\nSTARTTLS')).toMatch(/^250 /);
+    expect(await client.reply()).toMatch(/^220 /);
+    await once(tls.connect({ socket: client.socket, rejectUnauthorized: false }), 'secureConnect');
   });
 
   it('answers all of a script that was sent at once by a client that then stopped sending', async () => {

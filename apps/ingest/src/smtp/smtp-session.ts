@@ -78,6 +78,7 @@ export class SmtpSession extends SMTPConnection {
 
   /** Ends the session even if the client is not reading. */
   cutOff(reason?: string): void {
+    this._socket.uncork();
     this.hangUp(reason);
     this._socket.destroy();
   }
@@ -106,9 +107,12 @@ export class SmtpSession extends SMTPConnection {
 
   override _onCommand(command: Buffer, next?: () => void): void {
     this.guard.restart();
-    const withinLimit = /^RCPT/i.test(command.toString('latin1', 0, 4))
-      ? ++this.recipientCommands <= this.limits.recipientCommands
-      : ++this.otherCommands <= this.limits.otherCommands;
+    const verb = command.toString('latin1', 0, 4).toUpperCase();
+    if (verb === 'MAIL') this.gatherReplies();
+    const withinLimit =
+      verb === 'RCPT'
+        ? ++this.recipientCommands <= this.limits.recipientCommands
+        : ++this.otherCommands <= this.limits.otherCommands;
     if (this.isClosing && !this.session.envelope.mailFrom) this.hangUp();
     else if (withinLimit) super._onCommand(command, next);
     else this.send(421, 'Too many commands without a message');
@@ -135,6 +139,7 @@ export class SmtpSession extends SMTPConnection {
 
   /** Nothing reads during the handshake, so a client that leaves then would keep its connection slot until the idle timeout. */
   override upgrade(next: () => void): void {
+    this._socket.uncork();
     this._socket.allowHalfOpen = false;
     super.upgrade(next, () => (this._socket.allowHalfOpen = true));
   }
@@ -151,6 +156,14 @@ export class SmtpSession extends SMTPConnection {
   private get isReceiving(): boolean {
     const parser = this._parser;
     return !!parser && parser.writableLength === 0 && (parser._dataMode || parser._remainder !== '');
+  }
+
+  /** The replies to an envelope that came in one piece leave in one piece too, as RFC 2920 advises. */
+  private gatherReplies(): void {
+    const socket = this._socket;
+    if (socket.writableCorked) return;
+    socket.cork();
+    setImmediate(() => socket.uncork());
   }
 
   private noteEnvelope(): void {
