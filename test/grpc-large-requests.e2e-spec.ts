@@ -16,13 +16,36 @@ let session;
 beforeEach(() => (session = connect(`http://127.0.0.1:${postern.process().env.POSTERN_GRPC_PORT}`)));
 afterEach(() => session.destroy());
 
-/** Sends a message as it is. One that is shorter than it declares leaves the call open. */
-async function send(path, headers, message, declared = message.length) {
+function startCall(path, headers) {
   const stream = session.request({ ...headers, ':method': 'POST', ':path': path, 'content-type': 'application/grpc' });
-  const prefix = Buffer.of(headers['grpc-encoding'] ? 1 : 0, 0, 0, 0, 0);
+  return stream.on('error', () => undefined);
+}
+
+function framed(message, isCompressed, declared = message.length) {
+  const prefix = Buffer.of(isCompressed ? 1 : 0, 0, 0, 0, 0);
   prefix.writeUInt32BE(declared, 1);
-  stream.on('error', () => undefined).write(Buffer.concat([prefix, message]));
+  return Buffer.concat([prefix, message]);
+}
+
+/** Sends a message as it is. One that is shorter than it declares leaves the call open. */
+function send(path, headers, message, declared = message.length) {
+  const stream = startCall(path, headers);
+  stream.write(framed(message, 'grpc-encoding' in headers, declared));
   if (declared <= message.length) stream.end();
+  return endingOf(stream);
+}
+
+/** Starts three calls that together fill the tenant's room for decompressed requests, and leaves them open. */
+async function fillDecompressedRoom({ headers }) {
+  const message = framed(gzipSync(RPCS.PublishBatch.requestSerialize(batchOf(12, MIB))), true);
+  const streams = [1, 2, 3].map(() => startCall(RPCS.PublishBatch.path, { ...headers, 'grpc-encoding': 'gzip' }));
+  for (const stream of streams) stream.write(message);
+  // This call has its answer only after the messages before it were read.
+  await send(RPCS.Publish.path, headers, RPCS.Publish.requestSerialize(sized(100)));
+  return { streams, message };
+}
+
+async function endingOf(stream) {
   const [head] = await once(stream.resume(), 'response');
   const [ending] = 'grpc-status' in head ? [head] : await once(stream, 'trailers');
   const details = decodeURIComponent(ending['grpc-message'] ?? '');
@@ -112,4 +135,19 @@ test('gzip that names too small a size is refused, and so is an unknown encoding
   const sendAs = (encoding) => send(RPCS.Publish.path, { ...headers, 'grpc-encoding': encoding }, understated);
   expect(await sendAs('gzip')).toMatchObject({ code: 'INVALID_ARGUMENT' });
   expect(await sendAs('constructor')).toMatchObject({ code: 'UNIMPLEMENTED' });
+});
+
+test('a second message is refused at once, so that calls which have room never wait for more', async () => {
+  const tenant = await postern.tenant();
+  const { streams, message } = await fillDecompressedRoom(tenant);
+  const endings = await Promise.all(streams.map((stream) => endingOf(stream.end(message))));
+  expect(endings.map(({ code }) => code)).toEqual(Array(3).fill('RESOURCE_EXHAUSTED'));
+}, 20_000);
+
+test('a large message cannot follow a small one', async () => {
+  const { headers } = await postern.tenant();
+  const small = framed(RPCS.PublishBatch.requestSerialize(batchOf(1, 100)), false);
+  const stream = startCall(RPCS.PublishBatch.path, headers);
+  stream.write(Buffer.concat([small, framed(Buffer.alloc(100_000), false, 16 * MIB)]));
+  expect(await endingOf(stream)).toMatchObject({ code: 'RESOURCE_EXHAUSTED' });
 });

@@ -29,7 +29,6 @@ export class CallGuard {
     const limits = { maxBytes: maxBytesOf(path), messages: requestStream ? MAX_MESSAGES : 1 };
     const request = new RequestGuard(call, { ...limits, stallSeconds: this.stallSeconds });
     const refuse = (error: unknown) => call.sendStatus(statusOf(error, path));
-    let messages = 0;
     if (responseStream) this.streams.add(call);
     return new ServerInterceptingCall(call, {
       start: (listen) =>
@@ -37,7 +36,6 @@ export class CallGuard {
           onReceiveMetadata: (metadata, next) => void this.authenticate(path, metadata, request).then(next, refuse),
           onReceiveMessage: (message, next) => {
             if (message instanceof Refusal) refuse(message);
-            else if (++messages > MAX_MESSAGES) refuse(new Refusal('too_large', 'Too many requests in one call.'));
             else next(message);
           },
           // This comes at the end of every call, however it ends.

@@ -1,6 +1,6 @@
 import { type ServerInterceptingCallInterface as Call, status } from '@grpc/grpc-js';
 import { LARGE_BODY_BYTES, largeBodies, parsingTurns, takesBatches } from '@postern/api';
-import { FairLimiter, SECOND } from '@postern/domain';
+import { FairLimiter, Refusal, SECOND } from '@postern/domain';
 import { SlowClientGuard } from '@postern/runtime';
 import type { ServerHttp2Stream } from 'node:http2';
 import { ENCODINGS } from './compression';
@@ -40,6 +40,7 @@ export class RequestGuard {
   private readonly slowClient: SlowClientGuard;
   private bytes = 0;
   private allowedBytes: number;
+  private messages = 0;
   private room?: Promise<void>;
   private hasEnded = false;
   private noteEnd!: () => void;
@@ -91,8 +92,6 @@ export class RequestGuard {
         stream.resume();
         resolve();
       };
-      // A second message must not grow in the room of the first.
-      this.allowedBytes = Math.min(this.allowedBytes, declared + FRAMING_BYTES);
       stream.pause();
       try {
         largeBodies.admit(this.tenantId, declared, readOn, this.ended);
@@ -104,7 +103,10 @@ export class RequestGuard {
 
   /** grpc-js decodes the message and starts the call's handler as soon as this resolves, which is within the turn. */
   private async open(message: Buffer, name: keyof typeof ENCODINGS): Promise<Buffer> {
-    const { maxBytes } = this.limits;
+    const { maxBytes, messages } = this.limits;
+    if (++this.messages > messages) throw new Refusal('too_large', 'Too many requests in one call.');
+    // A second message would grow in the room of the first, or wait for more room while the call holds some.
+    if (messages === 1) this.allowedBytes = PREFIX_BYTES + message.length;
     const { sizeOf, decompress } = ENCODINGS[name];
     const size = sizeOf(message, maxBytes);
     if (size > maxBytes) throw tooLarge(maxBytes);
