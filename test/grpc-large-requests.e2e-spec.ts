@@ -151,3 +151,12 @@ test('a large message cannot follow a small one', async () => {
   stream.write(Buffer.concat([small, framed(Buffer.alloc(100_000), false, 16 * MIB)]));
   expect(await endingOf(stream)).toMatchObject({ code: 'RESOURCE_EXHAUSTED' });
 });
+
+test('a small deflated request does not wait for room', async () => {
+  const tenant = await postern.tenant();
+  const { streams } = await fillDecompressedRoom(tenant);
+  const endings = streams.map(endingOf);
+  const small = deflateSync(RPCS.Publish.requestSerialize(sized(100)));
+  const sent = send(RPCS.Publish.path, { ...tenant.headers, 'grpc-encoding': 'deflate' }, small);
+  expect(await Promise.race([sent, ...endings])).toMatchObject({ code: 'OK' });
+});

@@ -1,3 +1,4 @@
+import { LARGE_BODY_BYTES } from '@postern/api';
 import { Refusal } from '@postern/domain';
 import { gunzipSync, inflateSync } from 'node:zlib';
 import { tooLarge } from './decoding';
@@ -6,7 +7,7 @@ import { tooLarge } from './decoding';
 const MAX_RATIO = 1032;
 
 interface Encoding {
-  /** The most that the message will be allowed to grow to, which is known before any of it is decompressed. */
+  /** The most that the message will be allowed to grow to, which is known before it takes any room. */
   sizeOf: (message: Buffer, maxBytes: number) => number;
   decompress: (message: Buffer, size: number, maxBytes: number) => Buffer;
 }
@@ -22,6 +23,15 @@ const withZlib =
     }
   };
 
+/** Deflate names no size, so only trying shows that a message is small. Any other counts as the most that it could be. */
+function inflatedSizeOf(message: Buffer): number {
+  try {
+    return inflateSync(message, { maxOutputLength: LARGE_BODY_BYTES }).length;
+  } catch {
+    return message.length * MAX_RATIO;
+  }
+}
+
 /** By their names in `grpc-encoding`. */
 export const ENCODINGS = {
   identity: { sizeOf: ({ length }) => length, decompress: (message) => message },
@@ -31,7 +41,7 @@ export const ENCODINGS = {
     decompress: withZlib(gunzipSync),
   },
   deflate: {
-    sizeOf: ({ length }, maxBytes) => Math.min(length * MAX_RATIO, maxBytes),
+    sizeOf: (message, maxBytes) => Math.min(inflatedSizeOf(message), maxBytes),
     decompress: withZlib(inflateSync),
   },
 } satisfies Record<string, Encoding>;
