@@ -1,7 +1,7 @@
 import { status } from '@grpc/grpc-js';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { connect } from 'node:http2';
+import { connect, constants } from 'node:http2';
 import { deflateSync, gzipSync } from 'node:zlib';
 import { GrpcClient, RPCS } from './grpc/client';
 import { usePostern } from './system/postern';
@@ -159,4 +159,24 @@ test('a small deflated request does not wait for room', async () => {
   const small = deflateSync(RPCS.Publish.requestSerialize(sized(100)));
   const sent = send(RPCS.Publish.path, { ...tenant.headers, 'grpc-encoding': 'deflate' }, small);
   expect(await Promise.race([sent, ...endings])).toMatchObject({ code: 'OK' });
+});
+
+test('a call that is cancelled while it waits to be decompressed leaves nothing in memory', async () => {
+  const bufferBytes = async () => {
+    const metrics = await (await postern.operator.fetch('GET', '/metrics')).text();
+    return Number(/^nodejs_external_memory_bytes\S* (\d+)/m.exec(metrics)[1]);
+  };
+  const tenant = await postern.tenant();
+  const message = framed(gzipSync(Buffer.alloc(15 * MIB), { level: 0 }), true);
+  const { streams } = await fillDecompressedRoom(tenant);
+  const before = await bufferBytes();
+  for (let count = 0; count < 24; count++) {
+    const stream = startCall(RPCS.PublishBatch.path, { ...tenant.headers, 'grpc-encoding': 'gzip' });
+    await new Promise((written) => stream.write(message, written));
+    // Node may crash if a stream is closed while it is still handling the answer to a ping.
+    await new Promise((answered) => session.ping(() => setImmediate(answered)));
+    stream.close(constants.NGHTTP2_CANCEL);
+  }
+  expect((await bufferBytes()) - before).toBeLessThan(200 * MIB);
+  expect(streams.map(({ closed }) => closed)).toEqual([false, false, false]);
 });

@@ -11,7 +11,7 @@ const MIB = 1024 * 1024;
 const PREFIX_BYTES = 5;
 /** Room for a message's prefix, and for compression that made it larger. */
 const FRAMING_BYTES = 4096;
-/** What compressed requests have grown to. Waiting for it takes no memory, so nothing is refused for it. */
+/** What compressed requests have grown to. Waiting for it takes no more memory, so nothing is refused for it. */
 const decompressedMemory = new FairLimiter(64 * MIB, 64 * MIB);
 
 /** grpc-js shows an interceptor only messages that it has read whole and decompressed, so these private parts are used. */
@@ -112,20 +112,25 @@ export class RequestGuard {
     if (size > maxBytes) throw tooLarge(maxBytes);
     if (message.length > LARGE_BODY_BYTES) await this.awaitRoom(message.length);
     if (size <= LARGE_BODY_BYTES) return decompress(message, size, maxBytes);
-    if (name !== 'identity') await this.holdUntilEnd(size);
+    if (name !== 'identity') await awaitDecompressedRoom(this.tenantId, size, this.ended);
     await new Promise<void>((parse) => parsingTurns.run(this.tenantId, size, parse, takesBatches(maxBytes)));
     return this.hasEnded ? Buffer.alloc(0) : decompress(message, size, maxBytes);
   }
+}
 
-  private holdUntilEnd(bytes: number): Promise<void> {
-    return new Promise((resolve) => {
-      const hold = () => {
-        resolve();
-        return this.ended;
-      };
-      void decompressedMemory.run(this.tenantId, hold, bytes);
-    });
-  }
+/**
+ * Resolves when there is room, or the call has ended. A call that has ended stays in the queue until its turn, and has
+ * given back the room for its message by then. So nothing in the queue may keep the call in memory.
+ */
+function awaitDecompressedRoom(tenantId: string, bytes: number, ended: Promise<void>): Promise<void> {
+  return new Promise((resolve) => {
+    const hold = () => {
+      resolve();
+      return ended;
+    };
+    void ended.then(resolve);
+    void decompressedMemory.run(tenantId, hold, bytes);
+  });
 }
 
 // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors
