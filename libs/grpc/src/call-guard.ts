@@ -44,6 +44,10 @@ export class CallGuard {
             if (responseStream) this.streams.delete(call);
           },
         }),
+      sendMessage: (message, next) => {
+        request.noteAnswer();
+        next(message);
+      },
     });
   };
 

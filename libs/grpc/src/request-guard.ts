@@ -2,7 +2,7 @@ import { type ServerInterceptingCallInterface as Call, status } from '@grpc/grpc
 import { LARGE_BODY_BYTES, largeBodies, parsingTurns, takesBatches } from '@postern/api';
 import { FairLimiter, Refusal, SECOND } from '@postern/domain';
 import { SlowClientGuard } from '@postern/runtime';
-import type { ServerHttp2Stream } from 'node:http2';
+import { constants, type ServerHttp2Stream } from 'node:http2';
 import { ENCODINGS } from './compression';
 import { tooLarge } from './decoding';
 import { statusOf } from './status';
@@ -42,6 +42,8 @@ export class RequestGuard {
   private allowedBytes: number;
   private messages = 0;
   private room?: Promise<void>;
+  private isLarge = false;
+  private answerTimer?: NodeJS.Timeout;
   private hasEnded = false;
   private noteEnd!: () => void;
   private readonly ended = new Promise<void>((resolve) => (this.noteEnd = resolve));
@@ -65,12 +67,23 @@ export class RequestGuard {
         : refuseEncoding(message, name);
   }
 
+  /** A call ends only when the client has taken its answer, even past its deadline, and keeps its room until then. */
+  noteAnswer(): void {
+    if (!this.isLarge || this.hasEnded) return;
+    const cutOff = () => {
+      this.internals.stream.close(constants.NGHTTP2_CANCEL);
+      this.internals.stream.destroy();
+    };
+    this.answerTimer ??= setTimeout(cutOff, this.limits.stallSeconds * SECOND).unref();
+  }
+
   /** Call it when the call has ended. */
   end(): void {
     const { stream } = this.internals;
     this.hasEnded = true;
     this.noteEnd();
     this.slowClient.end();
+    clearTimeout(this.answerTimer);
     // A client that ignores its answer could keep the stream, and what it has sent, for ever.
     if (!stream.readableEnded) setTimeout(() => stream.destroy(), 5 * SECOND).unref();
   }
@@ -110,6 +123,7 @@ export class RequestGuard {
     const { sizeOf, decompress } = ENCODINGS[name];
     const size = sizeOf(message, maxBytes);
     if (size > maxBytes) throw tooLarge(maxBytes);
+    this.isLarge = Math.max(message.length, size) > LARGE_BODY_BYTES;
     if (message.length > LARGE_BODY_BYTES) await this.awaitRoom(message.length);
     if (size <= LARGE_BODY_BYTES) return decompress(message, size, maxBytes);
     if (name !== 'identity') await awaitDecompressedRoom(this.tenantId, size, this.ended);
