@@ -52,7 +52,9 @@ export class OffsetCommitter<T> {
     this.isCommitAskedFor = false;
     this.consumer.uncommitted.noteCommitStarted();
     const partitions = [...this.partitions.values()];
-    const checkpoints = partitions.filter(({ isAtRest }) => !isAtRest).map((owned) => ({ owned, ...owned.checkpoint() }));
+    const checkpoints = partitions
+      .filter(({ isAtRest }) => !isAtRest)
+      .map((owned) => ({ owned, ...owned.checkpoint() }));
     const moved = checkpoints.filter(
       ({ owned, offset, metadata }) =>
         offset !== owned.committed.offset ||
