@@ -10,6 +10,7 @@ import { jsonOf } from './endpoint';
 import { checkKeys } from './key-checks';
 import { LARGE_BODY_BYTES, largeBodies } from './large-bodies';
 import { parsingTurns, takesBatches } from './parsing-turns';
+import { servePipelinesInOrder } from './pipelining';
 import { sendProblem } from './problem';
 
 const DEFAULT_BODY_LIMIT = 256 * 1024;
@@ -36,6 +37,7 @@ export function createHttpServer(stallSeconds: number): FastifyAdapter {
   });
   const fastify = adapter.getInstance();
   guard.watch(fastify.server, stallSeconds);
+  servePipelinesInOrder(fastify);
   checkKeys(fastify);
   for (const method of ['POST', 'PATCH', 'PUT', 'DELETE'])
     fastify.addHttpMethod(method, { hasBody: false, overrideExisting: true });
