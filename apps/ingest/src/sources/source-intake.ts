@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { asId } from '@postern/api';
+import { asId, LARGE_BODY_BYTES, parsingTurns } from '@postern/api';
 import { Catalog, OptionalVault } from '@postern/catalog';
 import type { SourceRow } from '@postern/database';
 import {
@@ -92,7 +92,7 @@ export class SourceIntake {
     const maxBytes =
       provider.hasMailUrl && isForm(request.headers['content-type'] ?? '') ? MAX_FORM_BYTES : MAX_JSON_BYTES;
     const settings = this.vault.require().openSource(source);
-    const posted = { ...readerOf(request, maxBytes, lease), urlPassword };
+    const posted = { ...readerOf(source.tenant_id, request, maxBytes, lease), urlPassword };
     const { items = [], mail, note } = await provider.check(posted, settings, services);
     if (mail) return this.takeMail(source, mail);
     const { events, problems } = eventsOf(source, items);
@@ -132,14 +132,19 @@ export class SourceIntake {
   }
 }
 
-function readerOf(request: IncomingMessage, maxBytes: number, lease: BodyLease): ProviderRequest {
+function readerOf(tenantId: string, request: IncomingMessage, maxBytes: number, lease: BodyLease): ProviderRequest {
   return {
     header: (name) => request.headers[name.toLowerCase()]?.toString() ?? '',
-    body: () =>
-      lease.read(request, maxBytes).catch((error: unknown) => {
+    body: async () => {
+      const body = await lease.read(request, maxBytes).catch((error: unknown) => {
         if (error instanceof Refusal || error instanceof Unavailable) throw error;
         throw new Refusal('malformed', 'The body was cut off before its end.');
-      }),
+      });
+      // The provider parses the body as soon as this resolves, which is within the turn.
+      if (body.length > LARGE_BODY_BYTES)
+        await new Promise<void>((parse) => parsingTurns.run(tenantId, body.length, parse, false));
+      return body;
+    },
   };
 }
 
