@@ -17,7 +17,7 @@ import type { DirectHandler } from './direct-routes';
 import { sendsETag, withoutEchoed } from './expectations';
 import { Idempotent } from './idempotency/idempotent';
 import { problemSchema } from './problem';
-import { WithinTenantShare } from './tenant-share';
+import { type SharedCall, WithinTenantShare } from './tenant-share';
 
 declare module 'fastify' {
   interface FastifyContextConfig extends Allowances {
@@ -77,8 +77,8 @@ function isForAllTenants(request: FastifyRequest): boolean {
   return tenantId === ALL_TENANTS || (jsonOf(request).value as { all_tenants?: unknown } | null)?.all_tenants === true;
 }
 
-const withinShare = (scans?: boolean) =>
-  WithinTenantShare((context) => context.switchToHttp().getRequest<FastifyRequest>().caller, scans);
+const withinShare = (call: SharedCall) =>
+  WithinTenantShare((context) => context.switchToHttp().getRequest<FastifyRequest>().caller, call);
 
 const audited = Audited((context) => {
   const request = context.switchToHttp().getRequest<FastifyRequest<{ Params: { id?: string; name?: string } }>>();
@@ -149,7 +149,7 @@ export function Endpoint(
     RequestMapping({ method: RequestMethod[method], path }),
     HttpCode(status),
     configure,
-    ...(access === 'read' || access === 'manage' ? [withinShare(options.scans)] : []),
+    ...(access === 'read' || access === 'manage' ? [withinShare(options)] : []),
     ...(idempotent ? [honoursIdempotencyKey] : []),
     ...(isChange ? [audited] : []),
     ...(etag ? [UseInterceptors(sendsETag)] : []),

@@ -1,7 +1,7 @@
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { Refusal, SECOND, validate } from '@postern/domain';
 import { LONGEST_REQUEST_MS } from '@postern/runtime';
-import type { FastifyReply, FastifyRequest, preHandlerHookHandler } from 'fastify';
+import type { FastifyReply, FastifyRequest, onSendHookHandler, preHandlerHookHandler } from 'fastify';
 import { finished } from 'node:stream';
 import { z } from 'zod';
 import { BodyBuffer } from './body-buffer';
@@ -12,10 +12,13 @@ import { LARGE_BODY_BYTES, largeBodies } from './large-bodies';
 import { parsingTurns, takesBatches } from './parsing-turns';
 import { servePipelinesInOrder } from './pipelining';
 import { sendProblem } from './problem';
+import { LARGE_ANSWER_BYTES, unreadAnswers } from './unread-answers';
 
 const DEFAULT_BODY_LIMIT = 256 * 1024;
 /** A body of unknown length needs room for the call's whole limit, so it asks for that only from this size on. */
 const LARGE_CHUNKED_BYTES = 1024 * 1024;
+/** A socket shows progress only when much of its buffer is free, so an answer may stall this many times as long as a request. */
+const ANSWER_STALL_FACTOR = 4;
 const NO_FIELDS = z.strictObject({}).nullable();
 
 /** Fastify, with its own reading of bodies off: a call takes one kind of body, whatever type the client named. */
@@ -42,11 +45,14 @@ export function createHttpServer(stallSeconds: number): FastifyAdapter {
   for (const method of ['POST', 'PATCH', 'PUT', 'DELETE'])
     fastify.addHttpMethod(method, { hasBody: false, overrideExisting: true });
 
+  const onSend = watchAnswer(ANSWER_STALL_FACTOR * stallSeconds * SECOND);
   fastify.addHook('onRoute', (route) => {
-    const { streams, takesJson, bodyLimit = DEFAULT_BODY_LIMIT } = route.config ?? {};
+    const { access, streams, takesJson, bodyLimit = DEFAULT_BODY_LIMIT } = route.config ?? {};
     if (streams) route.preHandler = streams === 'any type' ? [] : refuseWrappedMessage;
     else if (takesJson) route.preHandler = readBody(bodyLimit);
     else if (route.method === 'POST') route.preHandler = [readBody(bodyLimit), refuseFields];
+    // A HEAD route comes with a hook of Fastify's, which drops the body.
+    if (access !== 'publish') route.onSend = [route.onSend ?? [], onSend].flat();
   });
   return adapter;
 }
@@ -93,6 +99,18 @@ function readBody(limit: number): preHandlerHookHandler {
       else if (wasSmall && body.size > largeAbove) awaitRoom();
     };
     request.raw.on('data', onData).on('end', onEnd);
+  };
+}
+
+/** Counts a large answer against its tenant, and closes the connection if the client stops reading it. */
+function watchAnswer(stallMs: number): onSendHookHandler {
+  return (request, { raw: response }, payload, done) => {
+    if (typeof payload === 'string' && payload.length > LARGE_ANSWER_BYTES) {
+      const ended = new Promise((resolve) => finished(response, resolve));
+      unreadAnswers.add(tenantOf(request), Buffer.byteLength(payload), ended);
+      response.setTimeout(stallMs, () => response.destroy());
+    }
+    done();
   };
 }
 

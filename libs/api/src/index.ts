@@ -15,3 +15,4 @@ export { isEventHiddenFrom, isHiddenFrom } from './portal-tokens';
 export { type CallFailure, failureOf } from './problem';
 export * from './service';
 export * from './tenant-share';
+export { LARGE_ANSWER_BYTES, unreadAnswers } from './unread-answers';

@@ -9,8 +9,9 @@ import {
 } from '@nestjs/common';
 import { FairLimiter, OverShare } from '@postern/domain';
 import { from, lastValueFrom, type Observable } from 'rxjs';
-import type { Caller } from './caller';
+import type { Access, Caller } from './caller';
 import { ScanTurns } from './scan-turns';
+import { unreadAnswers } from './unread-answers';
 
 /** Together fewer than admin's pool has connections, so that a call that has its turn finds one free. */
 const [CALLS_AT_ONCE, RESERVED_CALLS] = [8, 10];
@@ -18,9 +19,13 @@ const MAX_WAITING_CALLS = 1000;
 
 type CallerOf = (context: ExecutionContext) => Caller;
 
-interface Share {
+export interface SharedCall {
+  access: Access;
+  scans?: boolean;
+}
+
+interface Share extends SharedCall {
   callerOf: CallerOf;
-  scans: boolean;
 }
 
 const SHARE = Symbol('tenant share');
@@ -32,16 +37,21 @@ const scanTurns = new ScanTurns();
 @Injectable()
 class TenantShareInterceptor implements NestInterceptor {
   intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
-    const { callerOf, scans } = Reflect.getMetadata(SHARE, context.getHandler()) as Share;
+    const { callerOf, access, scans } = Reflect.getMetadata(SHARE, context.getHandler()) as Share;
     const { tenantId } = callerOf(context);
     if (calls.waitingOf(tenantId) + scanTurns.waitingOf(tenantId) >= MAX_WAITING_CALLS)
       throw new OverShare('1,000 calls');
-    const call = () => calls.run(tenantId, () => lastValueFrom(next.handle()));
+    const handle = () => {
+      // Changes pass, so that the tenant can revoke the key of a client that does not read.
+      if (access === 'read') unreadAnswers.check(tenantId);
+      return lastValueFrom(next.handle());
+    };
+    const call = () => calls.run(tenantId, handle);
     return from(scans ? scanTurns.run(tenantId, call) : call());
   }
 }
 
 /** Makes the call wait for its tenant's turn. Apply it before all other interceptors, since they query Postgres too. */
-export function WithinTenantShare(callerOf: CallerOf, scans = false): MethodDecorator {
-  return applyDecorators(SetMetadata(SHARE, { callerOf, scans }), UseInterceptors(TenantShareInterceptor));
+export function WithinTenantShare(callerOf: CallerOf, { access, scans }: SharedCall): MethodDecorator {
+  return applyDecorators(SetMetadata(SHARE, { callerOf, access, scans }), UseInterceptors(TenantShareInterceptor));
 }
