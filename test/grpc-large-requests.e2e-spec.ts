@@ -180,12 +180,3 @@ test('a call that is cancelled while it waits to be decompressed leaves nothing 
   expect((await bufferBytes()) - before).toBeLessThan(200 * MIB);
   expect(streams.map(({ closed }) => closed)).toEqual([false, false, false]);
 });
-
-test('a client that does not take its answer is cut off, so that it cannot keep its room', async () => {
-  const { headers } = await postern.tenant();
-  await new Promise((applied) => session.settings({ initialWindowSize: 0 }, () => setImmediate(applied)));
-  const stream = startCall(RPCS.Publish.path, headers).resume();
-  stream.end(framed(RPCS.Publish.requestSerialize(sized(20_000)), false));
-  await new Promise((closed) => stream.on('close', closed));
-  expect(stream.rstCode).toBe(constants.NGHTTP2_CANCEL);
-}, 25_000);

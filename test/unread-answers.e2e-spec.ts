@@ -40,7 +40,7 @@ test("over HTTP, a tenant's unread answers are bounded and then dropped, while a
   await until(async () => (await statusOf(busy)) === 200, 90_000);
 }, 150_000);
 
-test('over gRPC, unread answers are bounded too, and those that are read or cancelled give their room back', async () => {
+test('over gRPC, unread answers are bounded too, and those that are read or cut off give their room back', async () => {
   const [busy, quiet] = [await postern.tenant(), await postern.tenant()];
   const id = await busy.publish({ a: 'x'.repeat(1_000_000) });
   await until(async () => (await statusOf(busy, `/v1/events/${id}`)) === 200);
@@ -64,6 +64,5 @@ test('over gRPC, unread answers are bounded too, and those that are read or canc
   });
   expect([await statusOf(busy), await statusOf(quiet)]).toEqual([429, 200]);
 
-  session.destroy();
-  await until(async () => (await statusOf(busy)) === 200);
-});
+  await until(async () => (await statusOf(busy)) === 200, 90_000);
+}, 150_000);

@@ -41,6 +41,11 @@ export class ParsingTurns {
     }
   }
 
+  /** Resolves at the start of the tenant's turn, so that what the caller parses at once is within it. */
+  turnOf(tenantId: string, bytes: number, isBatch = false): Promise<void> {
+    return new Promise((parse) => this.run(tenantId, bytes, parse, isBatch));
+  }
+
   /** Gives the time to rest. */
   private async takeTurn(parse: () => void, restsUntil: number): Promise<number> {
     const start = performance.now();

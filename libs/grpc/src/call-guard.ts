@@ -45,7 +45,7 @@ export class CallGuard {
           },
         }),
       sendMessage: (message, next) => {
-        request.noteAnswer();
+        if (!responseStream) request.noteAnswer();
         next(message);
       },
     });

@@ -11,6 +11,8 @@ const MIB = 1024 * 1024;
 const PREFIX_BYTES = 5;
 /** Room for a message's prefix, and for compression that made it larger. */
 const FRAMING_BYTES = 4096;
+/** A client has this many times as long to take its whole answer as a request may stall. */
+const ANSWER_STALL_FACTOR = 8;
 /** What compressed requests have grown to. Waiting for it takes no more memory, so nothing is refused for it. */
 const decompressedMemory = new FairLimiter(64 * MIB, 64 * MIB);
 
@@ -42,7 +44,6 @@ export class RequestGuard {
   private allowedBytes: number;
   private messages = 0;
   private room?: Promise<void>;
-  private isLarge = false;
   private answerTimer?: NodeJS.Timeout;
   private hasEnded = false;
   private noteEnd!: () => void;
@@ -69,12 +70,12 @@ export class RequestGuard {
 
   /** A call ends only when the client has taken its answer, even past its deadline, and keeps its room until then. */
   noteAnswer(): void {
-    if (!this.isLarge || this.hasEnded) return;
+    if (this.hasEnded) return;
     const cutOff = () => {
       this.internals.stream.close(constants.NGHTTP2_CANCEL);
       this.internals.stream.destroy();
     };
-    this.answerTimer ??= setTimeout(cutOff, this.limits.stallSeconds * SECOND).unref();
+    this.answerTimer ??= setTimeout(cutOff, ANSWER_STALL_FACTOR * this.limits.stallSeconds * SECOND).unref();
   }
 
   /** Call it when the call has ended. */
@@ -123,11 +124,10 @@ export class RequestGuard {
     const { sizeOf, decompress } = ENCODINGS[name];
     const size = sizeOf(message, maxBytes);
     if (size > maxBytes) throw tooLarge(maxBytes);
-    this.isLarge = Math.max(message.length, size) > LARGE_BODY_BYTES;
     if (message.length > LARGE_BODY_BYTES) await this.awaitRoom(message.length);
     if (size <= LARGE_BODY_BYTES) return decompress(message, size, maxBytes);
     if (name !== 'identity') await awaitDecompressedRoom(this.tenantId, size, this.ended);
-    await new Promise<void>((parse) => parsingTurns.run(this.tenantId, size, parse, takesBatches(maxBytes)));
+    await parsingTurns.turnOf(this.tenantId, size, takesBatches(maxBytes));
     return this.hasEnded ? Buffer.alloc(0) : decompress(message, size, maxBytes);
   }
 }

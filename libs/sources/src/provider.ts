@@ -85,6 +85,8 @@ export interface Provider {
   required?: (keyof SourceSettings)[];
   /** Whether it posts mail to an address of its own. */
   hasMailUrl?: boolean;
+  /** A lower limit than the usual, for a provider whose requests must be parsed before they can be checked. */
+  maxJsonBytes?: number;
   /** Why this cannot be one of its secrets. */
   objectToSecret?: (secret: string) => string | undefined;
   /** Throws an `unauthorized` Refusal unless the request is the provider's. */

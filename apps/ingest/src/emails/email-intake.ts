@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { parsingTurns } from '@postern/api';
 import {
   canonicalAddress,
   derivedId,
@@ -25,6 +26,10 @@ const MAX_HOPS = 100;
 /** Each upload to S3 holds 5 MiB, or for a few 16. One tenant gets half of them. */
 const [UPLOADS, RESERVED_UPLOADS] = [32, 16];
 const MAX_WAITING_UPLOADS = 250;
+/** Reading a character of an address list takes about as long as this many bytes of JSON. */
+const ADDRESS_COST = 16;
+/** Lists up to this length, which is about thirty addresses, are read at once. */
+const SHORT_LIST_CHARS = 1024;
 
 export interface Submission {
   content: Readable;
@@ -122,6 +127,8 @@ export class EmailIntake {
 
   /** Each tenant's own recipients, once each. */
   private async share({ to, tenantId }: Submission, head: Head): Promise<{ tenant_id: string; to: string[] }[]> {
+    if (!to && head.recipientChars > SHORT_LIST_CHARS)
+      await parsingTurns.turnOf(tenantId ?? '', ADDRESS_COST * head.recipientChars);
     const addresses = [
       ...new Map((to ?? head.recipients).map((address) => [canonicalAddress(address), storable(address)])).values(),
     ];

@@ -89,8 +89,8 @@ export class SourceIntake {
         return isFirstBody;
       },
     };
-    const maxBytes =
-      provider.hasMailUrl && isForm(request.headers['content-type'] ?? '') ? MAX_FORM_BYTES : MAX_JSON_BYTES;
+    const isMail = provider.hasMailUrl && isForm(request.headers['content-type'] ?? '');
+    const maxBytes = isMail ? MAX_FORM_BYTES : (provider.maxJsonBytes ?? MAX_JSON_BYTES);
     const settings = this.vault.require().openSource(source);
     const posted = { ...readerOf(source.tenant_id, request, maxBytes, lease), urlPassword };
     const { items = [], mail, note } = await provider.check(posted, settings, services);
@@ -141,8 +141,7 @@ function readerOf(tenantId: string, request: IncomingMessage, maxBytes: number, 
         throw new Refusal('malformed', 'The body was cut off before its end.');
       });
       // The provider parses the body as soon as this resolves, which is within the turn.
-      if (body.length > LARGE_BODY_BYTES)
-        await new Promise<void>((parse) => parsingTurns.run(tenantId, body.length, parse, false));
+      if (body.length > LARGE_BODY_BYTES) await parsingTurns.turnOf(tenantId, body.length);
       return body;
     },
   };

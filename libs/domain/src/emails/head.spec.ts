@@ -31,5 +31,5 @@ test.each(['\r\n\r\nTo: a@b.test\r\n\r\nHi', 'From x Mon Jan  4\nTo: a@b.test\n\
 
 test('a cut inside an address invents no recipient', () => {
   expect(head('To: a@example.test\r\nCc: b@example.te').recipients).toEqual(['a@example.test']);
-  expect(head('')).toEqual({ identified: false, hops: 0, recipients: [] });
+  expect(head('')).toEqual({ identified: false, hops: 0, recipients: [], recipientChars: 0 });
 });

@@ -1,11 +1,15 @@
 import { parseAddresses } from './address-list';
 import { messageIn } from './saved-message';
 
+const RECIPIENT_FIELDS = 'to|cc|bcc';
+
 export interface Head {
   /** It has a Message-ID and a Date, so the same bytes sent again are a repeat. */
   identified: boolean;
   /** The addresses in To, Cc and Bcc, each once. */
   readonly recipients: string[];
+  /** The length of those fields, which decides how long reading `recipients` takes. */
+  readonly recipientChars: number;
   /** The number of Received fields. */
   hops: number;
 }
@@ -26,9 +30,12 @@ export function readHead(start: Buffer): Head {
   return {
     identified: values('message-id').some(Boolean) && values('date').some(Boolean),
     hops: values('received').length,
+    get recipientChars() {
+      return values(RECIPIENT_FIELDS).join().length;
+    },
     // This is parsed only when asked for, because it is costly and most mail comes with an envelope.
     get recipients() {
-      const mailboxes = values('to|cc|bcc').flatMap(parseAddresses);
+      const mailboxes = values(RECIPIENT_FIELDS).flatMap(parseAddresses);
       return [...new Set(mailboxes.flatMap(({ address }) => (address.includes('@') ? address : [])))];
     },
   };

@@ -17,6 +17,8 @@ const TYPES: Record<string, [type: LifecycleType, details: string, recipients?: 
 export const ses: Provider = {
   settings: ['topic_arn', 'bucket'],
   required: ['topic_arn'],
+  // SNS sends messages of up to 256 KiB over HTTPS, and escapes them once more in the request.
+  maxJsonBytes: 1024 * 1024,
   async check(request, settings, services) {
     const { topic_arn = '' } = settings;
     const message = await checkSnsMessage(request, topic_arn, services);
