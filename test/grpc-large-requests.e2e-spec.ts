@@ -85,7 +85,7 @@ test('a second message cannot grow in the room of the first', async () => {
   const { headers } = await postern.tenant();
   const first = RPCS.PublishBatch.requestSerialize(batchOf(1, 20_000));
   const both = Buffer.concat([first, Buffer.of(0, 0, 0xf0, 0, 0), Buffer.alloc(200_000)]);
-  expect(await send(RPCS.PublishBatch.path, headers, both, first.length)).toMatchObject({ code: 'RESOURCE_EXHAUSTED' });
+  expect(await send(RPCS.PublishBatch.path, headers, both, first.length)).toMatchObject({ code: 'UNIMPLEMENTED' });
 });
 
 describe.each([
@@ -141,7 +141,7 @@ test('a second message is refused at once, so that calls which have room never w
   const tenant = await postern.tenant();
   const { streams, message } = await fillDecompressedRoom(tenant);
   const endings = await Promise.all(streams.map((stream) => endingOf(stream.end(message))));
-  expect(endings.map(({ code }) => code)).toEqual(Array(3).fill('RESOURCE_EXHAUSTED'));
+  expect(endings.map(({ code }) => code)).toEqual(Array(3).fill('UNIMPLEMENTED'));
 }, 20_000);
 
 test('a large message cannot follow a small one', async () => {
@@ -149,7 +149,7 @@ test('a large message cannot follow a small one', async () => {
   const small = framed(RPCS.PublishBatch.requestSerialize(batchOf(1, 100)), false);
   const stream = startCall(RPCS.PublishBatch.path, headers);
   stream.write(Buffer.concat([small, framed(Buffer.alloc(100_000), false, 16 * MIB)]));
-  expect(await endingOf(stream)).toMatchObject({ code: 'RESOURCE_EXHAUSTED' });
+  expect(await endingOf(stream)).toMatchObject({ code: 'UNIMPLEMENTED' });
 });
 
 test('a small deflated request does not wait for room', async () => {

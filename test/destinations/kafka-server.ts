@@ -19,6 +19,7 @@ export class KafkaServer implements Server {
   open = '';
   private secure = '';
   private daemon?: Daemon;
+  private kcat = '';
 
   constructor(
     private readonly folder: string,
@@ -26,6 +27,8 @@ export class KafkaServer implements Server {
   ) {}
 
   async start() {
+    // Installing it blocks this process, and so the endpoints of any test that is under way.
+    this.kcat = program('kcat');
     const [port, keystore] = [await freePort(), join(this.folder, 'kafka.pem')];
     writeFileSync(keystore, readFileSync(this.certificate.key, 'utf8') + readFileSync(this.certificate.cert, 'utf8'));
     const scram = `${SECURITY}.scram.ScramLoginModule required;`;
@@ -55,7 +58,7 @@ export class KafkaServer implements Server {
       open: () => createTopic(this.daemon.port, topic, configEntries),
       messages: async () => {
         const options = ['-C', '-e', '-J', '-X', 'fetch.wait.max.ms=10', '-X', 'check.crcs=true'];
-        const { stdout } = await run(program('kcat'), ['-b', this.open, '-t', topic, ...options], {
+        const { stdout } = await run(this.kcat, ['-b', this.open, '-t', topic, ...options], {
           maxBuffer: 2 ** 26,
         });
         return jsonLines(stdout).map(({ headers, payload, key, partition }) => {

@@ -13,6 +13,8 @@ const PREFIX_BYTES = 5;
 const FRAMING_BYTES = 4096;
 /** A client has this many times as long to take its whole answer as a request may stall. */
 const ANSWER_STALL_FACTOR = 8;
+/** gRPC prescribes this code. */
+const SECOND_MESSAGE = { code: status.UNIMPLEMENTED, details: 'This call takes only one request.' };
 /** What compressed requests have grown to. Waiting for it takes no more memory, so nothing is refused for it. */
 const decompressedMemory = new FairLimiter(64 * MIB, 64 * MIB);
 
@@ -41,7 +43,7 @@ export class RequestGuard {
   private readonly internals: CallInternals;
   private readonly slowClient: SlowClientGuard;
   private bytes = 0;
-  private allowedBytes: number;
+  private soleMessageEnd = Infinity;
   private messages = 0;
   private room?: Promise<void>;
   private answerTimer?: NodeJS.Timeout;
@@ -55,7 +57,6 @@ export class RequestGuard {
   ) {
     const internals = (this.internals = call as unknown as CallInternals);
     const { stream } = internals;
-    this.allowedBytes = limits.maxBytes * limits.messages + FRAMING_BYTES;
     this.slowClient = new SlowClientGuard(limits.stallSeconds, {
       received: () => (stream.readableEnded || stream.isPaused() ? undefined : this.bytes),
       cutOff: (details) => call.sendStatus({ code: status.DEADLINE_EXCEEDED, details }),
@@ -90,10 +91,11 @@ export class RequestGuard {
   }
 
   private count(length: number): void {
-    const { maxBytes } = this.limits;
+    const { maxBytes, messages } = this.limits;
     const declared = this.internals.decoder.readMessageSize;
     this.bytes += length;
-    if (this.bytes > this.allowedBytes || declared > maxBytes + FRAMING_BYTES)
+    if (this.bytes > this.soleMessageEnd) this.call.sendStatus(SECOND_MESSAGE);
+    else if (this.bytes > maxBytes * messages + FRAMING_BYTES || declared > maxBytes + FRAMING_BYTES)
       this.call.sendStatus(statusOf(tooLarge(maxBytes)));
     else if (declared > LARGE_BODY_BYTES && !this.hasEnded) void this.awaitRoom(declared);
   }
@@ -120,7 +122,7 @@ export class RequestGuard {
     const { maxBytes, messages } = this.limits;
     if (++this.messages > messages) throw new Refusal('too_large', 'Too many requests in one call.');
     // A second message would grow in the room of the first, or wait for more room while the call holds some.
-    if (messages === 1) this.allowedBytes = PREFIX_BYTES + message.length;
+    if (messages === 1) this.soleMessageEnd = PREFIX_BYTES + message.length;
     const { sizeOf, decompress } = ENCODINGS[name];
     const size = sizeOf(message, maxBytes);
     if (size > maxBytes) throw tooLarge(maxBytes);
