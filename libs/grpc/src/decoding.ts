@@ -12,11 +12,11 @@ export const tooLarge = (maxBytes: number): Refusal =>
 /** A request that this server will not decode comes out as a Refusal. */
 export class DecodingServer extends Server {
   override addService(service: ServiceDefinition, implementation: UntypedServiceImplementation): void {
-    const limited = Object.entries(service).map(([name, method]) => {
+    const methods = Object.entries(service).map(([name, method]) => {
       const requestDeserialize = (bytes: Buffer) => decode(bytes, method.requestDeserialize);
       return [name, { ...method, requestDeserialize }] as const;
     });
-    super.addService(Object.fromEntries(limited), implementation);
+    super.addService(Object.fromEntries(methods), implementation);
   }
 }
 

@@ -12,7 +12,7 @@ const PREFIX_BYTES = 5;
 /** Room for a message's prefix, and for compression that made it larger. */
 const FRAMING_BYTES = 4096;
 /** A client has this many times as long to take its whole answer as a request may stall. */
-const ANSWER_STALL_FACTOR = 8;
+const ANSWER_DEADLINE_FACTOR = 8;
 /** gRPC prescribes this code. */
 const SECOND_MESSAGE = { code: status.UNIMPLEMENTED, details: 'This call takes only one request.' };
 /** What compressed requests have grown to. Waiting for it takes no more memory, so nothing is refused for it. */
@@ -76,7 +76,7 @@ export class RequestGuard {
       this.internals.stream.close(constants.NGHTTP2_CANCEL);
       this.internals.stream.destroy();
     };
-    this.answerTimer ??= setTimeout(cutOff, ANSWER_STALL_FACTOR * this.limits.stallSeconds * SECOND).unref();
+    this.answerTimer ??= setTimeout(cutOff, ANSWER_DEADLINE_FACTOR * this.limits.stallSeconds * SECOND).unref();
   }
 
   /** Call it when the call has ended. */

@@ -26,8 +26,8 @@ const MAX_HOPS = 100;
 /** Each upload to S3 holds 5 MiB, or for a few 16. One tenant gets half of them. */
 const [UPLOADS, RESERVED_UPLOADS] = [32, 16];
 const MAX_WAITING_UPLOADS = 250;
-/** Reading a character of an address list takes about as long as this many bytes of JSON. */
-const ADDRESS_COST = 16;
+/** An address list is slower to read than JSON, so in a turn each of its characters counts as this many bytes. */
+const BYTES_PER_LIST_CHAR = 16;
 /** Lists up to this length, which is about thirty addresses, are read at once. */
 const SHORT_LIST_CHARS = 1024;
 
@@ -127,8 +127,8 @@ export class EmailIntake {
 
   /** Each tenant's own recipients, once each. */
   private async share({ to, tenantId }: Submission, head: Head): Promise<{ tenant_id: string; to: string[] }[]> {
-    if (!to && head.recipientChars > SHORT_LIST_CHARS)
-      await parsingTurns.turnOf(tenantId ?? '', ADDRESS_COST * head.recipientChars);
+    const listChars = to ? 0 : head.recipientChars;
+    if (listChars > SHORT_LIST_CHARS) await parsingTurns.turnOf(tenantId ?? '', BYTES_PER_LIST_CHAR * listChars);
     const addresses = [
       ...new Map((to ?? head.recipients).map((address) => [canonicalAddress(address), storable(address)])).values(),
     ];
