@@ -2,6 +2,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { startListener, until } from '../../../../test/smtp/conversation';
 import { selfSignedCertificate } from './certificate';
 
@@ -157,6 +158,20 @@ describe('caps', () => {
   it('hangs up on a silent client', async () => {
     const { connect } = await startListener({ limits: { idleMs: 100 } });
     expect(await connect().codes(3)).toBe('220 421 closed');
+  });
+
+  it('hangs up on a client that falls silent in a message', async () => {
+    const { greet, received } = await startListener({ limits: { idleMs: 1000 } });
+    const client = await greet();
+    await client.beginMessage();
+    expect(await client.codes(2)).toBe('421 closed');
+    expect(received).toEqual([]);
+  });
+
+  it('does not take a client for silent while Postern is the one that reads no further', async () => {
+    const accept = async ({ content }) => `${await sleep(2500).then(async () => (await buffer(content)).length)}`;
+    const client = await (await startListener({ limits: { idleMs: 1000 } }, { accept })).greet();
+    expect(await client.send('x'.repeat(20e6))).toMatch(/^250 .*Queued as 20000002$/);
   });
 
   it('hangs up on a client that drips a message for ever', async () => {

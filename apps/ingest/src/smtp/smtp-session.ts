@@ -144,6 +144,12 @@ export class SmtpSession extends SMTPConnection {
     super.upgrade(next, () => (this._socket.allowHalfOpen = true));
   }
 
+  /** The socket is also quiet while Postern reads no further, so within a message the guard judges the client's pace. */
+  override _onTimeout(): void {
+    if (this.isInMessage && !this._closing && !this._socket.writableNeedDrain) this._armTimeout();
+    else super._onTimeout();
+  }
+
   override _onClose(): void {
     const first = !this._closed;
     super._onClose();
