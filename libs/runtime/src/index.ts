@@ -3,6 +3,7 @@ export * from './batcher';
 export * from './bootstrap';
 export * from './faults';
 export * from './health';
+export * from './idle-connections';
 export * from './logger';
 export * from './slow-client-guard';
 export * from './metrics';

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { messageOf, Networks } from '@postern/domain';
+import { longestIdleFirst } from '@postern/runtime';
 import ipaddr from 'ipaddr.js';
 import { type CertificateFiles, watchCertificate, readCertificate, selfSignedCertificate } from './certificate';
 import { ConnectionLimiter } from './connection-limiter';
@@ -119,10 +120,7 @@ export class SmtpListener {
   }
 
   private longestIdle(): SmtpSession | undefined {
-    let found: SmtpSession | undefined;
-    const latest = performance.now() - this.limits.giveWayMs;
-    for (const session of this.sessions) if (session.idleSince <= (found?.idleSince ?? latest)) found = session;
-    return found;
+    return longestIdleFirst(this.sessions, this.limits.giveWayMs)[0];
   }
 
   /** Says whether there is room for one more session. */
