@@ -22,8 +22,12 @@ test("over HTTP, a tenant's unread answers are bounded and then dropped, while a
   await busy.mailbox();
   // It is far more than the buffers of a socket take.
   const text = `${'x'.repeat(98)}\r\n`.repeat(200_000);
-  const { id } = await busy.post(`${EMAILS}?to=a@${busy.domain}`, message({ text }));
+  const { id } = await busy.post(
+    `${EMAILS}?to=a@${busy.domain}`,
+    message({ text, file: { name: 'a.pdf', content: Buffer.from('file') } }),
+  );
   await until(async () => (await busy.get(EMAILS)).data.length > 0);
+  const [{ download_url }] = (await busy.get(`${EMAILS}/${id}`)).attachments;
 
   const answered = await countUntilRefused(8, async () => {
     const request = get(postern.urlOf('GET', `${EMAILS}/${id}`), { headers: busy.headers, agent: false });
@@ -34,10 +38,12 @@ test("over HTTP, a tenant's unread answers are bounded and then dropped, while a
   // Four fill the tenant's share, and the fifth passes it.
   expect(answered).toBe(5);
   expect(await statusOf(quiet)).toBe(200);
+  expect((await fetch(download_url)).status).toBe(429);
   await busy.publish();
   await busy.post('/v1/api-keys', { name: 'Changes still pass' });
 
   await until(async () => (await statusOf(busy)) === 200, 90_000);
+  expect(await (await fetch(download_url)).text()).toBe('file');
 }, 150_000);
 
 test('over gRPC, unread answers are bounded too, and those that are read or cut off give their room back', async () => {

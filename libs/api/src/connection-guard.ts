@@ -1,6 +1,7 @@
 import { SlowClientGuard } from '@postern/runtime';
 import { type IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
+import type { OpenConnection, OpenConnections } from './open-connections';
 import { problemOf } from './problem';
 
 const CLIENT_ERRORS: Record<string, [status: number, detail: string] | undefined> = {
@@ -8,26 +9,64 @@ const CLIENT_ERRORS: Record<string, [status: number, detail: string] | undefined
   HPE_HEADER_OVERFLOW: [431, 'The URL and headers are over the limit of 128 KiB.'],
 };
 
-interface Connection {
-  guard: SlowClientGuard;
+class Connection implements OpenConnection {
+  readonly guard: SlowClientGuard;
   /** The response to the request that is under way. */
   response?: ServerResponse;
+  private lastUsedAt = performance.now();
+
+  constructor(
+    private readonly socket: Socket,
+    stallSeconds: number,
+    cutOff: (reason: string) => void,
+  ) {
+    this.guard = new SlowClientGuard(stallSeconds, { received: () => this.bodyProgress(), cutOff });
+  }
+
+  get idleSince(): number {
+    return this.response ? Infinity : this.lastUsedAt;
+  }
+
+  get tenantId(): string | undefined {
+    return this.response?.req.tenantId;
+  }
+
+  close(): void {
+    this.socket.destroy();
+  }
+
+  /** It runs once a second, so noting here that a request has ended costs the request nothing. */
+  private bodyProgress(): number | undefined {
+    const { response } = this;
+    if (!response) return undefined;
+    const { complete, readableLength, readableHighWaterMark } = response.req;
+    if (complete && response.writableFinished) {
+      // An idle connection must not keep its last body in memory.
+      this.response = undefined;
+      this.lastUsedAt = performance.now();
+    }
+    // With a full buffer, it is Postern that keeps the client waiting.
+    if (complete || readableLength >= readableHighWaterMark) return undefined;
+    // Bytes that arrive after the answer are discarded, and do not count as progress.
+    return response.writableEnded ? 0 : this.socket.bytesRead;
+  }
 }
 
-/** Ends the HTTP connections whose request will not arrive: too slow, endless, or not HTTP. */
+/** Counts the HTTP connections, and ends those whose request will not arrive: too slow, endless, or not HTTP. */
 export class ConnectionGuard {
   private readonly connections = new WeakMap<Socket, Connection>();
 
+  constructor(private readonly open: OpenConnections) {}
+
   watch(server: Server, stallSeconds: number): void {
     server.on('connection', (socket: Socket) => {
-      const connection: Connection = {
-        guard: new SlowClientGuard(stallSeconds, {
-          received: () => bodyProgress(socket, connection),
-          cutOff: (reason) => this.refuse(socket, 408, reason),
-        }),
-      };
+      const connection = new Connection(socket, stallSeconds, (reason) => this.refuse(socket, 408, reason));
       this.connections.set(socket, connection);
-      socket.once('close', () => connection.guard.end());
+      this.open.add(connection);
+      socket.once('close', () => {
+        connection.guard.end();
+        this.open.delete(connection);
+      });
     });
     server.on('request', ({ socket }: IncomingMessage, response: ServerResponse) => {
       const connection = this.connections.get(socket);
@@ -51,16 +90,4 @@ export class ConnectionGuard {
     }
     socket.destroy();
   }
-}
-
-function bodyProgress(socket: Socket, connection: Connection): number | undefined {
-  const { response } = connection;
-  if (!response) return undefined;
-  const { complete, readableLength, readableHighWaterMark } = response.req;
-  // An idle connection must not keep its last body in memory.
-  if (complete && response.writableFinished) connection.response = undefined;
-  // With a full buffer, it is Postern that keeps the client waiting.
-  if (complete || readableLength >= readableHighWaterMark) return undefined;
-  // Bytes that arrive after the answer are discarded, and do not count as progress.
-  return response.writableEnded ? 0 : socket.bytesRead;
 }

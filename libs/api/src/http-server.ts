@@ -1,29 +1,28 @@
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { Refusal, SECOND, validate } from '@postern/domain';
 import { LONGEST_REQUEST_MS } from '@postern/runtime';
-import type { FastifyReply, FastifyRequest, onSendHookHandler, preHandlerHookHandler } from 'fastify';
+import type { FastifyReply, FastifyRequest, preHandlerHookHandler } from 'fastify';
 import { finished } from 'node:stream';
 import { z } from 'zod';
+import { guardAnswers } from './answer-guard';
 import { BodyBuffer } from './body-buffer';
 import { ConnectionGuard } from './connection-guard';
 import { jsonOf } from './endpoint';
 import { checkKeys } from './key-checks';
 import { LARGE_BODY_BYTES, largeBodies } from './large-bodies';
+import { openConnections } from './open-connections';
 import { parsingTurns, takesBatches } from './parsing-turns';
 import { servePipelinesInOrder } from './pipelining';
 import { sendProblem } from './problem';
-import { LARGE_ANSWER_BYTES, unreadAnswers } from './unread-answers';
 
 const DEFAULT_BODY_LIMIT = 256 * 1024;
 /** A body of unknown length needs room for the call's whole limit, so it asks for that only from this size on. */
 const LARGE_CHUNKED_BYTES = 1024 * 1024;
-/** A socket shows progress only when much of its buffer is free, so an answer may stall this many times as long as a request. */
-const ANSWER_STALL_FACTOR = 4;
 const NO_FIELDS = z.strictObject({}).nullable();
 
 /** Fastify, with its own reading of bodies off: a call takes one kind of body, whatever type the client named. */
-export function createHttpServer(stallSeconds: number): FastifyAdapter {
-  const guard = new ConnectionGuard();
+export function createHttpServer(stallSeconds: number, connections = openConnections): FastifyAdapter {
+  const guard = new ConnectionGuard(connections);
   const adapter = new FastifyAdapter({
     skipMiddie: true,
     http: {
@@ -45,7 +44,7 @@ export function createHttpServer(stallSeconds: number): FastifyAdapter {
   for (const method of ['POST', 'PATCH', 'PUT', 'DELETE'])
     fastify.addHttpMethod(method, { hasBody: false, overrideExisting: true });
 
-  const onSend = watchAnswer(ANSWER_STALL_FACTOR * stallSeconds * SECOND);
+  const onSend = guardAnswers(stallSeconds);
   fastify.addHook('onRoute', (route) => {
     const { access, streams, takesJson, bodyLimit = DEFAULT_BODY_LIMIT } = route.config ?? {};
     if (streams) route.preHandler = streams === 'any type' ? [] : refuseWrappedMessage;
@@ -58,7 +57,7 @@ export function createHttpServer(stallSeconds: number): FastifyAdapter {
 }
 
 /** A public call has no caller. */
-const tenantOf = ({ caller }: Partial<FastifyRequest>) => caller?.tenantId ?? '';
+const tenantOf = ({ raw }: FastifyRequest) => raw.tenantId ?? '';
 
 function readBody(limit: number): preHandlerHookHandler {
   const isBatch = takesBatches(limit);
@@ -99,18 +98,6 @@ function readBody(limit: number): preHandlerHookHandler {
       else if (wasSmall && body.size > largeAbove) awaitRoom();
     };
     request.raw.on('data', onData).on('end', onEnd);
-  };
-}
-
-/** Counts a large answer against its tenant, and closes the connection if the client stops reading it. */
-function watchAnswer(stallMs: number): onSendHookHandler {
-  return (request, { raw: response }, payload, done) => {
-    if (typeof payload === 'string' && payload.length > LARGE_ANSWER_BYTES) {
-      const ended = new Promise((resolve) => finished(response, resolve));
-      unreadAnswers.add(tenantOf(request), Buffer.byteLength(payload), ended);
-      response.setTimeout(stallMs, () => response.destroy());
-    }
-    done();
   };
 }
 

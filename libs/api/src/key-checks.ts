@@ -13,6 +13,13 @@ declare module 'fastify' {
   }
 }
 
+declare module 'http' {
+  interface IncomingMessage {
+    /** The tenant against whom the request's connection, body and answer count. */
+    tenantId?: string;
+  }
+}
+
 /** Keys are long and random, so a fast hash is enough, and comparing hashes leaks nothing through timing. */
 export const hashKey = (key: string): string => hash('sha256', key);
 
@@ -47,6 +54,7 @@ export function checkKeys(fastify: FastifyInstance): void {
     if (access === 'public') return done();
     const proceed = (caller: Caller) => {
       request.caller = caller;
+      request.raw.tenantId = caller.tenantId;
       done();
     };
     const caller = checkFor(url, access)(access, request);

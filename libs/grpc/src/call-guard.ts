@@ -7,6 +7,7 @@ import {
 } from '@grpc/grpc-js';
 import type { Authenticator } from '@postern/api';
 import { Refusal } from '@postern/domain';
+import type { GrpcConnections } from './connections';
 import { RequestGuard } from './request-guard';
 import { maxBytesOf } from './decoding';
 import { callers, declaredRpcs, entryOf } from './rpc';
@@ -23,17 +24,27 @@ export class CallGuard {
   constructor(
     private readonly authenticator: Authenticator,
     private readonly stallSeconds: number,
+    private readonly connections: GrpcConnections,
   ) {}
 
   readonly intercept: ServerInterceptor = ({ path, requestStream, responseStream }, call) => {
     const limits = { maxBytes: maxBytesOf(path), messages: requestStream ? MAX_MESSAGES : 1 };
     const request = new RequestGuard(call, { ...limits, stallSeconds: this.stallSeconds });
     const refuse = (error: unknown) => call.sendStatus(statusOf(error, path));
+    const connection = this.connections.of(call);
+    connection?.startCall();
     if (responseStream) this.streams.add(call);
     return new ServerInterceptingCall(call, {
       start: (listen) =>
         listen({
-          onReceiveMetadata: (metadata, next) => void this.authenticate(path, metadata, request).then(next, refuse),
+          onReceiveMetadata: (metadata, next) => {
+            const proceed = (tenantId?: string) => {
+              if (tenantId !== undefined) request.tenantId = tenantId;
+              connection?.noteTenant(tenantId);
+              next(metadata);
+            };
+            this.authenticate(path, metadata).then(proceed, refuse);
+          },
           onReceiveMessage: (message, next) => {
             if (message instanceof Refusal) refuse(message);
             else next(message);
@@ -41,12 +52,16 @@ export class CallGuard {
           // This comes at the end of every call, however it ends.
           onCancel: () => {
             request.end();
+            connection?.endCall();
             if (responseStream) this.streams.delete(call);
           },
         }),
       sendMessage: (message, next) => {
-        if (!responseStream) request.noteAnswer();
+        if (!request.takesAnswers) return;
         next(message);
+        if (responseStream) return;
+        request.noteAnswer();
+        if (declaredRpcs.get(path)?.access !== 'publish') request.countAnswer();
       },
     });
   };
@@ -55,15 +70,13 @@ export class CallGuard {
     for (const call of this.streams) call.sendStatus(STOPPING);
   }
 
-  /** Health and reflection are not declared, and need no key. */
-  private async authenticate(path: string, metadata: Metadata, request: RequestGuard): Promise<Metadata> {
+  /** Gives the caller's tenant. Health and reflection are not declared, and need no key. */
+  private async authenticate(path: string, metadata: Metadata): Promise<string | undefined> {
     const rpc = declaredRpcs.get(path);
-    if (rpc) {
-      const [authorization, tenantId] = [entryOf(metadata, 'authorization'), entryOf(metadata, 'x-tenant-id')];
-      const caller = await this.authenticator.authenticate(rpc.access, authorization, tenantId, rpc);
-      callers.set(metadata, caller);
-      request.tenantId = caller.tenantId;
-    }
-    return metadata;
+    if (!rpc) return undefined;
+    const [authorization, tenantId] = [entryOf(metadata, 'authorization'), entryOf(metadata, 'x-tenant-id')];
+    const caller = await this.authenticator.authenticate(rpc.access, authorization, tenantId, rpc);
+    callers.set(metadata, caller);
+    return caller.tenantId;
   }
 }

@@ -6,15 +6,16 @@ import { tooLarge } from './decoding';
 /** Deflate cannot shrink anything by more than this. */
 const MAX_RATIO = 1032;
 
-interface Encoding {
+interface Measured {
   /** The most that the message will be allowed to grow to, which is known before it takes any room. */
-  sizeOf: (message: Buffer, maxBytes: number) => number;
-  decompress: (message: Buffer, size: number, maxBytes: number) => Buffer;
+  size: number;
+  decompress: () => Buffer;
 }
 
-const withZlib =
-  (inflate: typeof inflateSync): Encoding['decompress'] =>
-  (message, size, maxBytes) => {
+const asItIs = (message: Buffer): Measured => ({ size: message.length, decompress: () => message });
+
+function withZlib(inflate: typeof inflateSync, message: Buffer, size: number, maxBytes: number): Measured {
+  const decompress = () => {
     try {
       return inflate(message, { maxOutputLength: Math.max(size, 1) });
     } catch (error) {
@@ -22,26 +23,21 @@ const withZlib =
       throw new Refusal('malformed', 'The request could not be decompressed.');
     }
   };
+  return { size, decompress };
+}
+
+/** Its last four bytes name the size. */
+const gzip = (message: Buffer, maxBytes: number): Measured =>
+  withZlib(gunzipSync, message, message.length < 4 ? 0 : message.readUInt32LE(message.length - 4), maxBytes);
 
 /** Deflate names no size, so only trying shows that a message is small. Any other counts as the most that it could be. */
-function inflatedSizeOf(message: Buffer): number {
+function deflate(message: Buffer, maxBytes: number): Measured {
   try {
-    return inflateSync(message, { maxOutputLength: LARGE_BODY_BYTES }).length;
+    return asItIs(inflateSync(message, { maxOutputLength: LARGE_BODY_BYTES }));
   } catch {
-    return message.length * MAX_RATIO;
+    return withZlib(inflateSync, message, Math.min(message.length * MAX_RATIO, maxBytes), maxBytes);
   }
 }
 
 /** By their names in `grpc-encoding`. */
-export const ENCODINGS = {
-  identity: { sizeOf: ({ length }) => length, decompress: (message) => message },
-  // Its last four bytes name the size.
-  gzip: {
-    sizeOf: (message) => (message.length < 4 ? 0 : message.readUInt32LE(message.length - 4)),
-    decompress: withZlib(gunzipSync),
-  },
-  deflate: {
-    sizeOf: (message, maxBytes) => Math.min(inflatedSizeOf(message), maxBytes),
-    decompress: withZlib(inflateSync),
-  },
-} satisfies Record<string, Encoding>;
+export const ENCODINGS = { identity: asItIs, gzip, deflate };

@@ -8,6 +8,7 @@ import { Health, onEachTick, Settings } from '@postern/runtime';
 import { HealthImplementation } from 'grpc-health-check';
 import { dirname } from 'node:path';
 import { CallGuard } from './call-guard';
+import { GrpcConnections } from './connections';
 import { DecodingServer } from './decoding';
 import { loadDefinition } from './definition';
 import { declaredRpcs } from './rpc';
@@ -38,8 +39,10 @@ export class GrpcListener implements Microservice, OnModuleDestroy {
     private readonly health: Health,
     authenticator: Authenticator,
   ) {
-    this.guard = new CallGuard(authenticator, settings.values.request_stall_seconds);
+    const connections = new GrpcConnections();
+    this.guard = new CallGuard(authenticator, settings.values.request_stall_seconds, connections);
     this.server = new DecodingServer({ ...LIMITS, interceptors: [this.guard.intercept] });
+    connections.watch(this.server);
   }
 
   async serve(app: INestApplication): Promise<void> {

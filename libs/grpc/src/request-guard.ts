@@ -1,5 +1,12 @@
 import { type ServerInterceptingCallInterface as Call, status } from '@grpc/grpc-js';
-import { LARGE_BODY_BYTES, largeBodies, parsingTurns, takesBatches } from '@postern/api';
+import {
+  LARGE_ANSWER_BYTES,
+  LARGE_BODY_BYTES,
+  largeBodies,
+  parsingTurns,
+  takesBatches,
+  unreadAnswers,
+} from '@postern/api';
 import { FairLimiter, Refusal, SECOND } from '@postern/domain';
 import { SlowClientGuard } from '@postern/runtime';
 import { constants, type ServerHttp2Stream } from 'node:http2';
@@ -69,14 +76,23 @@ export class RequestGuard {
         : refuseEncoding(message, name);
   }
 
+  /** It is false once a status has been sent. A later write would break the stream, and the status would never go out. */
+  get takesAnswers(): boolean {
+    return !this.internals.stream.writableEnded;
+  }
+
   /** A call ends only when the client has taken its answer, even past its deadline, and keeps its room until then. */
   noteAnswer(): void {
     if (this.hasEnded) return;
-    const cutOff = () => {
-      this.internals.stream.close(constants.NGHTTP2_CANCEL);
-      this.internals.stream.destroy();
-    };
-    this.answerTimer ??= setTimeout(cutOff, ANSWER_DEADLINE_FACTOR * this.limits.stallSeconds * SECOND).unref();
+    const deadline = ANSWER_DEADLINE_FACTOR * this.limits.stallSeconds * SECOND;
+    this.answerTimer ??= setTimeout(() => this.cutOff(), deadline).unref();
+  }
+
+  /** Counts the answer that was just written against its tenant, if it is large. */
+  countAnswer(): void {
+    const { tenantId, ended } = this;
+    const bytes = this.internals.stream.writableLength;
+    if (bytes > LARGE_ANSWER_BYTES) unreadAnswers.add(tenantId, { bytes, ended, cutOff: () => this.cutOff() });
   }
 
   /** Call it when the call has ended. */
@@ -88,6 +104,11 @@ export class RequestGuard {
     clearTimeout(this.answerTimer);
     // A client that ignores its answer could keep the stream, and what it has sent, for ever.
     if (!stream.readableEnded) setTimeout(() => stream.destroy(), 5 * SECOND).unref();
+  }
+
+  private cutOff(): void {
+    this.internals.stream.close(constants.NGHTTP2_CANCEL);
+    this.internals.stream.destroy();
   }
 
   private count(length: number): void {
@@ -123,14 +144,13 @@ export class RequestGuard {
     if (++this.messages > messages) throw new Refusal('too_large', 'Too many requests in one call.');
     // A second message would grow in the room of the first, or wait for more room while the call holds some.
     if (messages === 1) this.soleMessageEnd = PREFIX_BYTES + message.length;
-    const { sizeOf, decompress } = ENCODINGS[name];
-    const size = sizeOf(message, maxBytes);
+    const { size, decompress } = ENCODINGS[name](message, maxBytes);
     if (size > maxBytes) throw tooLarge(maxBytes);
     if (message.length > LARGE_BODY_BYTES) await this.awaitRoom(message.length);
-    if (size <= LARGE_BODY_BYTES) return decompress(message, size, maxBytes);
+    if (size <= LARGE_BODY_BYTES) return decompress();
     if (name !== 'identity') await awaitDecompressedRoom(this.tenantId, size, this.ended);
     await parsingTurns.turnOf(this.tenantId, size, takesBatches(maxBytes));
-    return this.hasEnded ? Buffer.alloc(0) : decompress(message, size, maxBytes);
+    return this.hasEnded ? Buffer.alloc(0) : decompress();
   }
 }
 

@@ -1,19 +1,8 @@
-import type { Metadata, ServerUnaryCall } from '@grpc/grpc-js';
-import { applyDecorators, type NestInterceptor, UseFilters, UseInterceptors } from '@nestjs/common';
+import type { Metadata } from '@grpc/grpc-js';
+import { applyDecorators, UseFilters } from '@nestjs/common';
 import { GrpcMethod } from '@nestjs/microservices';
-import {
-  type Allowances,
-  Audited,
-  type Caller,
-  Idempotent,
-  LARGE_ANSWER_BYTES,
-  type SharedCall,
-  unreadAnswers,
-  WithinTenantShare,
-} from '@postern/api';
+import { type Allowances, Audited, type Caller, Idempotent, type SharedCall, WithinTenantShare } from '@postern/api';
 import type { Scope } from '@postern/database';
-import { once } from 'node:events';
-import { tap } from 'rxjs';
 import { StatusFilter } from './status';
 
 export const PACKAGE = 'postern.v1';
@@ -32,19 +21,6 @@ export const callers = new WeakMap<Metadata, Caller>();
 
 const withinShare = (call: SharedCall) => WithinTenantShare((context) => callerOf(context.getArgByIndex(1)), call);
 
-/** Counts a large answer against its tenant until the client has read it. Its size as JSON is close enough. */
-const countsAnswer: NestInterceptor = {
-  intercept(context, next) {
-    const [, metadata, call] = context.getArgs<[Fields, Metadata, ServerUnaryCall<Fields, object>]>();
-    const count = (answer: object) => {
-      const bytes = call.cancelled ? 0 : JSON.stringify(answer).length;
-      // grpc-js emits `cancelled` at the end of every call, however it ends.
-      if (bytes > LARGE_ANSWER_BYTES) unreadAnswers.add(callerOf(metadata).tenantId, bytes, once(call, 'cancelled'));
-    };
-    return next.handle().pipe(tap(count));
-  },
-};
-
 /** Declares an RPC for the server, the key check, idempotency and the audit trail. */
 export function Rpc(service: string, method: string, options: RpcOptions): MethodDecorator {
   const path = `/${PACKAGE}.${service}/${method}`;
@@ -52,7 +28,7 @@ export function Rpc(service: string, method: string, options: RpcOptions): Metho
   return applyDecorators(
     GrpcMethod(service, method),
     UseFilters(new StatusFilter(path)),
-    ...(options.access === 'publish' || options.streams ? [] : [withinShare(options), UseInterceptors(countsAnswer)]),
+    ...(options.access === 'publish' || options.streams ? [] : [withinShare(options)]),
     ...(options.access === 'manage' ? [idempotentAt(path), auditedAs(options.action)] : []),
   );
 }

@@ -1,13 +1,13 @@
 import { Controller, Req, Res } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
-import { Endpoint } from '@postern/api';
+import { Endpoint, unreadAnswers } from '@postern/api';
 import { Refusal, SECOND, Unavailable } from '@postern/domain';
 import { Settings } from '@postern/runtime';
 import { connectorOf, DOWNLOADS_PATH } from '@postern/storage';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Agent, request as fetchFrom } from 'undici';
 
-const SIGNED_OBJECT = new RegExp(`^${DOWNLOADS_PATH}(/[\\w-]+/\\w+/\\w+\\.\\w+\\?.*X-Amz-Signature=.*)$`);
+const SIGNED_OBJECT = new RegExp(`^${DOWNLOADS_PATH}(/([\\w-]+)/\\w+/\\w+\\.\\w+\\?.*X-Amz-Signature=.*)$`);
 const PASSED_ON = ['content-type', 'content-length', 'content-disposition', 'content-range', 'accept-ranges', 'etag'];
 
 /** Passes presigned downloads on to the local S3 server, which checks them. So one port is all there is to expose. */
@@ -23,7 +23,7 @@ export class DownloadsController {
   @Endpoint('GET', '*', { access: 'public', summary: 'Download an attachment' })
   async download(@Req() request: FastifyRequest, @Res() reply: FastifyReply) {
     const { s3_local_dir, s3_endpoint, s3_bucket } = this.settings.values;
-    const target = SIGNED_OBJECT.exec(request.url)?.[1];
+    const [, target, tenantId = ''] = SIGNED_OBJECT.exec(request.url) ?? [];
     if (!s3_local_dir || !s3_endpoint || !target)
       throw new Refusal('forbidden', 'This is not a download URL. Use one whole, as it was given.');
 
@@ -42,6 +42,14 @@ export class DownloadsController {
         "This URL has expired or was changed. Get a new one from the email's attachments call.",
       );
     }
+    // Only now is the signature checked, so that nobody can use up a tenant's share by naming it.
+    try {
+      unreadAnswers.check(tenantId);
+    } catch (error) {
+      body.on('error', () => undefined).destroy();
+      throw error;
+    }
+    request.raw.tenantId = tenantId;
     for (const name of PASSED_ON) if (headers[name]) reply.header(name, headers[name]);
     await reply
       .status(statusCode)
