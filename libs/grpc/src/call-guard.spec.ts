@@ -11,7 +11,7 @@ import { issueCertificate } from '../../../test/production/authority';
 import { CallGuard } from './call-guard';
 import { GrpcConnections } from './connections';
 import { DecodingServer } from './decoding';
-import { loadDefinition } from './definition';
+import { describedServices } from './definition';
 
 jest.useFakeTimers({ doNotFake: ['nextTick', 'queueMicrotask', 'setImmediate', 'setTimeout', 'clearTimeout'] });
 
@@ -25,7 +25,7 @@ async function serve(credentials = ServerCredentials.createInsecure(), ca?: Buff
   const connections = new GrpcConnections(new OpenConnections(2));
   server = new DecodingServer({ interceptors: [new CallGuard({}, 15, connections).intercept] });
   connections.watch(server);
-  new ReflectionService(loadDefinition()).addToServer(server);
+  new ReflectionService(describedServices()).addToServer(server);
   const port = await promisify(server.bindAsync.bind(server))('127.0.0.1:0', credentials);
   return async () => {
     const session = connect(`${ca ? 'https' : 'http'}://127.0.0.1:${port}`, { ca }).on('error', () => undefined);

@@ -10,7 +10,7 @@ import { dirname } from 'node:path';
 import { CallGuard } from './call-guard';
 import { GrpcConnections } from './connections';
 import { DecodingServer } from './decoding';
-import { loadDefinition } from './definition';
+import { describedServices, servedServices } from './definition';
 import { declaredRpcs } from './rpc';
 import { Transport } from './transport';
 
@@ -46,13 +46,12 @@ export class GrpcListener implements Microservice, OnModuleDestroy {
   }
 
   async serve(app: INestApplication): Promise<void> {
-    const definition = loadDefinition();
     const services = [...this.services, 'grpc.health.v1.Health'];
-    new ReflectionService(definition, { services }).addToServer(this.server);
+    new ReflectionService(describedServices(), { services }).addToServer(this.server);
     this.statuses.addToServer(this.server);
     this.followHealth();
     onEachTick(() => this.followHealth());
-    this.transport = new Transport(this.server, this.settings, definition);
+    this.transport = new Transport(this.server, this.settings, servedServices());
     await app.connectMicroservice<MicroserviceOptions>({ strategy: this.transport }).listen();
   }
 

@@ -2,7 +2,7 @@ import { Server } from '@grpc/grpc-js';
 import { Controller, Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { GrpcMethod } from '@nestjs/microservices';
-import { loadDefinition } from './definition';
+import { servedServices } from './definition';
 import { Transport } from './transport';
 
 @Controller()
@@ -18,7 +18,7 @@ test('a server does not start with an RPC whose key nothing checks', async () =>
   const strategy = new Transport(
     new Server(),
     { values: { host: '127.0.0.1', grpc_port: 0 }, pem: () => undefined },
-    loadDefinition(),
+    servedServices(),
   );
   const app = await NestFactory.createMicroservice(UncheckedModule, { strategy, logger: false });
   await expect(app.listen()).rejects.toThrow('Publish does not say who may call it');

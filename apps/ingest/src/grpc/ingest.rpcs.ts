@@ -4,7 +4,7 @@ import { DATA_DEPTH, MAX_BATCH_BYTES, messageOf, PublishedJson, Refusal, traceOf
 import { callerOf, entryOf, type Fields, given, Rpc } from '@postern/grpc';
 import { EventIntake, MAX_PUBLISH_BYTES } from '../events/event-intake';
 
-type PublishRequest = Fields & { data_json?: string };
+type PublishRequest = Fields & { data_json?: Buffer };
 
 const keyOf = (metadata: Metadata) => entryOf(metadata, 'idempotency-key');
 const traceIn = (metadata: Metadata) => traceOf(entryOf(metadata, 'traceparent'), metadata.get('tracestate').join());
@@ -31,10 +31,10 @@ export class IngestRpcs {
 }
 
 /** `data_json` is parsed alone, so it is one value and can add no field to a payload. */
-function valueOf({ data_json = '', ...fields }: PublishRequest, json: PublishedJson, index?: number) {
+function valueOf({ data_json, ...fields }: PublishRequest, json: PublishedJson, index?: number) {
   const value = given(fields);
   try {
-    if (data_json) value.data = json.parse(Buffer.from(data_json), DATA_DEPTH.data);
+    if (data_json?.length) value.data = json.parse(data_json, DATA_DEPTH.data);
   } catch (error) {
     const place = index === undefined ? '' : `events[${index}].`;
     throw new Refusal('malformed', `${place}data_json: must be one JSON object: ${messageOf((error as Error).cause)}`);
