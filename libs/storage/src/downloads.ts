@@ -4,6 +4,7 @@ import { type Attachment, MINUTE, SECOND, Unavailable } from '@postern/domain';
 import { Settings } from '@postern/runtime';
 import contentDisposition from 'content-disposition';
 import { randomUUID } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import { locateBucket } from './bucket';
 import { attachmentKey, type Owner } from './keys';
 import { ObjectStore } from './object-store';
@@ -11,6 +12,8 @@ import { ObjectStore } from './object-store';
 const VALID_SECONDS = 900;
 /** How often credentials that are about to expire are asked for again. */
 const RENEWAL_MS = MINUTE;
+/** An email may have 1,000 files. Signing this many takes a few milliseconds. */
+const URLS_PER_TURN = 32;
 /** Under this path, Postern's own port passes downloads on to the local S3 server. */
 export const DOWNLOADS_PATH = '/downloads';
 /** Types that no browser runs as a page. Any other is served as bare bytes. */
@@ -40,10 +43,13 @@ export class Downloads {
     else if (s3_public_url) this.signedBase = `${s3_public_url}/${s3_bucket}/`;
   }
 
-  sign(owner: Owner, attachments: Attachment[]): Promise<Download[]> {
-    return Promise.all(
-      attachments.map(async (attachment) => ({ ...attachment, download_url: await this.urlOf(owner, attachment) })),
-    );
+  async sign(owner: Owner, attachments: Attachment[]): Promise<Download[]> {
+    const downloads: Download[] = [];
+    for (const [index, attachment] of attachments.entries()) {
+      if (index > 0 && index % URLS_PER_TURN === 0) await setImmediate();
+      downloads.push({ ...attachment, download_url: await this.urlOf(owner, attachment) });
+    }
+    return downloads;
   }
 
   async urlOf(owner: Owner, { id, file_name, content_type }: Attachment): Promise<string> {
