@@ -111,6 +111,22 @@ export function patternsOf({
   );
 }
 
+const groupedFields = new WeakMap<MessageFacts['fields'], Map<string, string[]>>();
+
+/** Thousands of conditions may each ask about a header of thousands of fields, so it is gone through once. */
+function valuesByName(fields: MessageFacts['fields']): Map<string, string[]> {
+  const known = groupedFields.get(fields);
+  if (known) return known;
+  const grouped = new Map<string, string[]>();
+  for (const [name, value] of fields) {
+    const values = grouped.get(name) ?? [];
+    values.push(value);
+    grouped.set(name, values);
+  }
+  groupedFields.set(fields, grouped);
+  return grouped;
+}
+
 export function compileRoute(route: Route): CompiledRoute {
   const { recipient, sender, subject, headers = {}, has_attachments, is_spam, dmarc, automatic } = route.match;
   const conditions: Condition[] = [];
@@ -125,9 +141,7 @@ export function compileRoute(route: Route): CompiledRoute {
   text('subject', subject, (facts) => [facts.subject ?? '']);
   for (const [name, pattern] of Object.entries(headers)) {
     const wanted = name.toLowerCase();
-    text(`headers.${name}`, pattern, (facts) =>
-      facts.fields.flatMap(([field, value]) => (field === wanted ? [value] : [])),
-    );
+    text(`headers.${name}`, pattern, (facts) => valuesByName(facts.fields).get(wanted) ?? []);
   }
   flag('has_attachments', has_attachments, (facts) => facts.has_attachments);
   flag('is_spam', is_spam, (facts) => facts.is_spam);

@@ -116,3 +116,20 @@ describe('a long value', () => {
     expect((await decide(pattern, values)).results).toMatchObject([{ result }]);
   });
 });
+
+test('a header is gone through once, however many routes ask about it', async () => {
+  let reads = 0;
+  const field = new Proxy(['x-env', 'prod'], {
+    get: (target, key) => {
+      if (key === '0') reads++;
+      return Reflect.get(target, key);
+    },
+  });
+  const routes = ['test', 'prod', 'stage'].map((env) => route(env, { recipient: '*', headers: { 'X-Env': env } }));
+  const { results } = await routing(...routes).decide(['a@example.test'], {
+    ...FACTS,
+    fields: [['x-env', 'dev'], field],
+  });
+  expect(results.filter(({ result }) => result === 'matched').map(({ route }) => route.id)).toEqual(['prod']);
+  expect(reads).toBe(1);
+});

@@ -5,6 +5,8 @@ import { storable } from '../strings';
 type HeaderLine = ReturnType<Headers['getList']>[number];
 
 const FIELD_NAME = /^[!-9;-~]+$/;
+/** The MIME splitter's own limit. Without it, a header of 1 MiB could have 300,000 fields. */
+const MAX_HEADER_LINES = 16 * 1024;
 
 /** The fields of a header, unfolded, with their encoded words still encoded. Lines that are no field are skipped. */
 export function fieldsOf(headers: Headers | false, nameOf = (line: HeaderLine) => line.key): Field[] {
@@ -23,13 +25,20 @@ export function strayLine(headers: Headers | false): string | undefined {
   return lines[lines.findLastIndex(({ key }) => FIELD_NAME.test(key)) + 1]?.line.split('\r')[0];
 }
 
+function headersOf(header: Buffer): Headers {
+  let end = 0;
+  for (let lines = 0; lines < MAX_HEADER_LINES && end < header.length; lines++)
+    end = header.indexOf('\n', end) + 1 || header.length;
+  return new Headers(header.subarray(0, end));
+}
+
 export function parseFields(header: Buffer | string): Field[] {
-  return fieldsOf(new Headers(Buffer.from(header)));
+  return fieldsOf(headersOf(Buffer.from(header)));
 }
 
 /** The same, with each name in the case that it was written in. */
 export function parseWrittenFields(header: Buffer): Field[] {
-  return fieldsOf(new Headers(header), ({ key, line }) => line.trimStart().slice(0, key.length));
+  return fieldsOf(headersOf(header), ({ key, line }) => line.trimStart().slice(0, key.length));
 }
 
 export function valuesOf(fields: Field[], name: string): string[] {
