@@ -22,3 +22,10 @@ test.each([
 ])('refusal %# is in plain words', (field, value, detail) => {
   expect(() => validate(z.object({ field }), { field: value })).toThrow(new Error(detail));
 });
+
+test('a refusal names the first 20 unknown fields, and still has room for the fix', () => {
+  const value = Object.fromEntries(Array.from({ length: 1000 }, (_, n) => [`f${n}`, n]));
+  expect(() => validate(z.strictObject({ to: z.string().optional() }), value)).toThrow(
+    '"f18", "f19" and 980 more: the fields here are to',
+  );
+});

@@ -18,6 +18,9 @@ const FORMATS: Record<string, string> = {
   email: 'an email address',
 };
 
+/** A body may have 100,000 unknown fields. */
+const NAMED_FIELDS = 20;
+
 const UNITS: Record<string, string> = { string: 'character', array: 'item' };
 
 function describeLimit(origin: string, bound: string, limit: number | bigint): string {
@@ -41,7 +44,9 @@ function describeUnion(issue: Issue & { code: 'invalid_union' }): string {
 function describeUnknownFields({ inst, keys }: Issue & { code: 'unrecognized_keys' }): string {
   const known = inst instanceof z.ZodObject ? Object.keys(inst.shape) : [];
   const fix = known.length > 0 ? `the fields here are ${known.join(', ')}` : 'none is taken here';
-  return `unknown field ${keys.map((key) => JSON.stringify(key)).join(', ')}: ${fix}`;
+  const named = keys.slice(0, NAMED_FIELDS).map((key) => JSON.stringify(key));
+  const others = keys.length > NAMED_FIELDS ? ` and ${keys.length - NAMED_FIELDS} more` : '';
+  return `unknown field ${named.join(', ')}${others}: ${fix}`;
 }
 
 /** Says what is wrong in plain words that follow the field's name. A schema's own message comes first. */

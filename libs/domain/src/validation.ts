@@ -6,6 +6,7 @@ import { describeIssue } from './issue-wording';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 const SHOWN_ISSUES = 5;
+const WORDING = { error: describeIssue };
 const compiled = new WeakMap<z.ZodType, z.ZodType>();
 
 /** Gives the text too, for callers that must pass part of it on untouched. */
@@ -29,10 +30,9 @@ export function valueOfJson(text: string): unknown {
 /** Checks a value, or refuses it with a sentence for each field at fault. */
 export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   if (!compiled.has(schema)) compiled.set(schema, z.compile(schema));
-  const quick = (compiled.get(schema) as Schema).safeParse(value);
-  if (quick.success) return quick.data;
-  const { issues } = schema.safeParse(value, { error: describeIssue }).error ?? quick.error;
-  const sentences = issues.slice(0, SHOWN_ISSUES).map(({ path, message }) => {
+  const result = (compiled.get(schema) as Schema).safeParse(value, WORDING);
+  if (result.success) return result.data;
+  const sentences = result.error.issues.slice(0, SHOWN_ISSUES).map(({ path, message }) => {
     return path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message;
   });
   throw new Refusal('invalid', sentences.join('; ').slice(0, 2000));
