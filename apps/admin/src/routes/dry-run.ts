@@ -20,13 +20,24 @@ const NAMED_RECIPIENTS = 3;
 
 const address = z.string().trim().pipe(line(320));
 const MAX_TO = 100;
+const MAX_HEADERS = 1000;
+
+/** They are counted first, because checking each of the 70,000 that fit in a body would hold up other tenants. */
+const headerFields = z.preprocess(
+  (given, context) => {
+    if (typeof given === 'object' && !Array.isArray(given) && Object.keys(given ?? {}).length > MAX_HEADERS)
+      context.addIssue('takes at most 1,000 headers. Give a longer header as raw.');
+    return given;
+  },
+  z.record(z.string(), z.string().max(2000)).meta({ maxProperties: MAX_HEADERS }),
+);
 
 export const dryRunInput = z.strictObject({
   to: z.union([z.array(address).min(1).max(MAX_TO), address]).describe('The recipients, with or without names.'),
   from: address.optional().describe('The sender, with or without a name. Leave it out for the null sender.'),
   raw: z.string().optional().describe('A whole message, or some of its header. The fields below take precedence.'),
   subject: z.string().max(2000).optional(),
-  headers: z.record(z.string(), z.string().max(2000)).optional(),
+  headers: headerFields.optional(),
   has_attachments: z.boolean().optional(),
   is_spam: z.boolean().optional(),
   dmarc: dmarcResult.optional(),
