@@ -14,6 +14,7 @@ import {
   MAX_EVENT_BYTES,
   parseJson,
   PublishedJson,
+  Refusal,
   type Retry,
   type Tier,
   TIER_NAMES,
@@ -130,6 +131,9 @@ export const ACCEPTED_MAIL: Topic<Accepted> = {
 
 const publishSchema = eventSchema.extend({ tenant_id: line(100) });
 
+/** The limit is on `data`, and the rest is room for the fields around it. A compressed record may be 60 times as large. */
+const MAX_PUBLISHED_BYTES = MAX_EVENT_BYTES + 64 * 1024;
+
 export const isFromPlatform = (event: Event & Item): boolean => event.original !== undefined;
 
 /** Platforms write here, one JSON event a record. */
@@ -144,6 +148,10 @@ export const PUBLISH: Topic<Event> = {
   // An event that is rejected becomes a dead letter in the platform's own words.
   encode: (events) => events.map(({ original }: Item) => ({ value: original ?? null })),
   decode: ({ value, partition, offset, timestamp, arrivedAt = timestamp, headers }) => {
+    if (value.length > MAX_PUBLISHED_BYTES) {
+      const limits = 'the limit of 1 MiB for data and 64 KiB for the rest';
+      throw new Refusal('too_large', `The record is ${value.length} bytes, over ${limits}. Send a link to the data.`);
+    }
     const json = new PublishedJson();
     const input = validate(publishSchema, json.parse(value, DATA_DEPTH.event));
     // The id comes from what the broker holds, so it is the same whenever the record is read.

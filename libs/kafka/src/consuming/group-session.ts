@@ -19,6 +19,8 @@ const TRIM_MS = MINUTE;
 const MIB = 1024 * 1024;
 /** A fetch goes to the workers in slices of about this size, with a turn of the event loop between them. */
 const SLICE_BYTES = MIB / 4;
+/** A tiny record costs as much as one of this size, above all if it becomes a dead letter. */
+const MIN_RECORD_BYTES = 512;
 
 /** A consumer's time in its group, from joining until it leaves or fails. It owns the partitions that it is given. */
 export class GroupSession<T> {
@@ -191,7 +193,7 @@ export class GroupSession<T> {
         [from, this.fedBytes] = [index, 0];
         await setImmediate();
       }
-      this.fedBytes += value?.length ?? 0;
+      this.fedBytes += Math.max(value?.length ?? 0, MIN_RECORD_BYTES);
     }
     partition.feed({ highWatermark, messages: messages.slice(from) });
   }
