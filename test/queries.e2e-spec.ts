@@ -129,6 +129,17 @@ test('emails are found by any part of sender, recipient or subject, in any case,
   }
 });
 
+test('a page of large event types ends early, and the next page has the rest', async () => {
+  const names = Array.from({ length: 18 }, (_, n) => `large.type_${n}`);
+  const type = { description: '', schema: { description: 'x'.repeat(130_000) } };
+  for (const name of names) await postern.operator.ok('PUT', `/v1/event-types/${name}`, type);
+  expect((await postern.operator.get('/v1/event-types')).data).toHaveLength(17);
+  const listed = await walk(postern.operator, '/v1/event-types?limit=250');
+  expect(listed.map(({ name }) => name).sort()).toEqual(names.sort());
+  // While the catalogue has types, it limits what the other tests' webhooks may subscribe to.
+  for (const name of names) await postern.operator.ok('DELETE', `/v1/event-types/${name}`);
+});
+
 test('a period counts what lies between its edges, over several days and in any time zone', async () => {
   const tenant = await postern.tenant();
   const [start, minute] = [Date.parse('2040-03-09T00:00:00Z'), 60_000];

@@ -46,7 +46,7 @@ test('only a webhook that asks gets the full text, the header and the thread', a
 });
 
 test('a large message has its text too, cut at 1 MiB', async () => {
-  const { receive } = await helpdesk();
+  const { tenant, receive } = await helpdesk();
   const withFile = await receive(message(multipart('mixed', [text('See this.'), file('a', Buffer.alloc(MIB))])));
   expect(withFile.body).toEqual({
     text_preview: 'See this.',
@@ -56,8 +56,9 @@ test('a large message has its text too, cut at 1 MiB', async () => {
     stripped_reply: 'See this.',
   });
   expect(withFile.header_list).toContainEqual({ name: 'Subject', value: 'Invoice question' });
-  const { body } = await receive(message('A line of a log\r\n'.repeat(100_000)));
+  const { id, body } = await receive(message('A line of a log\r\n'.repeat(100_000)));
   expect([body.text.length, body.truncated]).toEqual([MIB, true]);
+  expect((await tenant.get(`${EMAILS}/${id}`)).body.text.length).toBeGreaterThan(1_500_000);
 });
 
 test('a thread holds with References, with In-Reply-To alone, across an unseen answer and past an erasure', async () => {
@@ -83,6 +84,30 @@ test('a thread holds with References, with In-Reply-To alone, across an unseen a
     await (await helpdesk()).receive(message('Hi', answer('c'))),
   ];
   expect(new Set([first, ...others].map(({ thread_id }) => thread_id)).size).toBe(5);
+});
+
+test('a page of large emails ends early, and neither the list nor a thread misses an email', async () => {
+  const { tenant, receive } = await helpdesk();
+  const first = await receive(message('Hello', { 'Message-ID': '<first@sender.test>', Subject: 'Order' }));
+  await postern.sql(
+    `INSERT INTO emails SELECT (json_populate_record(emails, json_build_object(
+      'id', id || n, 'nonce', nonce || n, 'received_at', received_at + interval '1 ms', 'search_message_id', '',
+      'email', jsonb_set(email::jsonb, '{headers,subject}', to_jsonb(repeat('x', 500000))) || jsonb_build_object('id', id || n)
+    ))).* FROM emails, generate_series(1, 7) AS n WHERE id = $1`,
+    [first.id],
+  );
+  expect((await tenant.get(EMAILS)).data).toHaveLength(5);
+  const ids = (await tenant.list(EMAILS)).map(({ id }) => id);
+  expect(ids).toEqual([...[7, 6, 5, 4, 3, 2, 1].map((n) => `${first.id}${n}`), first.id]);
+
+  const reply = await receive(
+    message('Thanks', {
+      'Message-ID': '<reply@sender.test>',
+      'In-Reply-To': '<unseen@example.test>',
+      Subject: 'Re: Order',
+    }),
+  );
+  expect(reply.thread_id).toBe(first.thread_id);
 });
 
 test('an email that is erased while its delivery waits is not sent', async () => {

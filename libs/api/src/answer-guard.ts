@@ -17,7 +17,7 @@ export function guardAnswers(requestStallSeconds: number): onSendHookHandler {
     if (payload instanceof Readable) {
       count(response, DOWNLOAD_BYTES);
       requirePace(response, stallSeconds);
-    } else if (typeof payload === 'string' && payload.length > LARGE_ANSWER_BYTES) {
+    } else if ((typeof payload === 'string' || Buffer.isBuffer(payload)) && payload.length > LARGE_ANSWER_BYTES) {
       count(response, Buffer.byteLength(payload));
       // It is written in one piece, whose progress only the socket's own timeout can see.
       response.setTimeout(stallSeconds * SECOND, () => response.destroy());

@@ -1,6 +1,8 @@
-import { Controller, Header, Redirect, StreamableFile } from '@nestjs/common';
+import { Controller, Header, Redirect, Res, StreamableFile } from '@nestjs/common';
 import { ApiProduces, ApiTags } from '@nestjs/swagger';
 import { type Caller, CurrentCaller, Endpoint, Id, Query } from '@postern/api';
+import type { FastifyReply } from 'fastify';
+import { JSON_TYPE } from '../resources/json-text';
 import { pageOf } from '../resources/paging';
 import { Emails, emailSummary, emailView } from './emails';
 import { Eraser } from './eraser';
@@ -20,8 +22,10 @@ export class EmailsController {
   }
 
   @Endpoint('GET', ':id', { access: 'read', summary: 'Read one email, with its full text', answer: emailView })
-  get(@CurrentCaller() { tenantId }: Caller, @Id() id: string) {
-    return this.emails.get(tenantId, id);
+  async get(@CurrentCaller() { tenantId }: Caller, @Id() id: string, @Res({ passthrough: true }) reply: FastifyReply) {
+    const json = await this.emails.get(tenantId, id);
+    void reply.type(JSON_TYPE);
+    return json;
   }
 
   @Endpoint('DELETE', ':id', { access: 'manage', summary: 'Erase its content, and cancel its deliveries that wait' })

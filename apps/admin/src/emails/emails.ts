@@ -1,18 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { type EmailRow, EmailStore, type FoundEmail, OldMailStore } from '@postern/database';
-import {
-  emailMatchSchema,
-  emailSchema,
-  type EmailText,
-  emailTextSchema,
-  nameSchemas,
-  storedAttachmentSchema,
-} from '@postern/domain';
+import { emailMatchSchema, emailSchema, emailTextSchema, nameSchemas, storedAttachmentSchema } from '@postern/domain';
 import { hasStoredText, MailReader } from '@postern/mail';
 import { attachmentKey, Downloads, ObjectStore, rawKey, textKey } from '@postern/storage';
 import { z } from 'zod';
 import { type Page, pageFrom } from '../resources/paging';
 import { notFound } from '../resources/resource';
+import { emailJson } from './email-json';
 import type { EmailQuery } from './email-query';
 
 export const emailSummary = emailSchema.extend({
@@ -59,7 +53,8 @@ export class Emails {
   async list(tenantId: string, query: EmailQuery): Promise<Page<EmailSummary>> {
     const { from, to, subject, message_id, q } = query;
     if ([from, to, subject, message_id, q].some(Boolean)) await this.oldMail.prepareSearch(tenantId);
-    return pageFrom(await this.emails.search(tenantId, query), 'received_at', query.limit, summaryOf);
+    const { rows, limit } = await this.emails.search(tenantId, query);
+    return pageFrom(rows, 'received_at', limit, summaryOf);
   }
 
   async row(tenantId: string, id: string): Promise<EmailRow> {
@@ -68,19 +63,19 @@ export class Emails {
     return row;
   }
 
-  async get(tenantId: string, id: string): Promise<z.output<typeof emailView>> {
+  /** Gives an `emailView` as JSON. */
+  async get(tenantId: string, id: string): Promise<Buffer> {
     const row = await this.row(tenantId, id);
-    const json = hasStoredText(row.email)
+    const textJson = hasStoredText(row.email)
       ? await this.store.read(textKey(row))
       : await this.reader.readText(await this.store.read(rawKey(row)), tenantId);
-    const text = JSON.parse(json.toString()) as EmailText;
-    return {
+    const view: z.output<typeof emailView> = {
       ...summaryOf(row),
       routes: row.routes ?? undefined,
       thread_id: await this.emails.threadIdOf(row),
-      body: { ...row.email.body, ...text },
       attachments: await this.downloads.sign(row, row.email.attachments),
     };
+    return emailJson(view, textJson);
   }
 
   async raw(tenantId: string, id: string): ReturnType<ObjectStore['open']> {

@@ -66,7 +66,8 @@ export class EventTypes {
   }
 
   async list(page: PageQuery): Promise<Page<EventTypeView>> {
-    return pageFrom(await this.store.list(EventTypeRow, {}, page), 'created_at', page.limit, present);
+    const { rows, limit } = await this.store.list(EventTypeRow, {}, page);
+    return pageFrom(rows, 'created_at', limit, present);
   }
 
   async get(name: string): Promise<EventTypeView> {

@@ -3,7 +3,7 @@ import { joinJson } from '@postern/domain';
 import type { FastifyReply } from 'fastify';
 import { map } from 'rxjs';
 
-const JSON_TYPE = 'application/json; charset=utf-8';
+export const JSON_TYPE = 'application/json; charset=utf-8';
 
 type View = Record<string, unknown>;
 

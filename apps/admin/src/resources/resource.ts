@@ -30,8 +30,8 @@ export abstract class Resource<Row extends OwnedRow, View> {
     const { tenantId, isOperator, portal } = caller;
     const tenant_id = isOperator && tenantId === DEFAULT_TENANT ? Any([tenantId, ALL_TENANTS]) : tenantId;
     const where = { tenant_id, ...(portal && { id: Not(Any(portal.mailWebhooks)) }) };
-    const rows = await this.configStore.list(this.entity, where, page);
-    return pageFrom(rows, 'created_at', page.limit, (row) => this.present(row, caller));
+    const { rows, limit } = await this.configStore.list(this.entity, where, page);
+    return pageFrom(rows, 'created_at', limit, (row) => this.present(row, caller));
   }
 
   async get(tenantId: string, id: string, caller?: Caller): Promise<View> {

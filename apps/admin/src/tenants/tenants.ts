@@ -91,8 +91,8 @@ export class Tenants {
   }
 
   async list(page: PageQuery): Promise<Page<TenantRow>> {
-    const rows = await this.store.list(TenantRow, { id: Not(ALL_TENANTS) }, page);
-    return pageFrom(rows, 'created_at', page.limit, (row) => row);
+    const { rows, limit } = await this.store.list(TenantRow, { id: Not(ALL_TENANTS) }, page);
+    return pageFrom(rows, 'created_at', limit, (row) => row);
   }
 
   get(id: string): Promise<TenantRow> {

@@ -4,7 +4,7 @@ import { Any, type EntityManager, type EntityTarget } from 'typeorm';
 import { ApiKeyRow, DomainRow, RouteRow, TenantRow, WebhookRow } from '../../entities/configuration';
 import { SourceRow } from '../../entities/source';
 import { prepared } from '../../statements';
-import type { PageRequest } from '../paging';
+import { PAGE_BYTES, type PageRequest, type SizedPage } from '../paging';
 import { Store } from '../store';
 
 const ENTITIES = {
@@ -47,12 +47,20 @@ export class ConfigStore extends Store {
     return this.database.use((manager) => manager.findBy<{ id: string }>(ENTITIES[kind], { id: Any(ids) }));
   }
 
-  list<Row extends { id: string }>(entity: EntityTarget<Row>, where: object, page: PageRequest): Promise<Row[]> {
-    return this.database.use((manager) => {
+  list<Row extends { id: string }>(
+    entity: EntityTarget<Row>,
+    where: object,
+    page: PageRequest,
+  ): Promise<SizedPage<Row>> {
+    return this.database.use(async (manager) => {
       const query = manager.createQueryBuilder(entity, 'row').where(where);
       if (page.cursor) query.andWhere('(row.created_at, row.id) < (:at, :id)', page.cursor);
-      query.orderBy({ 'row.created_at': 'DESC', 'row.id': 'DESC' }).limit(page.limit + 1);
-      return query.getMany();
+      query.orderBy({ 'row.created_at': 'DESC', 'row.id': 'DESC' }).limit(page.limit);
+      const sizes = await query.clone().select('octet_length("row"::text)', 'bytes').getRawMany<{ bytes: number }>();
+      let room = PAGE_BYTES;
+      const last = sizes.findIndex(({ bytes }) => (room -= bytes) <= 0);
+      const limit = last < 0 ? page.limit : last + 1;
+      return { rows: await query.limit(limit + 1).getMany(), limit };
     });
   }
 

@@ -3,6 +3,7 @@ import type { Session } from '../../database';
 import { BATCH, type IndexPosition, type RetentionRun } from '../retention/retention-run';
 import { isEmailHeld } from '../backlog-store';
 import { deliveriesOfEmails } from '../history/finders';
+import type { SizedPage } from '../paging';
 import { Store } from '../store';
 import { type EmailQuery, type FoundEmail, searchEmails } from './search';
 import { threadIdOf } from './threads';
@@ -88,7 +89,7 @@ export class EmailStore extends Store {
     return session.query(sql, [JSON.stringify(keys, ['tenant_id', 'id'])]);
   }
 
-  search(tenantId: string, query: EmailQuery): Promise<FoundEmail[]> {
+  search(tenantId: string, query: EmailQuery): Promise<SizedPage<FoundEmail>> {
     return searchEmails(this.database, tenantId, query);
   }
 

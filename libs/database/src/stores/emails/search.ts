@@ -1,7 +1,7 @@
 import type { StoredEmail } from '@postern/domain';
 import type { Database } from '../../database';
 import { Parameters } from '../../rows';
-import { before, type PageRequest } from '../paging';
+import { before, PAGE_BYTES, type PageRequest, type SizedPage } from '../paging';
 
 /** A term that fills a page from this many of the newest emails is too common for the index to help. */
 const RECENT = 3000;
@@ -10,7 +10,9 @@ const COMMON = 0.05;
 /** As the index has it. */
 const TEXT = `search_from || ' ' || search_to || ' ' || search_subject || ' ' || search_message_id`;
 const TRIGRAMS = `trigrams(tenant_id, ${TEXT})`;
-const NEWEST = 'ORDER BY received_at DESC, id DESC LIMIT';
+const ORDER = 'ORDER BY received_at DESC, id DESC';
+const NEWEST = `${ORDER} LIMIT`;
+const BYTES = 'octet_length(email::text) + octet_length(matches::text)';
 
 /** The terms have been through `folded`, as the stored text has. */
 export type EmailQuery = PageRequest &
@@ -18,8 +20,19 @@ export type EmailQuery = PageRequest &
 
 export type FoundEmail = Omit<StoredEmail, 'nonce' | 'reports'>;
 
-/** Gives the newest emails that fit, one more than the limit. */
-export async function searchEmails(database: Database, tenantId: string, query: EmailQuery): Promise<FoundEmail[]> {
+/** Gives the newest emails that fit, one more than the page's limit. That one may lack its content. */
+export async function searchEmails(
+  database: Database,
+  tenantId: string,
+  query: EmailQuery,
+): Promise<SizedPage<FoundEmail>> {
+  const rows = await findEmails(database, tenantId, query);
+  const limit = Math.min(rows.filter(({ has_room }) => has_room).length, query.limit);
+  return { rows: rows.slice(0, limit + 1), limit };
+}
+
+/** The rows for which the page has no room come without `email` and `matches`. */
+async function findEmails(database: Database, tenantId: string, query: EmailQuery) {
   const terms = [query.from, query.to, query.subject, query.message_id, query.q];
   const indexable = terms.filter((text): text is string => text !== undefined && Buffer.byteLength(text) >= 2);
 
@@ -27,9 +40,15 @@ export async function searchEmails(database: Database, tenantId: string, query: 
     const parameters = new Parameters();
     const rows = source(rangeOf(tenantId, query, parameters), parameters);
     const sql = `
-      SELECT tenant_id, id, received_at, email, arc, matches, blocked, thread_id FROM ${rows}
-      AND ${conditionOf(query, parameters)} ${NEWEST} ${parameters.add(query.limit + 1)}`;
-    return database.query<FoundEmail>(sql, parameters.values);
+      SELECT tenant_id, id, received_at, arc, blocked, thread_id, has_room,
+        CASE WHEN has_room THEN email END AS email, CASE WHEN has_room THEN matches END AS matches
+      FROM (
+        SELECT *, coalesce(sum(${BYTES}) OVER earlier, 0) < ${PAGE_BYTES} AS has_room FROM (
+          SELECT tenant_id, id, received_at, email, arc, matches, blocked, thread_id FROM ${rows}
+          AND ${conditionOf(query, parameters)} ${NEWEST} ${parameters.add(query.limit + 1)}
+        ) AS found WINDOW earlier AS (${ORDER} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+      ) AS measured ${ORDER}`;
+    return database.query<FoundEmail & { has_room: boolean }>(sql, parameters.values);
   };
 
   const findInOrder = () => find((range) => `emails WHERE ${range}`);

@@ -1,6 +1,6 @@
 import { ancestorsOf, continues, DAY, firstThreadId, folded, type StoredEmail, topicOf } from '@postern/domain';
 import type { Database } from '../../database';
-import { searchEmails } from './search';
+import { type EmailQuery, searchEmails } from './search';
 
 export type ThreadedEmail = Pick<StoredEmail, 'tenant_id' | 'id' | 'received_at' | 'email'> & {
   thread_id?: string | null;
@@ -47,12 +47,22 @@ async function findByTopic(database: Database, row: ThreadedEmail, path: string[
   const { from, references } = email.headers;
   const subject = topicOf(email);
   if (references || !from || !subject) return undefined;
-  const candidates = await searchEmails(database, tenant_id, {
+  const query: EmailQuery = {
     subject,
     q: folded(from.address),
     since: new Date(received_at.getTime() - TOPIC_LIFETIME_MS),
     until: new Date(received_at.getTime() + 1),
-    limit: TOPIC_CANDIDATES,
-  });
-  return candidates.find((candidate) => !path.includes(candidate.id) && continues(email, candidate.email));
+    // The email itself is found too.
+    limit: TOPIC_CANDIDATES + 1,
+  };
+  for (;;) {
+    const { rows, limit } = await searchEmails(database, tenant_id, query);
+    const page = rows.slice(0, limit);
+    const found = page.find((candidate) => !path.includes(candidate.id) && continues(email, candidate.email));
+    const last = page.at(-1);
+    query.limit -= limit;
+    if (found || !last || rows.length === limit || query.limit === 0) return found;
+    // Large emails cut the page short.
+    query.cursor = { at: last.received_at, id: last.id };
+  }
 }
