@@ -32,6 +32,35 @@ test('tenants that scan all the time take turns, even with one scan each', async
   expect(running).toHaveLength(2);
 });
 
+test.each([
+  ['one scan that was slow', [400]],
+  ['two scans at once', [5, 5]],
+])('after %s, a tenant that scans little waits for one busy scan at most', async (_, lengths) => {
+  const { scan } = scanning();
+  for (const tenantId of 'abcdefgh') for (let count = 0; count < 100; count++) void scan(tenantId, 200);
+  await jest.advanceTimersByTimeAsync(3000);
+  for (const ms of lengths) void scan('quiet', ms);
+  await jest.advanceTimersByTimeAsync(500);
+  for (let call = 0; call < 20; call++) {
+    const answered = jest.fn();
+    void scan('quiet', 5).then(answered);
+    await jest.advanceTimersByTimeAsync(250);
+    expect(answered).toHaveBeenCalled();
+  }
+});
+
+test('a tenant that has long been busy keeps getting turns when others become busy', async () => {
+  const { scan } = scanning();
+  const counts = { old: 0, a: 0, b: 0, c: 0 };
+  const repeat = (tenantId: string) => scan(tenantId, 200).then(() => ++counts[tenantId] && repeat(tenantId));
+  void repeat('old');
+  await jest.advanceTimersByTimeAsync(60_000);
+  counts.old = 0;
+  for (const tenantId of 'abc') void repeat(tenantId);
+  await jest.advanceTimersByTimeAsync(10_000);
+  expect(counts.old).toBeGreaterThan(counts.a / 2);
+});
+
 test('a scan that hangs or fails gives up its turn', async () => {
   const { turns, running, scan } = scanning();
   void scan('a', 10 * TURN_MS);

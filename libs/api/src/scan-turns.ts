@@ -7,14 +7,17 @@ const TURNS = 2;
 export const TURN_MS = SECOND;
 /** A tenant counts as quiet while its scans take less than this part of the time, beyond a first burst. */
 const [QUIET_SHARE, BURST_MS] = [0.1, 100];
+/** Scans stop counting once a tenant would need this long to be quiet again, so that those who become busy later are its equals. */
+const MEMORY_MS = 10 * SECOND;
 
 /**
  * Keeps busy tenants' scans from taking all of Postgres's processor time. A scan is a call that may read many rows, such
- * as a search. A quiet tenant's only scan starts at once, and all others take turns.
+ * as a search. A quiet tenant's only scan starts at once, and all others take turns. A free turn goes to the tenant
+ * that has lately scanned least, so one that is just past its share does not wait for every busy one.
  */
 export class ScanTurns {
-  private readonly turns = new FairLimiter(TURNS);
   private readonly rates = new WorkRates(QUIET_SHARE, BURST_MS);
+  private readonly turns = new FairLimiter(TURNS, 0, (tenantId) => this.rates.waitMs(tenantId));
   private readonly withoutTurn = new Set<string>();
 
   waitingOf(tenantId: string): number {
@@ -49,7 +52,8 @@ export class ScanTurns {
     try {
       return await scan();
     } finally {
-      this.rates.spend(tenantId, Math.min(performance.now() - started, TURN_MS));
+      const ms = Math.min(performance.now() - started, TURN_MS);
+      if (this.rates.waitMs(tenantId) < MEMORY_MS) this.rates.spend(tenantId, ms);
     }
   }
 }

@@ -26,6 +26,8 @@ export class FairLimiter {
   constructor(
     private readonly capacity: number,
     private readonly reserve = 0,
+    /** If given, the tenant that has lately used least goes first among those that hold equally much. */
+    private readonly usageOf?: (tenantId: string) => number,
   ) {}
 
   /** The size of all the tenant's work that has not started. */
@@ -87,11 +89,14 @@ export class FairLimiter {
   }
 
   private nextTenant(): string | undefined {
+    const { usageOf } = this;
     let next: string | undefined;
     let least = this.startsBelow;
     for (const tenantId of this.waiting.keys()) {
-      if (least <= 0) break;
-      if (this.heldBy(tenantId) < least) [next, least] = [tenantId, this.heldBy(tenantId)];
+      if (least <= 0 && !usageOf) break;
+      const held = this.heldBy(tenantId);
+      if (held < least) [next, least] = [tenantId, held];
+      else if (held === least && usageOf && next !== undefined && usageOf(tenantId) < usageOf(next)) next = tenantId;
     }
     return next;
   }
