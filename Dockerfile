@@ -28,6 +28,8 @@ COPY --from=build /app/libs/grpc/proto libs/grpc/proto
 RUN ln -s /app/bin/postern.js /usr/local/bin/postern
 # A larger young generation spares the collector most of the work that short-lived requests cause.
 ENV NODE_ENV=production NODE_OPTIONS="--max-semi-space-size=32 --v8-pool-size=1" POSTERN_HOST=0.0.0.0
+# Threads share the memory that they free, and large bodies go back to the system.
+ENV MALLOC_ARENA_MAX=1 MALLOC_MMAP_THRESHOLD_=4194304
 USER 1000:1000
 EXPOSE 8025 2525 50051
 HEALTHCHECK --interval=10s --timeout=5s --start-period=2m \
