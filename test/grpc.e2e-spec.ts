@@ -57,6 +57,24 @@ test('data_json that is not one object is refused, and its batch with it', async
   expect(receiver.requests.map(({ json }) => json.event_id)).toEqual([last]);
 });
 
+test('data_json that is not UTF-8 is refused, and the answer says so', async () => {
+  const grpc = connect((await postern.tenant()).headers);
+  const field = (number, bytes) => Buffer.concat([Buffer.of((number << 3) | 2, bytes.length), bytes]);
+  const encodedAs = (encoding) =>
+    Buffer.concat([field(1, Buffer.from('order.paid')), field(2, Buffer.from('{"name":"café"}', encoding))]);
+
+  await grpc.ok('Publish', encodedAs('utf8'));
+  expect(await grpc.call('Publish', encodedAs('latin1'))).toMatchObject({
+    code: 'INVALID_ARGUMENT',
+    details: expect.stringMatching(/^data_json: .*not valid .*utf-8/),
+  });
+  const batch = Buffer.concat([field(1, encodedAs('utf8')), field(1, encodedAs('latin1'))]);
+  expect(await grpc.call('PublishBatch', batch)).toMatchObject({
+    code: 'INVALID_ARGUMENT',
+    details: expect.stringMatching(/^events\[1\]\.data_json: .*not valid .*utf-8/),
+  });
+});
+
 test('an idempotency key names the same event as over HTTP, in a field or in metadata', async () => {
   const { tenant, grpc } = await setUp();
   const event_id = await tenant.publish({}, { idempotency_key: 'once' });
