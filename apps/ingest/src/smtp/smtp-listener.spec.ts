@@ -160,18 +160,21 @@ describe('caps', () => {
     expect(await connect().codes(3)).toBe('220 421 closed');
   });
 
+  // It is sent in one piece, so that a pause of the machine between two commands is not taken for silence.
+  const ENVELOPE = 'EHLO mx.sender.test\r\nMAIL FROM:<ada@sender.test>\r\nRCPT TO:<support@example.test>\r\nDATA\r\n';
+
   it('hangs up on a client that falls silent in a message', async () => {
-    const { greet, received } = await startListener({ limits: { idleMs: 1000 } });
-    const client = await greet();
-    await client.beginMessage();
-    expect(await client.codes(2)).toBe('421 closed');
+    const { connect, received } = await startListener({ limits: { idleMs: 1000 } });
+    expect(await connect(ENVELOPE).codes(7)).toBe('220 250 250 250 354 421 closed');
     expect(received).toEqual([]);
   });
 
   it('does not take a client for silent while Postern is the one that reads no further', async () => {
     const accept = async ({ content }) => `${await sleep(2500).then(async () => (await buffer(content)).length)}`;
-    const client = await (await startListener({ limits: { idleMs: 1000 } }, { accept })).greet();
-    expect(await client.send('x'.repeat(20e6))).toMatch(/^250 .*Queued as 20000002$/);
+    const conversation = Buffer.from(`${ENVELOPE}${'x'.repeat(20e6)}\r\n.\r\n`);
+    const client = (await startListener({ limits: { idleMs: 1000 } }, { accept })).connect(conversation);
+    expect(await client.codes(5)).toBe('220 250 250 250 354');
+    expect(await client.reply()).toMatch(/^250 .*Queued as 20000002$/);
   });
 
   it('hangs up on a client that drips a message for ever', async () => {
