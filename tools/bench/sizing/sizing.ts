@@ -35,8 +35,12 @@ function print(costs: Costs): void {
 
 /** Prints what an event costs each service, and the sizes that follow. Gives the number that went missing. */
 export function reportSizing(runs: number, scale: number): Promise<number> {
-  // The manual has each service started with this option.
-  const env = { NODE_OPTIONS: '--max-semi-space-size=32 --v8-pool-size=1' };
+  // The manual has each service started with these options.
+  const env = {
+    NODE_OPTIONS: '--max-semi-space-size=32 --v8-pool-size=1',
+    MALLOC_ARENA_MAX: '1',
+    MALLOC_MMAP_THRESHOLD_: '4194304',
+  };
   return withRigs([{ topology: 'services', env }], async (rig) => {
     const load = scaled(singly(await createTenants(rig), INPUTS), scale);
     await warmUp(rig, load);
