@@ -1,6 +1,8 @@
+import { SECOND } from '@postern/domain';
 import { SlowClientGuard } from '@postern/runtime';
 import { type IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
+import { HeaderMemory, receivingSockets } from './header-memory';
 import type { OpenConnection, OpenConnections } from './open-connections';
 import { problemOf } from './problem';
 
@@ -11,6 +13,7 @@ const CLIENT_ERRORS: Record<string, [status: number, detail: string] | undefined
 
 class Connection implements OpenConnection {
   readonly guard: SlowClientGuard;
+  readonly headers: HeaderMemory;
   /** The response to the request that is under way. */
   response?: ServerResponse;
   private lastUsedAt = performance.now();
@@ -21,6 +24,7 @@ class Connection implements OpenConnection {
     cutOff: (reason: string) => void,
   ) {
     this.guard = new SlowClientGuard(stallSeconds, { received: () => this.bodyProgress(), cutOff });
+    this.headers = new HeaderMemory(socket);
   }
 
   get idleSince(): number {
@@ -52,9 +56,9 @@ class Connection implements OpenConnection {
   }
 }
 
-/** Counts the HTTP connections, and ends those whose request will not arrive: too slow, endless, or not HTTP. */
+/** Counts the HTTP connections and their headers, and ends those whose request will not arrive: too slow, endless, or not HTTP. */
 export class ConnectionGuard {
-  private readonly connections = new WeakMap<Socket, Connection>();
+  private readonly connections = new Map<Socket, Connection>();
 
   constructor(private readonly open: OpenConnections) {}
 
@@ -65,6 +69,7 @@ export class ConnectionGuard {
       this.open.add(connection);
       socket.once('close', () => {
         connection.guard.end();
+        this.connections.delete(socket);
         this.open.delete(connection);
       });
     });
@@ -73,10 +78,20 @@ export class ConnectionGuard {
       if (connection) connection.response = response;
       connection?.guard.restart();
     });
+    server.on('listening', () => {
+      const timer = setInterval(() => this.weighHeaders(server), SECOND).unref();
+      server.once('close', () => clearInterval(timer));
+    });
   }
 
   readonly onClientError = ({ code = '' }: NodeJS.ErrnoException, socket: Socket): void =>
     this.refuse(socket, ...(CLIENT_ERRORS[code] ?? [400, 'The request is not valid HTTP/1.1.']));
+
+  private weighHeaders(server: Server): void {
+    const receiving = receivingSockets(server);
+    for (const [socket, connection] of this.connections)
+      this.open.weigh(connection, connection.headers.measure(receiving.has(socket), connection.response?.req));
+  }
 
   private refuse(socket: Socket, status: number, detail: string): void {
     const response = this.connections.get(socket)?.response;

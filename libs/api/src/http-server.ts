@@ -8,6 +8,7 @@ import { guardAnswers } from './answer-guard';
 import { BodyBuffer } from './body-buffer';
 import { ConnectionGuard } from './connection-guard';
 import { jsonOf } from './endpoint';
+import { MAX_HEADER_BYTES } from './header-memory';
 import { checkKeys } from './key-checks';
 import { LARGE_BODY_BYTES, largeBodies } from './large-bodies';
 import { openConnections } from './open-connections';
@@ -26,8 +27,7 @@ export function createHttpServer(stallSeconds: number, connections = openConnect
   const adapter = new FastifyAdapter({
     skipMiddie: true,
     http: {
-      // Room for a thousand recipients in a query.
-      maxHeaderSize: 128 * 1024,
+      maxHeaderSize: MAX_HEADER_BYTES,
       headersTimeout: stallSeconds * SECOND,
       connectionsCheckingInterval: SECOND,
     },

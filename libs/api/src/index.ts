@@ -10,7 +10,7 @@ export { seedOf } from './idempotency/seed';
 export { hashKey } from './key-checks';
 export { LARGE_BODY_BYTES, largeBodies } from './large-bodies';
 export * from './microservice';
-export { type OpenConnection, OpenConnections, openConnections } from './open-connections';
+export { bytesOfHeaders, type OpenConnection, OpenConnections, openConnections } from './open-connections';
 export { parsingTurns, takesBatches } from './parsing-turns';
 export { isEventHiddenFrom, isHiddenFrom } from './portal-tokens';
 export { type CallFailure, failureOf } from './problem';

@@ -21,8 +21,8 @@ const LIST = Buffer.of(0, 0, 0, 0, 3, 0x3a, 1, 0x2a);
 let [server, sessions] = [undefined, []];
 
 /** Starts a server that takes two connections, and gives a function that connects to it. */
-async function serve(credentials = ServerCredentials.createInsecure(), ca?: Buffer) {
-  const connections = new GrpcConnections(new OpenConnections(2));
+async function serve(credentials = ServerCredentials.createInsecure(), ca?: Buffer, maxBytes?: number) {
+  const connections = new GrpcConnections(new OpenConnections(2, maxBytes));
   server = new DecodingServer({ interceptors: [new CallGuard({}, 15, connections).intercept] });
   connections.watch(server);
   new ReflectionService(describedServices()).addToServer(server);
@@ -41,8 +41,8 @@ afterEach(() => {
   server.forceShutdown();
 });
 
-const reflect = (session) =>
-  session.request({ ':method': 'POST', ':path': REFLECTION, 'content-type': 'application/grpc' });
+const reflect = (session, metadata = {}) =>
+  session.request({ ':method': 'POST', ':path': REFLECTION, 'content-type': 'application/grpc', ...metadata });
 
 const statusOf = (stream) =>
   new Promise((resolve) => {
@@ -71,13 +71,13 @@ test.each([
   },
 );
 
-async function serveTls() {
+async function serveTls(maxBytes?: number) {
   const folder = mkdtempSync(join(tmpdir(), 'postern-'));
   const [ca, cert_chain, private_key] = Object.values(issueCertificate(folder, 'grpc')).map((path) =>
     readFileSync(path),
   );
   rmSync(folder, { recursive: true });
-  return serve(ServerCredentials.createSsl(null, [{ cert_chain, private_key }]), ca);
+  return serve(ServerCredentials.createSsl(null, [{ cert_chain, private_key }]), ca, maxBytes);
 }
 
 test.each([
@@ -96,4 +96,33 @@ test.each([
   expect(await statusOf(reflect(await open()).end(LIST))).toBe('OK');
   await closed;
   expect(await statusOf(call.end(LIST))).toBe('OK');
+});
+
+describe('at the limit of memory', () => {
+  const MAX_BYTES = 200_000;
+  const servePlain = () => serve(undefined, undefined, MAX_BYTES);
+  const startCalls = (count: number, metadata?: object) => (session) =>
+    Array.from({ length: count }, () => reflect(session, metadata));
+  const sendRequests = (session) => [reflect(session).end(Buffer.concat(Array(20).fill(LIST)))];
+
+  test.each([
+    ['many calls', servePlain, startCalls(30)],
+    ['many calls over TLS', () => serveTls(MAX_BYTES), startCalls(30)],
+    ['long metadata', servePlain, startCalls(4, { long: 'x'.repeat(50_000) })],
+    ['many requests to reflection', servePlain, sendRequests],
+  ])('a connection with %s gives way, and an older one with one call stays', async (_name, start, fill) => {
+    const open = await start();
+    const call = reflect(await open());
+    call.write(LIST);
+    await once(call, 'data');
+    const heavy = await open();
+    for (const stream of fill(heavy)) stream.on('error', () => undefined).resume();
+    await new Promise((resolve) => heavy.on('close', resolve));
+    expect(await statusOf(call.end(LIST))).toBe('OK');
+  });
+
+  test('calls that have ended no longer count', async () => {
+    const session = await (await servePlain())();
+    for (let count = 0; count < 40; count++) expect(await statusOf(reflect(session).end(LIST))).toBe('OK');
+  });
 });

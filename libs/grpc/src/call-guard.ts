@@ -16,6 +16,8 @@ import { statusOf } from './status';
 const STOPPING = { code: status.UNAVAILABLE, details: 'This replica is stopping. Call again.' };
 /** Only reflection takes more than one message in a call. It answers each, whether or not the client reads. */
 const MAX_MESSAGES = 200;
+/** The memory that one request to reflection and its unread answer may take. It counts until the call ends. */
+const MESSAGE_BYTES = 24 * 1024;
 
 /** Checks the key of every call before its request is read, and ends calls that would never end by themselves. */
 export class CallGuard {
@@ -33,6 +35,7 @@ export class CallGuard {
     const refuse = (error: unknown) => call.sendStatus(statusOf(error, path));
     const connection = this.connections.of(call);
     connection?.startCall();
+    let messageBytes = 0;
     if (responseStream) this.streams.add(call);
     return new ServerInterceptingCall(call, {
       start: (listen) =>
@@ -46,13 +49,18 @@ export class CallGuard {
             this.authenticate(path, metadata).then(proceed, refuse);
           },
           onReceiveMessage: (message, next) => {
-            if (message instanceof Refusal) refuse(message);
-            else next(message);
+            if (message instanceof Refusal) return refuse(message);
+            if (requestStream && request.takesAnswers) {
+              messageBytes += MESSAGE_BYTES;
+              connection?.addBytes(MESSAGE_BYTES);
+            }
+            next(message);
           },
           // This comes at the end of every call, however it ends.
           onCancel: () => {
             request.end();
             connection?.endCall();
+            if (messageBytes > 0) connection?.addBytes(-messageBytes);
             if (responseStream) this.streams.delete(call);
           },
         }),
