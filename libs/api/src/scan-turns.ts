@@ -8,7 +8,7 @@ export const TURN_MS = SECOND;
 /** A tenant counts as quiet while its scans take less than this part of the time, beyond a first burst. */
 const [QUIET_SHARE, BURST_MS] = [0.1, 100];
 /** Scans stop counting once a tenant would need this long to be quiet again, so that those who become busy later are its equals. */
-const MEMORY_MS = 10 * SECOND;
+const MAX_WAIT_TO_BE_QUIET_MS = 10 * SECOND;
 
 /**
  * Keeps busy tenants' scans from taking all of Postgres's processor time. A scan is a call that may read many rows, such
@@ -53,7 +53,7 @@ export class ScanTurns {
       return await scan();
     } finally {
       const ms = Math.min(performance.now() - started, TURN_MS);
-      if (this.rates.waitMs(tenantId) < MEMORY_MS) this.rates.spend(tenantId, ms);
+      if (this.rates.waitMs(tenantId) < MAX_WAIT_TO_BE_QUIET_MS) this.rates.spend(tenantId, ms);
     }
   }
 }

@@ -42,7 +42,7 @@ export class DownloadsController {
         "This URL has expired or was changed. Get a new one from the email's attachments call.",
       );
     }
-    // Only now is the signature checked, so that nobody can use up a tenant's share by naming it.
+    // S3 has checked the signature by now. Any earlier, a stranger could use up a tenant's share by naming it.
     try {
       unreadAnswers.check(tenantId);
     } catch (error) {
