@@ -1,3 +1,4 @@
+import { RecentWork, type Rests, rests as threadRests } from '@postern/runtime';
 import Denque from 'denque';
 
 /** A quiet tenant's event needs a dozen turns of the event loop, so each must be short. More would be no faster. */
@@ -9,29 +10,39 @@ const RECHECK_MS = 20;
 /**
  * Limits the requests that this process starts in one turn of the event loop, so that answers are read between them.
  * Thousands started together would each need a connection of their own, and be slower for it. Tenants take turns,
- * and so do the webhooks of each.
+ * and so do the webhooks of each. While cores are short and a quiet tenant is being served, the busy ones rest.
  */
 export class SendBudget {
   /** By tenant, in the order of their turns. */
   private readonly waiting = new Map<string, Denque<() => void>>();
+  /** The tenants that wait for the end of a rest. None of them is in `waiting`. */
+  private readonly resting = new Map<string, Denque<() => void>>();
+  private readonly recent = new RecentWork();
+  /** Unless it is 0, `renew` is going to be called. */
   private used = 0;
   /** While a caller is being woken, the count at which its tenant's turn ends. */
   private turnEnd?: number;
 
   /** The budget is not renewed while results cannot be recorded, since all that is sent then may be sent again. */
-  constructor(private readonly canRecord: () => boolean) {}
+  constructor(
+    private readonly canRecord: () => boolean,
+    private readonly rests: Pick<Rests, 'leftMs'> = threadRests,
+  ) {}
 
   /** Whether deliveries are waiting for this process or for Kafka, and not for their endpoints. */
   get hasWaiters(): boolean {
-    return this.waiting.size > 0;
+    return this.waiting.size + this.resting.size > 0;
   }
 
   /** Takes one start. Where it gives false, it calls `wake` once it is the caller's turn. */
   take(wake: () => void, tenantId = '', bytes = 0): boolean {
-    const isAvailable = this.used < (this.turnEnd ?? (this.hasWaiters ? 0 : STARTS_PER_TURN));
+    if (this.resting.get(tenantId)?.push(wake)) return false;
+    const isAvailable = this.used < (this.turnEnd ?? (this.waiting.size > 0 ? 0 : STARTS_PER_TURN));
     if (isAvailable) {
       if (this.used === 0) setImmediate(this.renew);
-      this.used += 1 + Math.floor(bytes / BYTES_PER_START);
+      const starts = 1 + Math.floor(bytes / BYTES_PER_START);
+      this.used += starts;
+      this.recent.note(tenantId, starts);
     } else {
       const own = this.waiting.get(tenantId) ?? new Denque();
       own.push(wake);
@@ -51,12 +62,27 @@ export class SendBudget {
     const share = Math.max(Math.floor(STARTS_PER_TURN / this.waiting.size), 1);
     for (const [tenantId, own] of this.waiting) {
       if (this.used >= STARTS_PER_TURN) break;
-      const wake = own.shift();
       this.waiting.delete(tenantId);
+      if (this.startRest(tenantId, own)) continue;
+      const wake = own.shift();
       if (!own.isEmpty()) this.waiting.set(tenantId, own);
       this.turnEnd = Math.min(this.used + share, STARTS_PER_TURN);
       wake?.();
     }
     this.turnEnd = undefined;
   };
+
+  /** Gives false where the tenant needs no rest. */
+  private startRest(tenantId: string, callers: Denque<() => void>): boolean {
+    const ms = this.recent.mustMakeWay(tenantId) ? this.rests.leftMs() : 0;
+    if (ms === 0) return false;
+    if (this.resting.set(tenantId, callers).size === 1) setTimeout(() => this.endRest(), ms);
+    return true;
+  }
+
+  private endRest(): void {
+    for (const [tenantId, callers] of this.resting) this.waiting.set(tenantId, callers);
+    this.resting.clear();
+    if (this.used === 0) this.renew();
+  }
 }

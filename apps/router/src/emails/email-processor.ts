@@ -11,6 +11,7 @@ import {
   wholeSeconds,
 } from '@postern/domain';
 import { MailReader, type ReadResult } from '@postern/mail';
+import { Pacer } from '@postern/runtime';
 import { attachmentKey, ObjectStore, rawKey, textKey } from '@postern/storage';
 import pLimit from 'p-limit';
 
@@ -33,6 +34,7 @@ type Content = Omit<ReadResult, 'attachments' | 'textJson'> & Pick<Email, 'attac
 @Injectable()
 export class EmailProcessor {
   private readonly smallPuts: FairLimiter;
+  private readonly pacer = new Pacer();
 
   constructor(
     private readonly reader: MailReader,
@@ -109,7 +111,9 @@ export class EmailProcessor {
     };
   }
 
-  private put(tenantId: string, key: string, body: Buffer): Promise<void> {
+  /** Many emails get here at once where their look-ups time out together, so this is where a busy tenant is paced. */
+  private async put(tenantId: string, key: string, body: Buffer): Promise<void> {
+    await this.pacer.next(tenantId);
     const put = () => this.store.put(key, body);
     return body.length > SMALL_OBJECT_BYTES ? put() : this.smallPuts.run(tenantId, put);
   }
