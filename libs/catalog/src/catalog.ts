@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { ConfigStore } from '@postern/database';
 import { SECOND, Unavailable } from '@postern/domain';
-import { Batcher, repeatEvery, Health, retryWhileUnavailable, warnThrottled, withTimeout } from '@postern/runtime';
+import { Batcher, repeatEvery, Health, retryWhileUnavailable, warnThrottled, withTimeout, WorkRates } from '@postern/runtime';
 import { EventEmitter } from 'node:events';
 import { AnnouncedVersions } from './announced-versions';
 import { Snapshot, type Table } from './snapshot';
@@ -13,6 +13,8 @@ const TIMEOUT_MS = 3 * SECOND;
 const SHORT_WAIT_MS = 200;
 /** After this long, Kafka is asked too. Postgres may be down, or be loading another tenant's many changes. */
 const QUICK_WAIT_MS = 30;
+/** Every replica of every service loads each change. So after a first burst, notices cause a refresh only this often. */
+const [NOTICE_GAP_MS, NOTICE_BURST] = [50, 100];
 
 /** A tenant's own row has no `tenant_id`. */
 type Row = { id: string; tenant_id?: string };
@@ -39,6 +41,14 @@ export class Catalog extends Snapshot implements OnModuleInit, OnModuleDestroy {
   private readonly refreshes = new Batcher<null>({
     write: () => withTimeout(3 * TIMEOUT_MS, 'Postgres', this.refresh()),
   });
+  private readonly noticeRate = new WorkRates(1 / NOTICE_GAP_MS, NOTICE_BURST);
+  private readonly notices = new Batcher<null>({
+    lingerMs: () => this.noticeRate.waitMs(''),
+    write: async () => {
+      this.noticeRate.spend('', 1);
+      await this.sync();
+    },
+  });
 
   constructor(
     private readonly store: ConfigStore,
@@ -54,7 +64,7 @@ export class Catalog extends Snapshot implements OnModuleInit, OnModuleDestroy {
     await retryWhileUnavailable(() => this.refresh());
     void repeatEvery(POLL_MS, this.stopping.signal, () => this.poll());
     void repeatEvery(POLL_MS, this.stopping.signal, () =>
-      this.store.listen(() => void this.sync(), this.stopping.signal),
+      this.store.listen(() => void this.notices.add(null), this.stopping.signal),
     );
   }
 

@@ -1,15 +1,24 @@
 import type { Window } from './partition-progress';
 
 const MAX_BYTES = 192 * 1024 * 1024;
+/** The garbage collector's pauses grow with the number of items, so all partitions together hold this many windows of them. */
+const MAX_WINDOWS = 4;
 /** Each partition keeps this part of its window, so that none is stopped by what the others hold. */
-const LEAST_PART = 1 / 32;
+const LEAST_PART: Window = { items: 1 / 10, bytes: 1 / 32 };
 
-/** The bytes of unfinished items over all of a consumer's partitions. Their windows shrink as it fills. */
+/** The unfinished items over all of a consumer's partitions. Their windows shrink as it fills. */
 export class MemoryShare {
-  used = 0;
+  private readonly used: Window = { items: 0, bytes: 0 };
+
+  /** Notes a change in what one partition holds. */
+  replace(before: Window, now: Window): void {
+    this.used.items += now.items - before.items;
+    this.used.bytes += now.bytes - before.bytes;
+  }
 
   narrow(window: Window): Window {
-    const bytes = Math.max((MAX_BYTES - this.used) / 2, window.bytes * LEAST_PART);
-    return bytes < window.bytes ? { items: window.items, bytes } : window;
+    const limitOf = (unit: keyof Window, total: number) =>
+      Math.min(Math.max((total - this.used[unit]) / 2, window[unit] * LEAST_PART[unit]), window[unit]);
+    return { items: limitOf('items', MAX_WINDOWS * window.items), bytes: limitOf('bytes', MAX_BYTES) };
   }
 }

@@ -26,6 +26,8 @@ const deadLetters = new Counter({
   labelNames: ['topic'],
 });
 
+const NOTHING: Window = { items: 0, bytes: 0 };
+
 /** What a session and its partitions use of their GroupConsumer. */
 export interface ConsumerSettings<T> {
   group: string;
@@ -60,8 +62,8 @@ export class OwnedPartition<T> {
   private readonly tasks = new Tasks((error) => this.abandon(error));
   private readonly fetches = new FetchTimes();
   private readonly finished: FinishedWork;
-  /** The bytes that the process's memory counts for this partition. */
-  private countedBytes = 0;
+  /** What the consumer's memory counts for this partition. */
+  private counted = NOTHING;
   private readonly detacher = new BodyDetacher();
   /** How often records were taken, in all and as of the last commit. */
   private readonly takes = { all: 0, committed: -1 };
@@ -91,7 +93,6 @@ export class OwnedPartition<T> {
     this.progress.resetIfTopicShrank(Number(highWatermark));
     if (records[0]) this.fetches.note(Number(records.at(-1)?.offset), timeOf(this.topic, records[0]));
     this.start(this.progress.read(records.map((record) => readRecordOf<T>(this.topic, this.number, record))));
-    if (this.progress.fullness >= 1) this.progress.holdBackBusiest();
     this.regulate();
   }
 
@@ -113,7 +114,7 @@ export class OwnedPartition<T> {
   lose(): void {
     this.finished.close();
     this.lost = true;
-    this.countBytes();
+    this.countMemory();
   }
 
   /**
@@ -212,7 +213,7 @@ export class OwnedPartition<T> {
 
   private start({ jobs, unreadable }: Taken<T>): void {
     this.takes.all++;
-    this.countBytes();
+    this.countMemory();
     for (const { value, position, error } of unreadable)
       this.tasks.add(this.sendToDeadLetters([{ value }], position, error));
     if (jobs.length === 0) return;
@@ -223,13 +224,15 @@ export class OwnedPartition<T> {
   /** Runs once for all the items that finish together. */
   private readonly review = (): void => {
     this.isReviewDue = false;
-    this.countBytes();
+    this.countMemory();
     if (this.paused || this.progress.isHoldingBack) this.regulate();
   };
 
   /** Pauses or resumes the partition, and reads for the held-back tenants that have room. */
   private regulate(): void {
     if (this.signal.aborted) return;
+    // A window also fills by shrinking. Pausing stops all its tenants, so that comes second.
+    if (!this.paused && this.progress.fullness >= 1) this.progress.holdBackBusiest();
     // Resuming takes effect late, so it starts while there is work left.
     if (this.paused ? this.progress.fullness <= 0.5 : this.progress.fullness >= 1) this.setPaused(!this.paused);
     if (!this.isCatchingUp && this.progress.nextCatchUp())
@@ -251,10 +254,10 @@ export class OwnedPartition<T> {
     this.isCatchingUp = false;
   }
 
-  private countBytes(): void {
-    const bytes = this.lost ? 0 : this.progress.bytes;
-    this.host.consumer.memory.used += bytes - this.countedBytes;
-    this.countedBytes = bytes;
+  private countMemory(): void {
+    const size = this.lost ? NOTHING : this.progress.size;
+    this.host.consumer.memory.replace(this.counted, size);
+    this.counted = size;
   }
 
   private async sendToDeadLetters(records: Outgoing[], position: number, cause: unknown): Promise<void> {

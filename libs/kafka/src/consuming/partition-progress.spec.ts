@@ -311,5 +311,5 @@ test('a held-back tenant loses nothing when a new leader reports an earlier end 
     run.askAgain(5)();
     for (const { position } of run.finish(() => true)) finished.add(position);
   }
-  expect([finished.size, run.progress.bytes]).toEqual([all.length, 0]);
+  expect([finished.size, run.progress.size]).toEqual([all.length, { items: 0, bytes: 0 }]);
 });

@@ -65,10 +65,14 @@ export class PartitionProgress<T> {
     return this.room.isFull;
   }
 
-  get bytes(): number {
-    let { bytes } = this.others;
-    if (this.isHoldingBack) for (const own of this.heldBack.values()) bytes += own.bytes;
-    return bytes;
+  /** All that is unfinished, also of the tenants that are held back. */
+  get size(): Window {
+    const size = { items: this.others.count, bytes: this.others.bytes };
+    for (const own of this.heldBack.values()) {
+      size.items += own.count;
+      size.bytes += own.bytes;
+    }
+    return size;
   }
 
   unfinishedItems(): object[] {
