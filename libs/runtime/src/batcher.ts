@@ -33,6 +33,7 @@ class Batch<T> {
 /** Gathers items while one write is under way, and writes them together, in order, as the next. */
 export class Batcher<T> {
   private readonly waiting: Batch<T>[] = [];
+  private newest?: Batch<T>;
   private running?: Promise<void>;
   private endLinger?: () => void;
   private previousSize = 0;
@@ -44,6 +45,11 @@ export class Batcher<T> {
 
   get waitingBytes(): number {
     return this.waiting.reduce((sum, batch) => sum + batch.bytes, 0);
+  }
+
+  /** Resolves once the writes of all the items that were added so far have ended, also where they failed. */
+  get settled(): Promise<unknown> {
+    return Promise.allSettled([this.newest?.written]);
   }
 
   /** The items of one batch share one promise. */
@@ -81,7 +87,7 @@ export class Batcher<T> {
     if (last && last.bytes + bytes <= maxBytes) batch ??= last;
     if (!batch) {
       this.flush();
-      this.waiting.push((batch = new Batch()));
+      this.waiting.push((batch = this.newest = new Batch()));
     }
     if (owner !== undefined) (batch.owners ??= new Map()).set(owner, (batch.owners.get(owner) ?? 0) + bytes);
     return batch;

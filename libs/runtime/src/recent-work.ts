@@ -37,7 +37,7 @@ export class RecentWork {
     return this.isBusy(tenantId) && this.now() - quiet.at < PRESENT_MS && !this.isBusy(quiet.tenantId);
   }
 
-  private isBusy(tenantId: string): boolean {
+  isBusy(tenantId: string): boolean {
     return (this.byTenant.get(tenantId) ?? 0) > Math.max(BUSY_WORK, BUSY_PART * this.total);
   }
 

@@ -4,6 +4,7 @@ import type { Outgoing, Producer, Topic } from '@postern/messages';
 import { Cluster } from '../cluster';
 import { EncodedRecord } from './partition-batch';
 import { lengthOf } from './produce-request';
+import { SplitWriter } from './split-writer';
 import { Writer } from './writer';
 
 /** No caller waits for a consumer's write, and it touches every partition. So under load it gathers for a while. */
@@ -17,7 +18,7 @@ const ANSWER_DEADLINE_MS = 6 * SECOND;
 abstract class BatchingProducer implements Producer, OnApplicationShutdown {
   constructor(
     readonly partitions: number,
-    private readonly work: Writer,
+    private readonly work: Writer | SplitWriter,
     private readonly history: Writer,
   ) {}
 
@@ -50,7 +51,7 @@ export class RetryingProducer extends BatchingProducer {
   constructor(cluster: Cluster) {
     super(
       cluster.partitions,
-      new Writer(cluster, { lingerMs: withLoad }),
+      new SplitWriter(new Writer(cluster, { lingerMs: withLoad }), new Writer(cluster, { lingerMs: withLoad })),
       new Writer(cluster, { lingerMs: () => LOG_LINGER_MS }),
     );
   }

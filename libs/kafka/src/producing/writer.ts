@@ -20,7 +20,7 @@ export interface WriterOptions {
   deadlineMs?: number;
 }
 
-interface Entry {
+export interface Entry {
   topic: Topic<unknown>;
   item: unknown;
   /** Where none is given, the item's key decides. */
@@ -32,6 +32,7 @@ export class Writer {
   private readonly batcher: Batcher<Entry>;
   private readonly sender: BatchSender;
   private writingSince = Infinity;
+  private heldUntil?: Promise<unknown>;
   private lastLarge?: { topic: Topic<unknown>; body: unknown; partition: number };
   /** The partition that takes the next batch's items without a key. Each partition touched costs an fsync. */
   private nextPartition = Math.floor(Math.random() * 1000);
@@ -55,6 +56,16 @@ export class Writer {
   /** Whether Kafka has kept the write under way waiting for longer than load explains. */
   get isStalled(): boolean {
     return performance.now() - this.writingSince > STALLED_MS;
+  }
+
+  /** Resolves once all that was appended so far has been written, or has failed. */
+  get settled(): Promise<unknown> {
+    return this.batcher.settled;
+  }
+
+  /** No further write starts before the promise has resolved. It replaces any earlier one. */
+  holdUntil(promise: Promise<unknown>): void {
+    this.heldUntil = promise;
   }
 
   /** Resolves once the item is durable. */
@@ -88,6 +99,7 @@ export class Writer {
   private async write(entries: Entry[], since: number): Promise<void> {
     this.lastLarge = undefined;
     const topicMessages = this.encode(entries);
+    await this.heldUntil;
     await this.sendInTime(topicMessages, since);
     for (const { messages } of topicMessages) for (const batch of messages as PartitionBatch[]) batch.release();
   }
