@@ -3,8 +3,8 @@ import { longestIdleFirst, warnThrottled } from '@postern/runtime';
 import { readFileSync } from 'node:fs';
 
 const MAX_CONNECTIONS = 10_000;
-/** Room for over 25,000 ordinary gRPC calls, or for 2,000 of the longest HTTP headers. */
-const MAX_BYTES = 256 * 1024 * 1024;
+/** Room for over 12,000 ordinary gRPC calls, or for 1,000 of the longest HTTP headers. */
+const MAX_BYTES = 128 * 1024 * 1024;
 /** What a header's name or value takes beside its characters. */
 const STRING_BYTES = 48;
 /** A connection that was opened or used more recently is probably about to bring a request. */

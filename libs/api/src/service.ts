@@ -53,7 +53,9 @@ export async function startService(
   const health = app.get(Health);
   measure(health);
 
-  const release = await answerWhileStarting(host, http_port).catch(explainPort('POSTERN_HTTP_PORT'));
+  const release = await answerWhileStarting(host, http_port, request_stall_seconds).catch(
+    explainPort('POSTERN_HTTP_PORT'),
+  );
   await app.init().then(serveMicroservice).finally(release);
   await app.listen({ host, port: http_port, backlog: 4096 }).catch(explainPort('POSTERN_HTTP_PORT'));
   return {

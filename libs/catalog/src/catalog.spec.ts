@@ -38,3 +38,27 @@ test('nothing is confirmed where both fail', async () => {
   const fail = (name) => () => Promise.reject(new Unavailable(name));
   await expect(catalogWith(fail('Postgres'), fail('Kafka')).confirm(['quiet'])).rejects.toThrow('Kafka');
 });
+
+test('after a burst of notices, the next ones share a refresh, and the last is not lost', async () => {
+  jest.useFakeTimers();
+  let notify;
+  const changesSince = jest.fn(async () => []);
+  const listen = (onChange) => new Promise(() => (notify = onChange));
+  const announced = { skipToEnd: async () => undefined, newest: 0, forgetUpTo() {} };
+  const catalog = new Catalog({ changesSince, listen }, announced, { watch() {} });
+  await catalog.onModuleInit();
+  while (!notify) await jest.advanceTimersByTimeAsync(100);
+  const notifyEach = async (ms, times) => {
+    changesSince.mockClear();
+    for (let count = 0; count < times; count++) await jest.advanceTimersByTimeAsync(ms).then(notify);
+    return changesSince.mock.calls.length;
+  };
+  expect(await notifyEach(5, 50)).toBeGreaterThanOrEqual(49);
+  await notifyEach(5, 100);
+  const during = await notifyEach(5, 200);
+  expect(during).toBeLessThan(30);
+  await jest.advanceTimersByTimeAsync(60);
+  expect(changesSince.mock.calls.length).toBeGreaterThan(during);
+  catalog.onModuleDestroy();
+  jest.useRealTimers();
+});

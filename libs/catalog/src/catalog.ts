@@ -1,7 +1,15 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { ConfigStore } from '@postern/database';
 import { SECOND, Unavailable } from '@postern/domain';
-import { Batcher, repeatEvery, Health, retryWhileUnavailable, warnThrottled, withTimeout, WorkRates } from '@postern/runtime';
+import {
+  Batcher,
+  repeatEvery,
+  Health,
+  retryWhileUnavailable,
+  warnThrottled,
+  withTimeout,
+  WorkRates,
+} from '@postern/runtime';
 import { EventEmitter } from 'node:events';
 import { AnnouncedVersions } from './announced-versions';
 import { Snapshot, type Table } from './snapshot';

@@ -6,21 +6,31 @@ import { type Rests, rests as threadRests } from './rests';
 const GROWTH = 3;
 
 /**
- * Paces work that mostly happens elsewhere, such as in S3. A rest alone would come too late for that: a whole burst has
- * started by the time that this thread waits for a core.
+ * Paces work whose cost mostly falls elsewhere, on S3 or on the next service. A rest alone would come too late for that: a
+ * whole burst has started by the time that this thread waits for a core.
  */
 export class Pacer {
   private readonly turns = new FairLimiter(1);
+  private lastAt = -Infinity;
 
   constructor(
     private readonly recent = new RecentWork(),
     private readonly rests: Pick<Rests, 'pause'> = threadRests,
+    private readonly now = () => performance.now(),
   ) {}
 
-  /** Resolves when the tenant may start one more piece of work. Only a busy tenant beside a quiet one waits. */
-  async next(tenantId: string): Promise<void> {
-    const { recent } = this;
-    if (recent.mustMakeWay(tenantId)) await this.turns.run(tenantId, () => this.rests.pause(recent.gapMs / GROWTH));
-    recent.note(tenantId);
+  /** For work that starts at once. */
+  note(tenantId: string, work: number): void {
+    this.recent.note(tenantId, work);
+  }
+
+  /** Resolves when the tenant may start so many pieces of work. Only a busy tenant beside a quiet one waits. */
+  async next(tenantId: string, work = 1): Promise<void> {
+    if (!this.recent.mustMakeWay(tenantId)) return this.recent.note(tenantId, work);
+    await this.turns.run(tenantId, async () => {
+      await this.rests.pause(this.lastAt + (work * this.recent.gapMs) / GROWTH - this.now());
+      this.lastAt = this.now();
+      this.recent.note(tenantId, work);
+    });
   }
 }

@@ -62,3 +62,28 @@ test('tenants that wait have equal parts of one turn', async () => {
   expect(started.join('')).toBe('aaaabbbbccccdddd');
   while (budget.hasWaiters) await nextTurn();
 });
+
+test('while the thread rests, only a quiet tenant starts requests, and the busy one goes on afterwards', async () => {
+  let restMs = 0;
+  const [budget, started] = [new SendBudget(() => true, { leftMs: () => restMs }), []];
+  sendThrough(budget, 'quiet', 1, started, 'quiet');
+  sendThrough(budget, 'busy', 1000, started, 'busy');
+  while (started.length < 200) await nextTurn();
+  restMs = 5;
+  started.length = 0;
+  await nextTurn();
+  sendThrough(budget, 'busy', 10, started, 'busy');
+  sendThrough(budget, 'quiet', 1, started, 'quiet');
+  await new Promise((resolve) => setTimeout(resolve, 20));
+  expect([started, budget.hasWaiters]).toEqual([['quiet'], true]);
+  restMs = 0;
+  while (budget.hasWaiters) await nextTurn();
+  expect(started).toHaveLength(1001 - 208 + 10 + 1);
+});
+
+test('a tenant that is alone never rests', async () => {
+  const [budget, started] = [new SendBudget(() => true, { leftMs: () => 60_000 }), []];
+  sendThrough(budget, 'busy', 1600, started, 'busy');
+  for (let turn = 0; turn < 100; turn++) await nextTurn();
+  expect(started).toHaveLength(1600);
+});

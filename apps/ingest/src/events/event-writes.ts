@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type Event, FairLimiter, OverShare, SECOND, Unavailable } from '@postern/domain';
 import { DeadlineProducer } from '@postern/kafka';
 import { ACCEPTED } from '@postern/messages';
-import { tracing, withTimeout } from '@postern/runtime';
+import { Pacer, tracing, withTimeout } from '@postern/runtime';
 
 const MIB = 1024 * 1024;
 /** Smaller writes go straight to the producer. */
@@ -15,20 +15,28 @@ const MAX_WAITING_BYTES = 128 * MIB;
 /** Leaves room within the 10 seconds in which a sender is promised an answer. */
 const ANSWER_MS = 8 * SECOND;
 
-/** The producer is one queue for all tenants. Large writes enter it by turns, so that small ones never wait behind many. */
+/**
+ * The producer is one queue for all tenants. Large writes enter it by turns, so that small ones never wait behind many.
+ * Beside a quiet tenant, a flood of them builds up gradually.
+ */
 @Injectable()
 export class EventWrites {
   private readonly turns = new FairLimiter(WRITING_BYTES);
+  private readonly pacer = new Pacer();
 
   constructor(private readonly producer: DeadlineProducer) {}
 
   /** Resolves once all the events are durable. They are written together, in order. */
   write(tenantId: string, events: Event[]): Promise<unknown> {
     const bytes = events.reduce((sum, { body }) => sum + body.length + FIELD_BYTES, 0);
-    if (bytes < LARGE_BYTES) return this.send(events);
+    if (bytes < LARGE_BYTES) {
+      this.pacer.note(tenantId, events.length);
+      return this.send(events);
+    }
     if (this.turns.waitingOf(tenantId) >= MAX_WAITING_BYTES) throw new OverShare('128 MiB of events');
     const deadline = performance.now() + ANSWER_MS;
-    const sendInTime = () => {
+    const sendInTime = async () => {
+      await this.pacer.next(tenantId, events.length);
       if (performance.now() >= deadline) throw new Unavailable('Kafka', 'no answer in time');
       return this.send(events);
     };

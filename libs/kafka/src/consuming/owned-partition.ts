@@ -1,8 +1,9 @@
-import { SECOND, Unavailable } from '@postern/domain';
+import { FairLimiter, SECOND, Unavailable } from '@postern/domain';
 import { DEAD_LETTERS, type Outgoing, type Topic } from '@postern/messages';
 import { logger, retryWhileUnavailable, sleep, Tasks } from '@postern/runtime';
 import type { Batch } from 'kafkajs';
 import { setMaxListeners } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
 import { Counter } from 'prom-client';
 import type { Cluster } from '../cluster';
 import type { FetchedRecord } from '../kafkajs/record-batches';
@@ -26,6 +27,8 @@ const deadLetters = new Counter({
   labelNames: ['topic'],
 });
 
+/** Answers for many partitions come together, and only one is decoded in each turn of the event loop. */
+const catchUpTurns = new FairLimiter(1);
 const NOTHING: Window = { items: 0, bytes: 0 };
 
 /** What a session and its partitions use of their GroupConsumer. */
@@ -246,6 +249,7 @@ export class OwnedPartition<T> {
       const span = { ...wanted, partition: this.number };
       const fetch = () => this.host.consumer.reader.fetchAsStored(this.topic, [span]);
       const [fetched] = await retryWhileUnavailable(fetch, signal);
+      await catchUpTurns.run('', () => setImmediate());
       const records = fetched?.records.map((record) => readRecordOf<T>(this.topic, this.number, record)) ?? [];
       if (!this.signal.aborted) this.start(this.progress.readAgain(records, wanted.from, span.from));
       // The broker lacks these records for now, or the topic has lost them, which the consumer's next fetch will show.

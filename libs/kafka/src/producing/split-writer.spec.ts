@@ -1,0 +1,68 @@
+import fc from 'fast-check';
+import { setImmediate } from 'node:timers/promises';
+import { SplitWriter } from './split-writer';
+import { Writer } from './writer';
+
+const topic = { tenantOf: ({ tenant }) => tenant, encode: (items) => items.map((item) => ({ value: 'x', item })) };
+
+/** Two real writers, on a broker that takes a request only when it is told to. */
+function writers() {
+  const [requests, written, busy] = [[], [], new Set()];
+  const sendBatch = ({ topicMessages }) =>
+    new Promise((answer) =>
+      requests.push(() => {
+        written.push(...topicMessages[0].messages[0].records.map(({ item }) => item));
+        answer([{ topicName: 'topic', partition: 0 }]);
+      }),
+    );
+  const cluster = {
+    partitions: 1,
+    names: { topic: () => 'topic' },
+    limits: { of: () => Infinity },
+    client: { producer: () => ({ connect: async () => undefined, sendBatch }) },
+  };
+  const half = () => new Writer(cluster, { lingerMs: () => 0 });
+  const writer = new SplitWriter(half(), half(), { note() {}, isBusy: (tenant) => busy.has(tenant) });
+  const append = (item, bytes = 0) => writer.append({ topic, item }, bytes);
+  return { requests, written, busy, append };
+}
+
+test("a quiet tenant's item is written while a busy one's write hangs", async () => {
+  const { requests, written, busy, append } = writers();
+  busy.add('busy');
+  void append({ tenant: 'busy' });
+  while (requests.length < 1) await setImmediate();
+  const quiet = append({ tenant: 'quiet' });
+  while (requests.length < 2) await setImmediate();
+  requests[1]();
+  await quiet;
+  expect(written).toEqual([{ tenant: 'quiet' }]);
+});
+
+test("each tenant's items keep their order, however it changes sides and whichever request is answered first", async () => {
+  const step = fc.record({
+    tenant: fc.constantFrom('a', 'b', 'c'),
+    isBusy: fc.boolean(),
+    bytes: fc.constantFrom(0, 0, 1_500_000),
+    turns: fc.nat(2),
+    answered: fc.nat(4),
+  });
+  const keepsOrder = async (steps) => {
+    const { requests, written, busy, append } = writers();
+    for (const [number, { tenant, isBusy, bytes, turns, answered }] of steps.entries()) {
+      busy[isBusy ? 'add' : 'delete'](tenant);
+      void append({ tenant, number }, bytes);
+      for (let turn = 0; turn < turns; turn++) await setImmediate();
+      requests.splice(answered, 1)[0]?.();
+    }
+    while (written.length < steps.length) await setImmediate().then(() => requests.pop()?.());
+    for (const tenant of 'abc') {
+      const numbers = written.filter((item) => item.tenant === tenant).map(({ number }) => number);
+      expect(numbers).toEqual(numbers.toSorted((x, y) => x - y));
+    }
+  };
+  await fc.assert(fc.asyncProperty(fc.array(step, { maxLength: 40, size: 'max' }), keepsOrder), {
+    seed: 1,
+    numRuns: 300,
+  });
+});
