@@ -7,15 +7,23 @@ const [BUSY_WORK, BUSY_PART] = [50, 1 / 40];
 /** A quiet tenant counts as present for this long after its work. */
 const PRESENT_MS = 10 * SECOND;
 
+interface Account {
+  work: number;
+  lastAt: number;
+  /** Whether the tenant was quiet at its last work. */
+  wasQuiet: boolean;
+}
+
 /** Counts each tenant's recent requests, messages or other pieces of work, to tell which should make way for the others. */
 export class RecentWork {
-  private readonly byTenant = new Map<string, number>();
+  private readonly accounts = new Map<string, Account>();
   private total = 0;
-  private halvedAt: number;
-  private lastQuiet = { tenantId: '', at: -Infinity };
+  /** The number of accounts with `wasQuiet`. */
+  private quietTenants = 0;
+  private agedAt: number;
 
   constructor(private readonly now = () => performance.now()) {
-    this.halvedAt = now();
+    this.agedAt = now();
   }
 
   /** About how far apart the recent pieces of work were, over all tenants. */
@@ -24,30 +32,46 @@ export class RecentWork {
   }
 
   note(tenantId: string, work = 1): void {
-    const at = this.now();
-    if (at - this.halvedAt >= HALF_LIFE_MS) this.halve(at);
-    this.byTenant.set(tenantId, (this.byTenant.get(tenantId) ?? 0) + work);
+    const now = this.age();
+    let account = this.accounts.get(tenantId);
+    if (!account) this.accounts.set(tenantId, (account = { work: 0, lastAt: now, wasQuiet: false }));
+    account.work += work;
+    account.lastAt = now;
     this.total += work;
-    if (!this.isBusy(tenantId)) this.lastQuiet = { tenantId, at };
+    const isQuiet = account.work <= this.mostQuietWork;
+    this.quietTenants += Number(isQuiet) - Number(account.wasQuiet);
+    account.wasQuiet = isQuiet;
+  }
+
+  /** As of the tenant's last work. */
+  isBusy(tenantId: string): boolean {
+    return this.accounts.get(tenantId)?.wasQuiet === false;
   }
 
   /** Whether the tenant is busy while another is quiet. Where all are busy, making way would gain nothing. */
   mustMakeWay(tenantId: string): boolean {
-    const quiet = this.lastQuiet;
-    return this.isBusy(tenantId) && this.now() - quiet.at < PRESENT_MS && !this.isBusy(quiet.tenantId);
+    this.age();
+    const account = this.accounts.get(tenantId);
+    return this.quietTenants > 0 && account?.wasQuiet === false && account.work > this.mostQuietWork;
   }
 
-  isBusy(tenantId: string): boolean {
-    return (this.byTenant.get(tenantId) ?? 0) > Math.max(BUSY_WORK, BUSY_PART * this.total);
+  private get mostQuietWork(): number {
+    return Math.max(BUSY_WORK, BUSY_PART * this.total);
   }
 
-  private halve(now: number): void {
-    const factor = 0.5 ** ((now - this.halvedAt) / HALF_LIFE_MS);
-    this.halvedAt = now;
+  /** Goes through the accounts once a second at most, and gives the time. */
+  private age(): number {
+    const now = this.now();
+    if (now - this.agedAt < HALF_LIFE_MS) return now;
+    const factor = 0.5 ** ((now - this.agedAt) / HALF_LIFE_MS);
+    this.agedAt = now;
     this.total *= factor;
-    for (const [tenantId, work] of this.byTenant) {
-      if (work * factor < 1) this.byTenant.delete(tenantId);
-      else this.byTenant.set(tenantId, work * factor);
+    for (const [tenantId, account] of this.accounts) {
+      account.work *= factor;
+      if (now - account.lastAt < PRESENT_MS) continue;
+      this.accounts.delete(tenantId);
+      this.quietTenants -= Number(account.wasQuiet);
     }
+    return now;
   }
 }

@@ -70,15 +70,15 @@ test('while the thread rests, only a quiet tenant starts requests, and the busy 
   sendThrough(budget, 'busy', 1000, started, 'busy');
   while (started.length < 200) await nextTurn();
   restMs = 5;
-  started.length = 0;
+  const before = started.length;
   await nextTurn();
   sendThrough(budget, 'busy', 10, started, 'busy');
   sendThrough(budget, 'quiet', 1, started, 'quiet');
   await new Promise((resolve) => setTimeout(resolve, 20));
-  expect([started, budget.hasWaiters]).toEqual([['quiet'], true]);
+  expect([started.slice(before), budget.hasWaiters]).toEqual([['quiet'], true]);
   restMs = 0;
   while (budget.hasWaiters) await nextTurn();
-  expect(started).toHaveLength(1001 - 208 + 10 + 1);
+  expect(started).toHaveLength(1012);
 });
 
 test('a tenant that is alone never rests', async () => {
