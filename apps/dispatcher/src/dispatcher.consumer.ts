@@ -22,6 +22,8 @@ export class DispatcherConsumer extends GroupConsumer<Delivery> implements OnMod
   readonly group = 'postern.dispatcher';
   readonly topics = [DELIVERIES];
   readonly window = { items: 10_000, bytes: 64 * 1024 * 1024 };
+  /** Several times what one slow webhook keeps in memory, so that it does not stop its tenant's others. */
+  readonly leastItems = 4000;
   private readonly budget = new SendBudget(() => !this.producer.isStalled && this.uncommitted.hasRoom());
   /** They are apart, so that pages which wait to be sent cannot take the room that sending them needs. */
   private readonly requestMemory = new MemoryLimit(96 * 1024 * 1024);

@@ -3,7 +3,7 @@ import { DeliveryStore, EventStore, UpgradeStore } from '@postern/database';
 import { Unavailable } from '@postern/domain';
 import { BatchWorker, GroupConsumer, type OwnedPartition, type Worker } from '@postern/kafka';
 import { type Detail, DETAILS, isEvent } from '@postern/messages';
-import { rests } from '@postern/runtime';
+import { cpuBackoff } from '@postern/runtime';
 import { EventRate } from './event-rate';
 import { GatheringBuffer } from './gathering-buffer';
 import { QueuedRecordBuffer } from './queued-record-buffer';
@@ -32,7 +32,7 @@ export class ProjectorConsumer extends GroupConsumer<Detail> {
   /** Events go first, so that a delivery's payload is there when the delivery is. */
   private async project(items: Detail[]): Promise<void> {
     // No receiver waits for the projection, so it leaves the cores to others while they are short.
-    await rests.pause();
+    await cpuBackoff.wait();
     await this.events.insert(items.filter(isEvent), { areLikelyNew: true });
     await this.deliveries.fold(items.filter((item) => item.kind === 'change'));
     const answers = items.filter((item) => item.kind === 'answer');

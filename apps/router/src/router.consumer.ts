@@ -12,6 +12,7 @@ export class RouterConsumer extends GroupConsumer<Accepted> {
   readonly group = 'postern.router';
   readonly topics = [ACCEPTED, ACCEPTED_MAIL, PUBLISH];
   readonly window = { items: 5000, bytes: 16 * 1024 * 1024 };
+  readonly leastItems = 1000;
 
   constructor(
     private readonly events: EventRouter,

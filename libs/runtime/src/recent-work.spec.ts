@@ -20,7 +20,7 @@ test('a flood makes way for a quiet tenant, and for one that is modest beside it
   expect(['flood', 'quiet', 'modest', 'new'].filter((tenantId) => recent.mustMakeWay(tenantId))).toEqual(['flood']);
 });
 
-test.each([1, 2, 20, 100])('%d tenants with equal floods make way for nobody', (count) => {
+test.each([1, 2, 20, 39, 41, 100])('%d tenants with equal floods make way for nobody', (count) => {
   work(3, equals(count, 9000 / count));
   expect(Object.keys(equals(count, 0)).filter((tenantId) => recent.mustMakeWay(tenantId))).toEqual([]);
 });

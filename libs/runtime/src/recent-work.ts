@@ -2,7 +2,7 @@ import { SECOND } from '@postern/domain';
 
 /** Work counts half as much after this long. */
 const HALF_LIFE_MS = SECOND;
-/** A tenant is busy with more recent work than this, if that is also more than this part of all tenants' work. */
+/** A tenant is busy with more recent work than this, if that is also more than this part of all tenants' work. It stays busy down to half of that. */
 const [BUSY_WORK, BUSY_PART] = [50, 1 / 40];
 /** A quiet tenant counts as present for this long after its work. */
 const PRESENT_MS = 10 * SECOND;
@@ -34,11 +34,14 @@ export class RecentWork {
   note(tenantId: string, work = 1): void {
     const now = this.age();
     let account = this.accounts.get(tenantId);
-    if (!account) this.accounts.set(tenantId, (account = { work: 0, lastAt: now, wasQuiet: false }));
+    if (!account) {
+      this.accounts.set(tenantId, (account = { work: 0, lastAt: now, wasQuiet: true }));
+      this.quietTenants++;
+    }
     account.work += work;
     account.lastAt = now;
     this.total += work;
-    const isQuiet = account.work <= this.mostQuietWork;
+    const isQuiet = this.isQuiet(account);
     this.quietTenants += Number(isQuiet) - Number(account.wasQuiet);
     account.wasQuiet = isQuiet;
   }
@@ -52,11 +55,11 @@ export class RecentWork {
   mustMakeWay(tenantId: string): boolean {
     this.age();
     const account = this.accounts.get(tenantId);
-    return this.quietTenants > 0 && account?.wasQuiet === false && account.work > this.mostQuietWork;
+    return this.quietTenants > 0 && account?.wasQuiet === false && !this.isQuiet(account);
   }
 
-  private get mostQuietWork(): number {
-    return Math.max(BUSY_WORK, BUSY_PART * this.total);
+  private isQuiet({ work, wasQuiet }: Account): boolean {
+    return work <= Math.max(BUSY_WORK, BUSY_PART * this.total) / (wasQuiet ? 1 : 2);
   }
 
   /** Goes through the accounts once a second at most, and gives the time. */

@@ -63,25 +63,28 @@ test('tenants that wait have equal parts of one turn', async () => {
   while (budget.hasWaiters) await nextTurn();
 });
 
-test('while the thread rests, only a quiet tenant starts requests, and the busy one goes on afterwards', async () => {
-  let restMs = 0;
-  const [budget, started] = [new SendBudget(() => true, { leftMs: () => restMs }), []];
+test('during a backoff only a quiet tenant starts requests, and the busy one has a turn after each', async () => {
+  jest.useFakeTimers({ doNotFake: ['setImmediate'] });
+  const [budget, started] = [new SendBudget(() => true, { leftMs: () => 60 }), []];
   sendThrough(budget, 'quiet', 1, started, 'quiet');
   sendThrough(budget, 'busy', 1000, started, 'busy');
-  while (started.length < 200) await nextTurn();
-  restMs = 5;
-  const before = started.length;
-  await nextTurn();
+  for (let turn = 0; turn < 20; turn++) await nextTurn();
+  expect(started.splice(0)).toHaveLength(64);
+
   sendThrough(budget, 'busy', 10, started, 'busy');
   sendThrough(budget, 'quiet', 1, started, 'quiet');
-  await new Promise((resolve) => setTimeout(resolve, 20));
-  expect([started.slice(before), budget.hasWaiters]).toEqual([['quiet'], true]);
-  restMs = 0;
-  while (budget.hasWaiters) await nextTurn();
-  expect(started).toHaveLength(1012);
+  for (let turn = 0; turn < 20; turn++) await nextTurn();
+  expect([started.splice(0), budget.hasWaiters]).toEqual([['quiet'], true]);
+
+  jest.advanceTimersByTime(60);
+  for (let turn = 0; turn < 20; turn++) await nextTurn();
+  expect(started).toEqual(Array(16).fill('busy'));
+  while (budget.hasWaiters) await nextTurn().then(() => jest.advanceTimersByTime(60));
+  expect(started).toHaveLength(1010 - 63);
+  jest.useRealTimers();
 });
 
-test('a tenant that is alone never rests', async () => {
+test('a tenant that is alone never backs off', async () => {
   const [budget, started] = [new SendBudget(() => true, { leftMs: () => 60_000 }), []];
   sendThrough(budget, 'busy', 1600, started, 'busy');
   for (let turn = 0; turn < 100; turn++) await nextTurn();

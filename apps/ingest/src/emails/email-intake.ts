@@ -14,7 +14,7 @@ import {
 } from '@postern/domain';
 import { DeadlineProducer } from '@postern/kafka';
 import { ACCEPTED_MAIL } from '@postern/messages';
-import { Pacer } from '@postern/runtime';
+import { BurstLimiter } from '@postern/runtime';
 import { ObjectStore, Ownership, rawKey } from '@postern/storage';
 import type { Readable } from 'node:stream';
 import { acceptedEmails } from '../accepted-count';
@@ -51,7 +51,7 @@ export interface Submission {
 @Injectable()
 export class EmailIntake {
   private readonly uploads = new FairLimiter(UPLOADS, RESERVED_UPLOADS);
-  private readonly pacer = new Pacer();
+  private readonly bursts = new BurstLimiter();
 
   constructor(
     private readonly recipients: Recipients,
@@ -97,7 +97,7 @@ export class EmailIntake {
     const identity = head.identified ? incoming.digest() : `${callId ?? nonce} ${incoming.digest()}`;
     const acceptFor = async ({ tenant_id, to }: typeof first) => {
       const id = derivedId('email', tenant_id, identity, ...to.map(canonicalAddress).sort());
-      await this.pacer.next(tenant_id);
+      await this.bursts.wait(tenant_id);
       const body = stored ? Buffer.alloc(0) : start;
       await this.producer.send(ACCEPTED_MAIL, {
         kind: 'email',

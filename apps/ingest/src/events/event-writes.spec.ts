@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
+import timers, { setImmediate } from 'node:timers/promises';
 import { OverQuota } from '@postern/domain';
 import { EventWrites } from './event-writes';
 
@@ -21,4 +21,21 @@ test("a tenant's large writes enter the shared queue a few at a time, and those 
   expect((await results).filter(({ status }) => status === 'rejected')).toMatchObject(
     Array(8).fill({ reason: expect.any(OverQuota) }),
   );
+});
+
+test('beside a quiet tenant, the writes of a flood start at once and in order, and its answers come later', async () => {
+  jest.spyOn(timers, 'setTimeout').mockReturnValue(new Promise(() => undefined));
+  const [written, answered] = [new Set(), []];
+  const writes = new EventWrites({ send: async (_topic, { id }) => void written.add(id) });
+  const write = (tenant, id, count) =>
+    void writes.write(tenant, Array(count).fill({ id, body: Buffer.alloc(0) })).then(() => answered.push(id));
+  write('quiet', 'before', 1);
+  for (const id of [1, 2, 3]) write('busy', id, 1000);
+  write('busy', 'small', 1);
+  write('quiet', 'after', 1);
+  await setImmediate();
+  expect([...written]).toEqual(['before', 1, 2, 3, 'small', 'after']);
+  expect(answered).toContain('after');
+  expect(answered).not.toContain(3);
+  jest.restoreAllMocks();
 });

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type Event, FairLimiter, OverShare, SECOND, Unavailable } from '@postern/domain';
 import { DeadlineProducer } from '@postern/kafka';
 import { ACCEPTED } from '@postern/messages';
-import { Pacer, tracing, withTimeout } from '@postern/runtime';
+import { BurstLimiter, tracing, withTimeout } from '@postern/runtime';
 
 const MIB = 1024 * 1024;
 /** Smaller writes go straight to the producer. */
@@ -15,14 +15,11 @@ const MAX_WAITING_BYTES = 128 * MIB;
 /** Leaves room within the 10 seconds in which a sender is promised an answer. */
 const ANSWER_MS = 8 * SECOND;
 
-/**
- * The producer is one queue for all tenants. Large writes enter it by turns, so that small ones never wait behind many.
- * Beside a quiet tenant, a flood of them builds up gradually.
- */
+/** The producer is one queue for all tenants. Large writes enter it by turns, so that small ones never wait behind many. */
 @Injectable()
 export class EventWrites {
   private readonly turns = new FairLimiter(WRITING_BYTES);
-  private readonly pacer = new Pacer();
+  private readonly bursts = new BurstLimiter();
 
   constructor(private readonly producer: DeadlineProducer) {}
 
@@ -30,17 +27,18 @@ export class EventWrites {
   write(tenantId: string, events: Event[]): Promise<unknown> {
     const bytes = events.reduce((sum, { body }) => sum + body.length + FIELD_BYTES, 0);
     if (bytes < LARGE_BYTES) {
-      this.pacer.note(tenantId, events.length);
+      this.bursts.note(tenantId, events.length);
       return this.send(events);
     }
     if (this.turns.waitingOf(tenantId) >= MAX_WAITING_BYTES) throw new OverShare('128 MiB of events');
     const deadline = performance.now() + ANSWER_MS;
-    const sendInTime = async () => {
-      await this.pacer.next(tenantId, events.length);
+    const sendInTime = () => {
       if (performance.now() >= deadline) throw new Unavailable('Kafka', 'no answer in time');
       return this.send(events);
     };
-    return withTimeout(ANSWER_MS, 'Kafka', this.turns.run(tenantId, sendInTime, bytes));
+    const written = withTimeout(ANSWER_MS, 'Kafka', this.turns.run(tenantId, sendInTime, bytes));
+    // A flood is slowed down by its answers. Delaying its writes could change their order, or make them miss the deadline.
+    return Promise.all([written, this.bursts.wait(tenantId, events.length)]);
   }
 
   private send(events: Event[]): Promise<unknown> {

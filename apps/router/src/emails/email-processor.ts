@@ -11,7 +11,7 @@ import {
   wholeSeconds,
 } from '@postern/domain';
 import { MailReader, type ReadResult } from '@postern/mail';
-import { Pacer } from '@postern/runtime';
+import { BurstLimiter } from '@postern/runtime';
 import { attachmentKey, ObjectStore, rawKey, textKey } from '@postern/storage';
 import pLimit from 'p-limit';
 
@@ -34,7 +34,8 @@ type Content = Omit<ReadResult, 'attachments' | 'textJson'> & Pick<Email, 'attac
 @Injectable()
 export class EmailProcessor {
   private readonly smallPuts: FairLimiter;
-  private readonly pacer = new Pacer();
+  /** Where their look-ups time out together, many emails are ready to be stored at once. */
+  private readonly bursts = new BurstLimiter();
 
   constructor(
     private readonly reader: MailReader,
@@ -111,10 +112,10 @@ export class EmailProcessor {
     };
   }
 
-  /** Many emails get here at once where their look-ups time out together, so this is where a busy tenant is paced. */
   private async put(tenantId: string, key: string, body: Buffer): Promise<void> {
-    await this.pacer.next(tenantId);
     const put = () => this.store.put(key, body);
-    return body.length > SMALL_OBJECT_BYTES ? put() : this.smallPuts.run(tenantId, put);
+    if (body.length > SMALL_OBJECT_BYTES) return put();
+    await this.bursts.wait(tenantId);
+    return this.smallPuts.run(tenantId, put);
   }
 }

@@ -24,15 +24,15 @@ test.each([
 ])('with %j in memory, a window is %j, and it grows again when that is finished', (used, narrowed) => {
   const memory = new MemoryShare();
   memory.replace(NOTHING, used);
-  expect(memory.narrow(WINDOW)).toEqual(narrowed);
+  expect(memory.narrow(WINDOW, 100)).toEqual(narrowed);
   memory.replace(used, NOTHING);
-  expect(memory.narrow(WINDOW)).toEqual(WINDOW);
+  expect(memory.narrow(WINDOW, 100)).toEqual(WINDOW);
 });
 
 test('a window that fills by shrinking holds back its busiest tenant, and does not stop the others', async () => {
   const [memory, setPaused, jobs] = [new MemoryShare(), jest.fn(), []];
   const open = () => ({ take: (taken) => jobs.push(...taken) });
-  const consumer = { uncommitted: new UncommittedWork(), memory, open, window: WINDOW };
+  const consumer = { uncommitted: new UncommittedWork(), memory, open, window: WINDOW, leastItems: 100 };
   const decode = ({ offset }) => Array(offset === 0 ? 1000 : 500).fill({ tenant_id: `busy${offset}`, body: '' });
   const topic = { decode, tenantOf: ACCEPTED.tenantOf };
   const partition = new OwnedPartition({ consumer, setPaused }, topic, 0, { offset: 0, metadata: '' });

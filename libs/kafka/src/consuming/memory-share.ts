@@ -1,10 +1,10 @@
 import type { Window } from './partition-progress';
 
 const MAX_BYTES = 192 * 1024 * 1024;
-/** The garbage collector's pauses grow with the number of items, so all partitions together hold this many windows of them. */
+/** The garbage collector's pauses grow with the number of items, so windows shrink as all partitions together near this many full ones. */
 const MAX_WINDOWS = 4;
-/** Each partition keeps this part of its window, so that none is stopped by what the others hold. */
-const LEAST_PART: Window = { items: 1 / 10, bytes: 1 / 32 };
+/** Each partition keeps this part of its window's bytes, so that none is stopped by what the others hold. */
+const LEAST_PART = 1 / 32;
 
 /** The unfinished items over all of a consumer's partitions. Their windows shrink as it fills. */
 export class MemoryShare {
@@ -16,9 +16,12 @@ export class MemoryShare {
     this.used.bytes += now.bytes - before.bytes;
   }
 
-  narrow(window: Window): Window {
-    const limitOf = (unit: keyof Window, total: number) =>
-      Math.min(Math.max((total - this.used[unit]) / 2, window[unit] * LEAST_PART[unit]), window[unit]);
-    return { items: limitOf('items', MAX_WINDOWS * window.items), bytes: limitOf('bytes', MAX_BYTES) };
+  narrow(window: Window, leastItems = window.items): Window {
+    const limitOf = (unit: keyof Window, total: number, least: number) =>
+      Math.min(Math.max((total - this.used[unit]) / 2, least), window[unit]);
+    return {
+      items: limitOf('items', MAX_WINDOWS * window.items, leastItems),
+      bytes: limitOf('bytes', MAX_BYTES, window.bytes * LEAST_PART),
+    };
   }
 }

@@ -37,6 +37,8 @@ export interface ConsumerSettings<T> {
   topics: Topic<unknown>[];
   /** With this much of a partition unfinished, its busiest tenants are held back, or else it is paused. */
   window: Window;
+  /** Where it is given, the window may shrink down to this many items while the consumer holds many. */
+  leastItems?: number;
   memory: MemoryShare;
   reader: TopicReader;
   /** Trades a little delay for larger batches. */
@@ -83,8 +85,8 @@ export class OwnedPartition<T> {
     public committed: Checkpoint,
   ) {
     setMaxListeners(0, this.signal);
-    const { window, memory } = host.consumer;
-    this.progress = new PartitionProgress<T>(committed, topic, () => memory.narrow(window));
+    const { window, leastItems, memory } = host.consumer;
+    this.progress = new PartitionProgress<T>(committed, topic, () => memory.narrow(window, leastItems));
     this.uncommitted = host.consumer.uncommitted;
     this.finished = new FinishedWork(this.uncommitted);
     this.worker = host.consumer.open(this);
