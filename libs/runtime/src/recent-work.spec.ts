@@ -15,7 +15,7 @@ function work(seconds, rates) {
 
 const equals = (count, rate) => Object.fromEntries(Array.from({ length: count }, (_, index) => [`t${index}`, rate]));
 
-test('a flood makes way for a quiet tenant, and for one that is modest beside it', () => {
+test('a flood makes way for a quiet tenant, and one that is modest beside it does not', () => {
   work(5, { flood: 9000, quiet: 4, modest: 100 });
   expect(['flood', 'quiet', 'modest', 'new'].filter((tenantId) => recent.mustMakeWay(tenantId))).toEqual(['flood']);
 });

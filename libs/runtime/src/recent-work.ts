@@ -2,24 +2,19 @@ import { SECOND } from '@postern/domain';
 
 /** Work counts half as much after this long. */
 const HALF_LIFE_MS = SECOND;
-/** A tenant is busy with more recent work than this, if that is also more than this part of all tenants' work. It stays busy down to half of that. */
-const [BUSY_WORK, BUSY_PART] = [50, 1 / 40];
-/** A quiet tenant counts as present for this long after its work. */
-const PRESENT_MS = 10 * SECOND;
-
-interface Account {
-  work: number;
-  lastAt: number;
-  /** Whether the tenant was quiet at its last work. */
-  wasQuiet: boolean;
-}
+/** A tenant is busy with more recent work than this, if that is also more than this part of all tenants' work. */
+const BUSY = { work: 50, part: 1 / 40 };
+/** One that passes neither of these is quiet. They are well below, so that tenants which are about equal never make way for each other. */
+const QUIET = { work: 25, part: 1 / 160 };
+/** A tenant is forgotten this long after its last work. */
+const FORGOTTEN_MS = 10 * SECOND;
 
 /** Counts each tenant's recent requests, messages or other pieces of work, to tell which should make way for the others. */
 export class RecentWork {
-  private readonly accounts = new Map<string, Account>();
+  private readonly accounts = new Map<string, { work: number; lastAt: number }>();
+  /** The tenants that were quiet at their last work. */
+  private readonly quiet = new Set<string>();
   private total = 0;
-  /** The number of accounts with `wasQuiet`. */
-  private quietTenants = 0;
   private agedAt: number;
 
   constructor(private readonly now = () => performance.now()) {
@@ -28,38 +23,32 @@ export class RecentWork {
 
   /** About how far apart the recent pieces of work were, over all tenants. */
   get gapMs(): number {
-    return HALF_LIFE_MS / Math.LN2 / Math.max(this.total, BUSY_WORK);
+    return HALF_LIFE_MS / Math.LN2 / Math.max(this.total, BUSY.work);
   }
 
   note(tenantId: string, work = 1): void {
     const now = this.age();
     let account = this.accounts.get(tenantId);
-    if (!account) {
-      this.accounts.set(tenantId, (account = { work: 0, lastAt: now, wasQuiet: true }));
-      this.quietTenants++;
-    }
+    if (!account) this.accounts.set(tenantId, (account = { work: 0, lastAt: now }));
     account.work += work;
     account.lastAt = now;
     this.total += work;
-    const isQuiet = this.isQuiet(account);
-    this.quietTenants += Number(isQuiet) - Number(account.wasQuiet);
-    account.wasQuiet = isQuiet;
+    if (this.isOver(QUIET, account.work)) this.quiet.delete(tenantId);
+    else this.quiet.add(tenantId);
   }
 
-  /** As of the tenant's last work. */
   isBusy(tenantId: string): boolean {
-    return this.accounts.get(tenantId)?.wasQuiet === false;
+    return this.isOver(BUSY, this.accounts.get(tenantId)?.work ?? 0);
   }
 
   /** Whether the tenant is busy while another is quiet. Where all are busy, making way would gain nothing. */
   mustMakeWay(tenantId: string): boolean {
     this.age();
-    const account = this.accounts.get(tenantId);
-    return this.quietTenants > 0 && account?.wasQuiet === false && !this.isQuiet(account);
+    return this.quiet.size > 0 && this.isBusy(tenantId);
   }
 
-  private isQuiet({ work, wasQuiet }: Account): boolean {
-    return work <= Math.max(BUSY_WORK, BUSY_PART * this.total) / (wasQuiet ? 1 : 2);
+  private isOver(limit: typeof BUSY, work: number): boolean {
+    return work > Math.max(limit.work, limit.part * this.total);
   }
 
   /** Goes through the accounts once a second at most, and gives the time. */
@@ -71,9 +60,9 @@ export class RecentWork {
     this.total *= factor;
     for (const [tenantId, account] of this.accounts) {
       account.work *= factor;
-      if (now - account.lastAt < PRESENT_MS) continue;
+      if (now - account.lastAt < FORGOTTEN_MS) continue;
       this.accounts.delete(tenantId);
-      this.quietTenants -= Number(account.wasQuiet);
+      this.quiet.delete(tenantId);
     }
     return now;
   }
