@@ -24,11 +24,11 @@ test('beside a quiet tenant a flood starts slowly, and reaches a high rate withi
   expect(now).toBeLessThan(5000);
 });
 
-test('however many large calls come at once, none waits for over a second', async () => {
+test('however many large calls come at once, none waits for over two seconds', async () => {
   limiter.note('busy', 60);
   limiter.note('quiet', 1);
   await Promise.all(Array.from({ length: 200 }, () => limiter.wait('busy', 1000)));
-  expect(now).toBeCloseTo(1000, -1);
+  expect(now).toBeCloseTo(2000, -1);
 });
 
 test('a quiet tenant goes on while a busy one backs off', async () => {

@@ -1,12 +1,13 @@
 import { FairLimiter, SECOND } from '@postern/domain';
+import { setImmediate } from 'node:timers/promises';
 import { type CpuBackoff, cpuBackoff } from './cpu-backoff';
 import { RecentWork } from './recent-work';
 import { sleep } from './waiting';
 
 /** Busy tenants may work at this many times the recent rate of all tenants, so a flood builds up over a few seconds. */
 const GROWTH = 3;
-/** One turn keeps the other busy tenants waiting this long at most. A caller that has waited for a second sleeps no more. */
-const [MAX_TURN_MS, MAX_WAIT_MS] = [250, SECOND];
+/** One turn keeps the other busy tenants waiting this long at most. A caller that has waited for two seconds sleeps no more. */
+const [MAX_TURN_MS, MAX_WAIT_MS] = [250, 2 * SECOND];
 
 /**
  * Spreads out bursts of work whose cost mostly falls elsewhere, on S3 or on the next service. A backoff alone would come
@@ -34,7 +35,7 @@ export class BurstLimiter {
     await this.turns.run(tenantId, async () => {
       const dueInMs = this.lastAt + (work * this.recent.gapMs) / GROWTH - this.now();
       const ms = Math.min(Math.max(dueInMs, this.backoff.leftMs()), MAX_TURN_MS, deadline - this.now());
-      if (ms >= 1) await sleep(ms);
+      if (this.now() < deadline) await (ms >= 1 ? sleep(ms) : setImmediate());
       this.lastAt = this.now();
       this.note(tenantId, work);
     });
