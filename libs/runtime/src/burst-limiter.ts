@@ -30,7 +30,11 @@ export class BurstLimiter {
 
   /** Counts the work, and resolves when the tenant may go on. Only a busy tenant beside a quiet one waits. Callers may change order. */
   async wait(tenantId: string, work = 1): Promise<void> {
-    if (!this.recent.mustMakeWay(tenantId)) return this.note(tenantId, work);
+    if (this.recent.mustMakeWay(tenantId)) await this.waitInTurn(tenantId, work);
+    else this.note(tenantId, work);
+  }
+
+  private async waitInTurn(tenantId: string, work: number): Promise<void> {
     const deadline = this.now() + MAX_WAIT_MS;
     await this.turns.run(tenantId, async () => {
       const dueInMs = this.lastAt + (work * this.recent.gapMs) / GROWTH - this.now();
