@@ -206,12 +206,15 @@ test("mail from domains whose DNS hangs takes no turn from another tenant's", as
   const [busy, quiet] = [await postern.tenant(), await postern.tenant()];
   const [flooded, { receiver }] = [await busy.mailbox(), await quiet.mailbox()];
   const send = (tenant, from) => tenant.post(`${EMAILS}?to=a@${tenant.domain}&from=${from}&ip=192.0.2.1`, message());
-  await Promise.all(
-    times(8, async (lane) => {
-      for (let index = 0; index < 50; index++) await send(busy, `a@s${lane}-${index}.hangs.test`);
-    }),
-  );
-  await send(quiet, 'ada@sender.test');
+  // The router waits meanwhile, so that all of the flood is ahead, however slowly this machine accepts it.
+  await whileHolding('LOCK emails', async () => {
+    await Promise.all(
+      times(8, async (lane) => {
+        for (let index = 0; index < 50; index++) await send(busy, `a@s${lane}-${index}.hangs.test`);
+      }),
+    );
+    await send(quiet, 'ada@sender.test');
+  });
   await receiver.received(1);
   // In one queue, its turn would come after 272 of the 400 had been read.
   expect(flooded.receiver.requests.length).toBeLessThanOrEqual(256);
