@@ -1,8 +1,6 @@
+import { LARGE_BODY_BYTES } from '@postern/messages';
 import { RecentWork } from '@postern/runtime';
 import type { Entry, Writer } from './writer';
-
-/** Writing this many bytes costs about as much as one more item. */
-const BYTES_PER_ITEM = 32 * 1024;
 
 type Half = Pick<Writer, 'append' | 'close' | 'holdUntil' | 'isStalled' | 'settled'>;
 
@@ -28,9 +26,11 @@ export class SplitWriter {
   append(entry: Entry, bodyBytes = 0): Promise<void> {
     const tenantId = entry.partition === undefined ? entry.topic.tenantOf?.(entry.item) : undefined;
     if (tenantId === undefined) return this.quiet.append(entry, bodyBytes);
-    this.recent.note(tenantId, 1 + bodyBytes / BYTES_PER_ITEM);
+    this.recent.note(tenantId);
     const last = this.lastBusyWrites.get(tenantId);
-    if (!last && !this.recent.isBusy(tenantId)) return this.quiet.append(entry, bodyBytes);
+    // A large body always goes to the busy writer, so that the items which share it are written together.
+    const isQuiet = !last && bodyBytes < LARGE_BODY_BYTES && !this.recent.isBusy(tenantId);
+    if (isQuiet) return this.quiet.append(entry, bodyBytes);
     // The tenant's earlier items may still be in the quiet writer.
     if (!last) this.busy.holdUntil(this.quiet.settled);
     const written = this.busy.append(entry, bodyBytes);
