@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from '@postern/domain';
 import { sleep } from '@postern/runtime';
-import { until } from '../../harness/until';
+import { eventually, until } from '../../harness/until';
 import { range } from '../tenants';
 import { caughtUp, repeatFor, type Row, type Scene, withoutPostgres } from './scene';
 
@@ -20,9 +20,24 @@ async function holdAndResume({ rig, busy, scaled }: Scene): Promise<void> {
   await busy.setPaused(false);
 }
 
-async function openBreakers({ rig, busy }: Scene, count: number): Promise<void> {
-  const sql = 'SELECT count(*)::int FROM webhooks WHERE tenant_id = $1 AND unhealthy_since IS NOT NULL';
-  await until(async () => (await rig.sql<{ count: number }>(sql, [busy.id]))[0]?.count === count, 10 * MINUTE, SECOND);
+/** The groups that have a webhook whose breaker is open, or else one whose breaker is closed. */
+async function groupsWith({ rig, busy }: Scene, { isOpen }: { isOpen: boolean }): Promise<string[]> {
+  const sql = `
+    SELECT DISTINCT type FROM webhooks, unnest(event_types) AS type
+    WHERE tenant_id = $1 AND type LIKE 'bench.group%' AND (unhealthy_since IS NOT NULL) = $2`;
+  return (await rig.sql<{ type: string }>(sql, [busy.id, isOpen])).map(({ type }) => type);
+}
+
+/** On a slow machine a webhook's failures can be spread over more than a minute. Its group then gets as many again. */
+async function openAllBreakers(scene: Scene): Promise<void> {
+  const closedGroups = () => groupsWith(scene, { isOpen: false });
+  const areAllOpen = async () => {
+    await caughtUp(scene.rig, 'router', 'dispatcher');
+    if (await eventually(async () => (await closedGroups()).length === 0, 15 * SECOND)) return true;
+    for (const type of await closedGroups()) await scene.busy.send(FAILURES_TO_OPEN, { type });
+    return false;
+  };
+  await until(areAllOpen, 10 * MINUTE, SECOND);
 }
 
 const backfill = (name: string, others: number, events: number, rate?: Row['rate']): Row => ({
@@ -53,11 +68,11 @@ export const EVENT_ROWS: Row[] = [
         await busy.addWebhooks(scaled(500), 'recovering', { retry_schedule: [], event_types: ['bench.load', type] });
         await busy.send(FAILURES_TO_OPEN, { type });
       }
-      await openBreakers(scene, busy.webhookIds.length);
+      await openAllBreakers(scene);
       rig.receiver.hasRecovered = true;
       busy.answering = busy.webhookIds.length;
       await busy.send(1);
-      await openBreakers(scene, 0);
+      await until(async () => (await groupsWith(scene, { isOpen: true })).length === 0, 10 * MINUTE, SECOND);
     },
   },
   {
