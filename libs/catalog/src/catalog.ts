@@ -86,7 +86,7 @@ export class Catalog extends Snapshot implements OnModuleInit, OnModuleDestroy {
       await withTimeout(this.isUp ? TIMEOUT_MS : SHORT_WAIT_MS, 'Postgres', this.refreshes.add(null));
       return true;
     } catch (error) {
-      warnThrottled(String(error));
+      this.warn(error);
       return (this.isUp = false);
     }
   }
@@ -131,7 +131,12 @@ export class Catalog extends Snapshot implements OnModuleInit, OnModuleDestroy {
   private async poll(): Promise<void> {
     if ((await isQuick(this.sync())) && this.version === this.announcementsReadAt) return;
     this.announcementsReadAt = this.version;
-    this.announced.read().catch((error: unknown) => warnThrottled(String(error)));
+    this.announced.read().catch((error: unknown) => this.warn(error));
+  }
+
+  /** A poll that is under way fails when the process closes its connections, which is no fault. */
+  private warn(error: unknown): void {
+    if (!this.stopping.signal.aborted) warnThrottled(String(error));
   }
 
   private async refresh(): Promise<void> {

@@ -22,6 +22,7 @@ export class Cluster implements OnModuleInit, OnApplicationShutdown {
   readonly limits: SizeLimits;
   readonly topics: TopicWatch;
   private readonly stopping = new AbortController();
+  private readonly closing = new AbortController();
   reachable = true;
 
   constructor(
@@ -33,7 +34,7 @@ export class Cluster implements OnModuleInit, OnApplicationShutdown {
     this.client = new Kafka({
       clientId: 'postern',
       brokers: settings.values.kafka_brokers,
-      ...securityOf(settings),
+      ...securityOf(settings, this.closing.signal),
       logLevel: logLevel.NOTHING,
       connectionTimeout: 3 * SECOND,
       requestTimeout: 15 * SECOND,
@@ -72,6 +73,11 @@ export class Cluster implements OnModuleInit, OnApplicationShutdown {
   async onApplicationShutdown(): Promise<void> {
     this.stopping.abort();
     await this.admin.disconnect();
+  }
+
+  /** Ends every connection that the client still has, and refuses new ones. */
+  close(): void {
+    this.closing.abort();
   }
 }
 

@@ -87,6 +87,8 @@ export async function repeatEvery(ms: number, signal: AbortSignal, work: () => P
       streak.end();
       wait = ms;
     } catch (error) {
+      // What the run needed may have been closed under it.
+      if (signal.aborted) break;
       streak.add(error);
       wait = waitAfter(error, ms);
     }

@@ -5,7 +5,10 @@ import { createSecureContext } from 'node:tls';
 import { causesOf } from '../errors';
 import { socketsOf } from '../kafkajs/sockets';
 
-export function securityOf(settings: Settings): Pick<KafkaConfig, 'ssl' | 'sasl' | 'socketFactory'> {
+export function securityOf(
+  settings: Settings,
+  closed: AbortSignal,
+): Pick<KafkaConfig, 'ssl' | 'sasl' | 'socketFactory'> {
   const { kafka_sasl_mechanism: mechanism, kafka_sasl_username, kafka_sasl_password } = settings.values;
   const login = { mechanism, username: kafka_sasl_username, password: kafka_sasl_password };
   const ssl = tlsOf(settings);
@@ -13,7 +16,7 @@ export function securityOf(settings: Settings): Pick<KafkaConfig, 'ssl' | 'sasl'
   return {
     ssl,
     sasl: mechanism && (login as SASLOptions),
-    socketFactory: socketsOf(server),
+    socketFactory: socketsOf(closed, server),
   };
 }
 
