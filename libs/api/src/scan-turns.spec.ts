@@ -1,4 +1,4 @@
-import { ScanTurns, TURN_MS } from './scan-turns';
+import { BURST_WATCH_MS, ScanTurns, TURN_MS } from './scan-turns';
 
 beforeEach(() => jest.useFakeTimers());
 afterEach(() => jest.useRealTimers());
@@ -15,13 +15,29 @@ function scanning() {
   return { turns, running, scan };
 }
 
-test("busy tenants run two scans together, and a quiet tenant's starts at once", async () => {
+test("busy tenants run two scans together, and a quiet tenant's needs no turn", async () => {
   const { running, scan } = scanning();
   for (const tenantId of ['a', 'b', 'c', 'd']) for (let count = 0; count < 20; count++) void scan(tenantId, 50);
   await jest.advanceTimersByTimeAsync(75);
   expect(running).toHaveLength(2);
   void scan('quiet', 5);
+  await jest.advanceTimersByTimeAsync(BURST_WATCH_MS);
   expect(running).toContain('quiet');
+});
+
+test('a scan starts at once while a turn is free', () => {
+  const { running, scan } = scanning();
+  for (const tenantId of 'ab') void scan(tenantId, 50);
+  expect(running).toEqual(['a', 'b']);
+});
+
+test('bursts of many tenants that begin together do not each get a scan without a turn', async () => {
+  const { running, scan } = scanning();
+  for (const tenantId of 'abcdefgh') {
+    for (let count = 0; count < 20; count++) void scan(tenantId, 500);
+    await jest.advanceTimersByTimeAsync(20);
+  }
+  expect(running).toHaveLength(3);
 });
 
 test('tenants that scan all the time take turns, even with one scan each', async () => {

@@ -7,18 +7,21 @@ const TURNS = 2;
 export const TURN_MS = SECOND;
 /** A tenant counts as quiet while its scans take less than this part of the time, beyond a first burst. */
 const [QUIET_SHARE, BURST_MS] = [0.1, 100];
+/** While all turns are taken, a quiet tenant's scan waits this long, and takes a turn too if this many more have come. */
+export const [BURST_WATCH_MS, BURST_SCANS] = [10, 3];
 /** Scans stop counting once a tenant would need this long to be quiet again, so that those who become busy later are its equals. */
 const MAX_WAIT_TO_BE_QUIET_MS = 10 * SECOND;
 
 /**
  * Keeps busy tenants' scans from taking all of Postgres's processor time. A scan is a call that may read many rows, such
- * as a search. A quiet tenant's only scan starts at once, and all others take turns. A free turn goes to the tenant
+ * as a search. A quiet tenant's only scan needs no turn, and all others take turns. A free turn goes to the tenant
  * that has lately scanned least, so one that is just past its share does not wait for every busy one.
  */
 export class ScanTurns {
   private readonly rates = new WorkRates(QUIET_SHARE, BURST_MS);
   private readonly turns = new FairLimiter(TURNS, 0, (tenantId) => this.rates.waitMs(tenantId));
   private readonly withoutTurn = new Set<string>();
+  private running = 0;
 
   waitingOf(tenantId: string): number {
     return this.turns.waitingOf(tenantId);
@@ -28,7 +31,13 @@ export class ScanTurns {
     const isBusy = this.withoutTurn.has(tenantId) || this.waitingOf(tenantId) > 0 || this.rates.waitMs(tenantId) > 0;
     if (isBusy) return this.inTurn(tenantId, scan);
     this.withoutTurn.add(tenantId);
-    return this.timed(tenantId, scan).finally(() => this.withoutTurn.delete(tenantId));
+    return this.unlessInBurst(tenantId, scan).finally(() => this.withoutTurn.delete(tenantId));
+  }
+
+  /** The first scan of a burst looks like a quiet tenant's, and many tenants' first scans together would fill the cores. */
+  private async unlessInBurst<T>(tenantId: string, scan: () => Promise<T>): Promise<T> {
+    if (this.running >= TURNS) await new Promise((resolve) => setTimeout(resolve, BURST_WATCH_MS));
+    return this.waitingOf(tenantId) >= BURST_SCANS ? this.inTurn(tenantId, scan) : this.timed(tenantId, scan);
   }
 
   private inTurn<T>(tenantId: string, scan: () => Promise<T>): Promise<T> {
@@ -49,9 +58,11 @@ export class ScanTurns {
   /** One slow scan counts only as long as a turn, so that its tenant is soon quiet again. */
   private async timed<T>(tenantId: string, scan: () => Promise<T>): Promise<T> {
     const started = performance.now();
+    this.running++;
     try {
       return await scan();
     } finally {
+      this.running--;
       const ms = Math.min(performance.now() - started, TURN_MS);
       if (this.rates.waitMs(tenantId) < MAX_WAIT_TO_BE_QUIET_MS) this.rates.spend(tenantId, ms);
     }

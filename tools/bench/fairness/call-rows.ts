@@ -6,6 +6,7 @@ import { EMAILS } from '../../harness/client';
 import { publishBatchMethod } from '../senders';
 import { range } from '../tenants';
 import { repeatFor, type Row, type Scene } from './scene';
+import type { Searches } from './searcher';
 import type { Tenant } from './tenant';
 import type { Uploads } from './uploader';
 
@@ -28,7 +29,23 @@ const forAWhile = (scene: Scene, callers: number, work: () => Promise<unknown>) 
 const listAndWrite = (quiet: Tenant) =>
   Promise.all([quiet.timed('GET', EMAILS), quiet.timed('PATCH', quiet.webhookPath, { name: String(Date.now()) })]);
 
-const searches = (name: string, others: number, emails: number): Row => ({
+const inThread = (file: string, workerData: Searches | Uploads) =>
+  once(new Worker(join(__dirname, file), { workerData }), 'exit');
+
+/** No index serves two letters, so each search reads all of the tenant's emails. */
+const SEARCH = `${EMAILS}?q=zq`;
+const SEARCHERS = 100;
+
+const search = (scene: Scene) =>
+  Promise.all(scene.others.map(({ client }) => forAWhile(scene, SEARCHERS, () => client.get(SEARCH))));
+
+function searchInThread(scene: Scene): Promise<unknown> {
+  const headers = scene.others.map(({ client }) => client.headers);
+  const url = scene.rig.urlOf('GET', SEARCH);
+  return inThread('searcher.js', { url, headers, callers: SEARCHERS, ms: aWhileMs(scene) });
+}
+
+const searches = (name: string, others: number, emails: number, act: Row['act'] = search): Row => ({
   name,
   others,
   quietly: listAndWrite,
@@ -40,9 +57,7 @@ const searches = (name: string, others: number, emails: number): Row => ({
       await rig.sql(COPY_EMAIL, [tenant.id, scaled(emails)]);
     }
   },
-  // No index serves two letters, so each search reads all of the tenant's emails.
-  act: (scene) =>
-    Promise.all(scene.others.map(({ client }) => forAWhile(scene, 100, () => client.get(`${EMAILS}?q=zq`)))),
+  act,
 });
 
 type Request = Pick<Uploads, 'via' | 'url' | 'body'>;
@@ -68,10 +83,9 @@ function grpcBatch({ rig }: Scene, data: object): Request {
 
 const refusedBatches = (name: string, requestOf: typeof httpBatch, data: object): Row => ({
   name,
-  async act(scene) {
+  act(scene) {
     const { headers } = scene.busy.client;
-    const workerData: Uploads = { ...requestOf(scene, data), headers, callers: 64, ms: aWhileMs(scene) };
-    await once(new Worker(join(__dirname, 'uploader.js'), { workerData }), 'exit');
+    return inThread('uploader.js', { ...requestOf(scene, data), headers, callers: 64, ms: aWhileMs(scene) });
   },
 });
 
@@ -81,6 +95,7 @@ const LONG_TEXT = { text: 'x'.repeat((15 * MIB) / 1100) };
 export const CALL_ROWS: Row[] = [
   searches('100 searches of emails at once', 1, 30_000),
   searches('Eight tenants run 100 searches each', 8, 5000),
+  searches('The same searches come from a thread that does not time the quiet tenant', 8, 5000, searchInThread),
   {
     name: 'Filters that are slow to compile are saved from 16 connections',
     prepare: ({ busy }) => busy.addWebhooks(1),
