@@ -1,8 +1,7 @@
 import { FairLimiter, SECOND } from '@postern/domain';
-import { setImmediate } from 'node:timers/promises';
 import { type CpuBackoff, cpuBackoff } from './cpu-backoff';
 import { RecentWork } from './recent-work';
-import { sleep } from './waiting';
+import { yieldFor } from './waiting';
 
 /** Busy tenants may work at this many times the recent rate of all tenants, so a flood builds up over a few seconds. */
 const GROWTH = 3;
@@ -15,13 +14,15 @@ const [MAX_TURN_MS, MAX_WAIT_MS] = [250, 2 * SECOND];
  */
 export class BurstLimiter {
   private readonly turns = new FairLimiter(1);
+  private readonly recent: RecentWork;
   private lastAt = -Infinity;
 
   constructor(
     private readonly backoff: Pick<CpuBackoff, 'leftMs'> = cpuBackoff,
     private readonly now = () => performance.now(),
-    private readonly recent = new RecentWork(now),
-  ) {}
+  ) {
+    this.recent = new RecentWork(now);
+  }
 
   /** Counts work that never waits. */
   note(tenantId: string, work: number): void {
@@ -39,7 +40,7 @@ export class BurstLimiter {
     await this.turns.run(tenantId, async () => {
       const dueInMs = this.lastAt + (work * this.recent.gapMs) / GROWTH - this.now();
       const ms = Math.min(Math.max(dueInMs, this.backoff.leftMs()), MAX_TURN_MS, deadline - this.now());
-      if (this.now() < deadline) await (ms >= 1 ? sleep(ms) : setImmediate());
+      if (this.now() < deadline) await yieldFor(ms);
       this.lastAt = this.now();
       this.note(tenantId, work);
     });

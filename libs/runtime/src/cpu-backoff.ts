@@ -1,6 +1,5 @@
-import { setImmediate } from 'node:timers/promises';
 import { ProcessorWatch } from './processor-watch';
-import { sleep } from './waiting';
+import { yieldFor } from './waiting';
 
 /** Asking how long the thread has waited costs about as much as a few deliveries, so it is done this often at most. */
 const WATCH_MS = 10;
@@ -34,8 +33,7 @@ export class CpuBackoff {
 
   /** Waits for the end of the backoff, or else for the next turn of the event loop. */
   wait(): Promise<unknown> {
-    const ms = this.leftMs();
-    return ms > 0 ? sleep(ms) : setImmediate();
+    return yieldFor(this.leftMs());
   }
 
   private nextMs(now: number): number {

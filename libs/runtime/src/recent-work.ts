@@ -37,6 +37,11 @@ export class RecentWork {
     else this.quiet.add(tenantId);
   }
 
+  workOf(tenantId: string): number {
+    this.age();
+    return this.accounts.get(tenantId)?.work ?? 0;
+  }
+
   isBusy(tenantId: string): boolean {
     return this.isOver(BUSY, this.accounts.get(tenantId)?.work ?? 0);
   }

@@ -1,5 +1,5 @@
 import { LastingFault, Unavailable } from '@postern/domain';
-import { setTimeout as delay } from 'node:timers/promises';
+import { setImmediate, setTimeout as delay } from 'node:timers/promises';
 import { FailureStreak } from './faults';
 
 const FIRST_WAIT_MS = 50;
@@ -35,6 +35,9 @@ export async function retryWhileUnavailable<T>(work: () => Promise<T>, signal?: 
 export function sleep(ms: number, signal?: AbortSignal): Promise<boolean> {
   return delay(ms, true, { signal }).catch(() => false);
 }
+
+/** Lets other work run for this long, and for one turn of the event loop at least. */
+export const yieldFor = (ms: number): Promise<unknown> => (ms >= 1 ? sleep(ms) : setImmediate());
 
 /** Does background work and then rests, by default for as long as it took. That leaves time to live traffic, and more under load. */
 export async function paced<T>(

@@ -54,6 +54,10 @@ export const EVENT_ROWS: Row[] = [
   backfill('Twenty backfills of 7,500 events', 20, 7500, 'machine'),
   backfill('A backfill of 300,000 events', 1, 300_000, 'alone'),
   {
+    ...backfill('Ten backfills of 7,500 events, while the quiet tenant sends 50 KB', 10, 7500),
+    quietly: (quiet) => quiet.send(1, { bytes: 50_000 }),
+  },
+  {
     name: 'One large event to 1,000 webhooks',
     prepare: ({ busy, scaled }) => busy.addWebhooks(scaled(1000)),
     act: ({ busy }) => busy.send(1, LARGE),
@@ -98,6 +102,12 @@ export const EVENT_ROWS: Row[] = [
     act: (scene) => holdAndResume(scene).then(() => sleep(scene.scaled(10) * SECOND)),
     // Paused again, they keep their backlog, and take no more time.
     cleanUp: ({ rig, busy }) => busy.setPaused(true).then(() => rig.receiver.hangUp()),
+  },
+  {
+    name: 'Large events fail at 100 webhooks, while the quiet tenant sends 50 KB',
+    quietly: (quiet) => quiet.send(1, { bytes: 50_000 }),
+    prepare: ({ busy }) => busy.addWebhooks(100, 'failing', { retry_schedule: [4000], circuit_breaker: false }),
+    act: ({ rig, busy, scaled }) => busy.send(scaled(10), LARGE).then(() => caughtUp(rig, 'router', 'dispatcher')),
   },
   {
     name: 'Tiny retries wait among large ones',

@@ -27,12 +27,16 @@ function writers() {
   return { requests, written, busy, append };
 }
 
-test("a quiet tenant's item is written while a busy one's write hangs", async () => {
+test.each([
+  ["a busy tenant's item", { tenant: 'busy' }, 0],
+  ["another quiet tenant's very large body", { tenant: 'other' }, 1_000_000],
+  ['a large retry', {}, 10_000],
+])("a quiet tenant's body of 50 KB is written while the write of %s hangs", async (_, item, bytes) => {
   const { requests, written, busy, append } = writers();
   busy.add('busy');
-  void append({ tenant: 'busy' });
+  void append(item, bytes);
   while (requests.length < 1) await setImmediate();
-  const quiet = append({ tenant: 'quiet' });
+  const quiet = append({ tenant: 'quiet' }, 50_000);
   while (requests.length < 2) await setImmediate();
   requests[1]();
   await quiet;
@@ -43,7 +47,7 @@ test("each tenant's items keep their order, however it changes sides and whichev
   const step = fc.record({
     tenant: fc.constantFrom('a', 'b', 'c'),
     isBusy: fc.boolean(),
-    bytes: fc.constantFrom(0, 0, 1_500_000),
+    bytes: fc.constantFrom(0, 250_000, 250_000, 250_000, 1_500_000),
     turns: fc.nat(2),
     answered: fc.nat(4),
   });

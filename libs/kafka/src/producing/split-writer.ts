@@ -2,6 +2,11 @@ import { LARGE_BODY_BYTES } from '@postern/messages';
 import { RecentWork } from '@postern/runtime';
 import type { Entry, Writer } from './writer';
 
+/** Writing this many bytes costs about as much as one more item. */
+const BYTES_PER_ITEM = 32 * 1024;
+/** A body of this size always takes the busy writer, so that it holds up no quiet tenant, and all its items share it. */
+const BUSY_BODY_BYTES = 256 * 1024;
+
 type Half = Pick<Writer, 'append' | 'close' | 'holdUntil' | 'isStalled' | 'settled'>;
 
 /**
@@ -24,12 +29,13 @@ export class SplitWriter {
 
   /** Resolves once the item is durable. */
   append(entry: Entry, bodyBytes = 0): Promise<void> {
-    const tenantId = entry.partition === undefined ? entry.topic.tenantOf?.(entry.item) : undefined;
-    if (tenantId === undefined) return this.quiet.append(entry, bodyBytes);
-    this.recent.note(tenantId);
+    if (entry.partition !== undefined) return this.quiet.append(entry, bodyBytes);
+    const tenantId = entry.topic.tenantOf?.(entry.item);
+    // Retries and dead letters need no order, and no receiver is waiting for them.
+    if (tenantId === undefined) return (bodyBytes < LARGE_BODY_BYTES ? this.quiet : this.busy).append(entry, bodyBytes);
+    this.recent.note(tenantId, 1 + Math.floor(bodyBytes / BYTES_PER_ITEM));
     const last = this.lastBusyWrites.get(tenantId);
-    // A large body always goes to the busy writer, so that the items which share it are written together.
-    const isQuiet = !last && bodyBytes < LARGE_BODY_BYTES && !this.recent.isBusy(tenantId);
+    const isQuiet = !last && bodyBytes < BUSY_BODY_BYTES && !this.recent.isBusy(tenantId);
     if (isQuiet) return this.quiet.append(entry, bodyBytes);
     // The tenant's earlier items may still be in the quiet writer.
     if (!last) this.busy.holdUntil(this.quiet.settled);
