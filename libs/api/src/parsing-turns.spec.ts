@@ -3,16 +3,16 @@ import { ParsingTurns } from './parsing-turns';
 
 const [BATCH, EVENT] = [300_000, 50_000];
 
-/** A pause lasts until the test ends it. */
+/** A backoff lasts until the test ends it. */
 function turnsWith(waitedMs: number, isBatch = true) {
-  const pauses = [];
+  const backoffs = [];
   let now = 0;
   jest.spyOn(performance, 'now').mockImplementation(() => now);
-  jest.spyOn(timers, 'setTimeout').mockImplementation((ms) => new Promise((end) => pauses.push({ ms, end })));
+  jest.spyOn(timers, 'setTimeout').mockImplementation((ms) => new Promise((end) => backoffs.push({ ms, end })));
   const [turns, parsed] = [new ParsingTurns({ take: () => ({ ranMs: 0, waitedMs }) }), []];
-  const sendOne = (tenant, bytes) => turns.run(tenant, bytes, () => parsed.push(tenant), isBatch);
+  const sendOne = (tenant, bytes, asBatch = isBatch) => turns.run(tenant, bytes, () => parsed.push(tenant), asBatch);
   const send = (...tenants) => tenants.forEach((tenant) => sendOne(tenant, BATCH));
-  return { send, sendOne, parsed, pauses, pass: (ms) => (now += ms) };
+  return { send, sendOne, parsed, backoffs, pass: (ms) => (now += ms) };
 }
 
 async function settle() {
@@ -22,20 +22,20 @@ async function settle() {
 afterEach(() => jest.restoreAllMocks());
 
 test("one tenant's large bodies are parsed in separate turns, and another's goes between them", async () => {
-  const { send, parsed, pauses } = turnsWith(0);
+  const { send, parsed, backoffs } = turnsWith(0);
   send('busy', 'busy', 'busy', 'busy', 'quiet');
   await Promise.resolve();
   expect(parsed).toEqual(['busy']);
   await settle();
-  expect([parsed, pauses]).toEqual([['busy', 'quiet', 'busy', 'busy', 'busy'], []]);
+  expect([parsed, backoffs]).toEqual([['busy', 'quiet', 'busy', 'busy', 'busy'], []]);
 });
 
-test("where cores are short, busy tenants pause after each body, and a quiet tenant's does not wait for that", async () => {
-  const { send, sendOne, parsed, pauses } = turnsWith(10);
+test("where cores are short, busy tenants back off after each body, and a quiet tenant's does not wait for that", async () => {
+  const { send, sendOne, parsed, backoffs } = turnsWith(10);
   send('busy', 'busy', 'busy');
   await settle();
-  expect([parsed, pauses[0].ms]).toEqual([['busy'], 60]);
-  pauses[0].end();
+  expect([parsed, backoffs[0].ms]).toEqual([['busy'], 60]);
+  backoffs[0].end();
   await settle();
   sendOne('quiet', EVENT);
   await settle();
@@ -43,51 +43,67 @@ test("where cores are short, busy tenants pause after each body, and a quiet ten
 });
 
 test("a quiet tenant's events wait for none of the first batches of many tenants", async () => {
-  const { send, sendOne, parsed, pauses, pass } = turnsWith(10);
+  const { send, sendOne, parsed, backoffs, pass } = turnsWith(10);
   send(...'abcdefghij');
   for (let count = 1; count <= 40; count++) {
     await settle();
     sendOne('quiet', EVENT);
     await settle();
     expect(parsed).toEqual(['a', ...Array(count).fill('quiet')]);
-    pauses.at(-1).end();
+    backoffs.at(-1).end();
     pass(250);
   }
 });
 
 test('a tenant that sends small bodies without a break soon counts as busy', async () => {
-  const { send, sendOne, parsed, pauses } = turnsWith(10);
+  const { send, sendOne, parsed, backoffs } = turnsWith(10);
   send('busy');
   await settle();
   for (let count = 0; count < 20; count++) sendOne('eager', EVENT);
-  for (let count = 0; count < 20; count++) await settle().then(() => pauses.slice(1).forEach(({ end }) => end()));
+  for (let count = 0; count < 20; count++) await settle().then(() => backoffs.slice(1).forEach(({ end }) => end()));
   expect(parsed).toEqual(['busy', ...Array(11).fill('eager')]);
 });
 
-test('the large body of a tenant that has sent little goes before those of the tenants that flood', async () => {
-  const { send, parsed, pauses } = turnsWith(10);
-  send(...'abcabcabc');
-  for (let count = 0; count < 3; count++) await settle().then(() => pauses.at(-1).end());
+test('an event waits for no backoff of small batches either', async () => {
+  const { sendOne, parsed } = turnsWith(10);
+  for (const tenant of 'abcdefghij') sendOne(tenant, 120_000);
   await settle();
-  send('quiet');
-  pauses.at(-1).end();
+  sendOne('quiet', EVENT, false);
   await settle();
-  expect(parsed).toEqual([...'abca', 'quiet']);
+  expect(parsed).toEqual([...'abc', 'quiet']);
 });
 
-test('bodies that have waited for seconds are parsed with no pause', async () => {
-  const { send, parsed, pauses, pass } = turnsWith(10);
+test('busy tenants go round whatever their sizes, and a rare large body goes before them', async () => {
+  const { send, sendOne, parsed, backoffs, pass } = turnsWith(10);
+  const takeTurns = async (count) => {
+    for (let turn = 0; turn < count; turn++) {
+      await settle();
+      pass(60);
+      backoffs.at(-1).end();
+    }
+    await settle();
+  };
+  for (let count = 0; count < 3; count++) sendOne('a', 15_000_000);
+  send(...'bcbcbc');
+  await takeTurns(4);
+  send('rare');
+  await takeTurns(3);
+  expect(parsed).toEqual([...'abcab', 'rare', ...'ca']);
+});
+
+test('bodies that have waited for seconds are parsed with no backoff', async () => {
+  const { send, parsed, backoffs, pass } = turnsWith(10);
   send('busy', 'busy', 'busy', 'busy');
   await settle();
   pass(3000);
-  pauses[0].end();
+  backoffs[0].end();
   await settle();
-  expect([parsed.length, pauses.length]).toEqual([4, 1]);
+  expect([parsed.length, backoffs.length]).toEqual([4, 1]);
 });
 
-test('a body that is no batch is followed by no pause', async () => {
-  const { send, parsed, pauses } = turnsWith(10, false);
+test('a body that is no batch is followed by no backoff', async () => {
+  const { send, parsed, backoffs } = turnsWith(10, false);
   send('busy', 'busy', 'busy');
   await settle();
-  expect([parsed.length, pauses]).toEqual([3, []]);
+  expect([parsed.length, backoffs]).toEqual([3, []]);
 });

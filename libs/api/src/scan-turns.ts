@@ -7,7 +7,7 @@ const TURNS = 2;
 export const TURN_MS = SECOND;
 /** A tenant counts as quiet while its scans take less than this part of the time, beyond a first burst. */
 const [QUIET_SHARE, BURST_MS] = [0.1, 100];
-/** While all turns are taken, a quiet tenant's scan waits this long, and takes a turn too if this many more have come. */
+/** Beside as many scans as there are turns, a quiet tenant's scan waits this long, and takes a turn too if this many more have come. */
 export const [BURST_WATCH_MS, BURST_SCANS] = [10, 3];
 /** Scans stop counting once a tenant would need this long to be quiet again, so that those who become busy later are its equals. */
 const MAX_WAIT_TO_BE_QUIET_MS = 10 * SECOND;

@@ -42,6 +42,11 @@ export class RecentWork {
     return this.accounts.get(tenantId)?.work ?? 0;
   }
 
+  /** It is -Infinity for a tenant that has been forgotten. */
+  lastWorkAt(tenantId: string): number {
+    return this.accounts.get(tenantId)?.lastAt ?? -Infinity;
+  }
+
   isBusy(tenantId: string): boolean {
     return this.isOver(BUSY, this.accounts.get(tenantId)?.work ?? 0);
   }

@@ -1,3 +1,4 @@
+import { RecentWork } from '@postern/runtime';
 import fc from 'fast-check';
 import { setImmediate } from 'node:timers/promises';
 import { SplitWriter } from './split-writer';
@@ -41,6 +42,14 @@ test.each([
   requests[1]();
   await quiet;
   expect(written).toEqual([{ tenant: 'quiet' }]);
+});
+
+test('a few bodies of some size make their tenant busy', () => {
+  const half = () => ({ append: jest.fn(() => Promise.resolve()), holdUntil() {} });
+  const [quiet, busy] = [half(), half()];
+  const writer = new SplitWriter(quiet, busy, new RecentWork(() => 0));
+  for (let count = 0; count < 10; count++) void writer.append({ topic, item: { tenant: 'a' } }, 200_000);
+  expect([quiet, busy].map(({ append }) => append.mock.calls.length)).toEqual([7, 3]);
 });
 
 test("each tenant's items keep their order, however it changes sides and whichever request is answered first", async () => {

@@ -31,7 +31,7 @@ export class SplitWriter {
   append(entry: Entry, bodyBytes = 0): Promise<void> {
     if (entry.partition !== undefined) return this.quiet.append(entry, bodyBytes);
     const tenantId = entry.topic.tenantOf?.(entry.item);
-    // Retries and dead letters need no order, and no receiver is waiting for them.
+    // No receiver is waiting for a retry or a dead letter, so a large one may be written after later ones.
     if (tenantId === undefined) return (bodyBytes < LARGE_BODY_BYTES ? this.quiet : this.busy).append(entry, bodyBytes);
     this.recent.note(tenantId, 1 + Math.floor(bodyBytes / BYTES_PER_ITEM));
     const last = this.lastBusyWrites.get(tenantId);
