@@ -97,13 +97,18 @@ export class Catalog extends Snapshot implements OnModuleInit, OnModuleDestroy {
 
   /** Resolves once the cache has every change that was made to these tenants before the call, or throws Unavailable. */
   async confirm(tenantIds: string[]): Promise<void> {
+    await this.learnOfChanges();
+    if (tenantIds.some((tenantId) => this.isStale(tenantId))) await this.demandFresh();
+  }
+
+  /** Resolves once each change that was made before the call is in the cache or shown by `isStale`, or throws Unavailable. */
+  async learnOfChanges(): Promise<void> {
     const synced = this.isUp ? this.sync() : Promise.resolve(false);
     if (await isQuick(synced)) return;
     const read = withTimeout(TIMEOUT_MS, 'Kafka', this.announced.read()).catch(async (error: unknown) => {
       if (!(await synced)) throw error;
     });
     await Promise.race([read, synced.then((isFresh) => (isFresh ? undefined : read))]);
-    if (tenantIds.some((tenantId) => this.isStale(tenantId))) await this.demandFresh();
   }
 
   /** A cache of this version or later has all that this one knows of the tenant. Other tenants' changes do not raise it. */

@@ -88,6 +88,16 @@ export const EVENT_ROWS: Row[] = [
       ),
   },
   {
+    name: 'Postgres is down, and forty tenants start to send keyed events',
+    others: 40,
+    prepare: ({ others }) => Promise.all(others.map((tenant) => tenant.addWebhooks(1))),
+    // Each has events in most partitions, and they come together with one of the quiet tenant's.
+    act: ({ rig, quiet, others }) =>
+      withoutPostgres(rig, async () => {
+        for (const tenant of others) await Promise.all([tenant.send(20, { hasKeys: true }), quiet.send(1), sleep(250)]);
+      }),
+  },
+  {
     name: 'Postgres is down, and 12,000 events come for a paused webhook',
     prepare: (scene) => addPaused(scene, 1),
     async act({ rig, busy, scaled }) {

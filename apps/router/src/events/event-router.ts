@@ -11,7 +11,7 @@ import {
   operatorNoticeOf,
 } from '@postern/domain';
 import { Evaluator } from '@postern/expressions';
-import { RetryingProducer, type Reject, type Reserve } from '@postern/kafka';
+import { type Handling, RetryingProducer } from '@postern/kafka';
 import { fanOut, isFromPlatform, type Writes } from '@postern/messages';
 import { tracing } from '@postern/runtime';
 import { FanOutTurns } from './fan-out-turns';
@@ -24,6 +24,8 @@ const DELIVERY_BYTES = 1000;
  * more than the dispatcher starts in a turn, deliveries would pile up in its memory where the two share a thread.
  */
 const DELIVERIES_PER_TURN = 16;
+
+const needsClaim = ({ nonce, unchecked_token }: Event) => nonce !== undefined || unchecked_token !== undefined;
 
 /** Fans events out to the webhooks that subscribe to them. */
 @Injectable()
@@ -38,13 +40,15 @@ export class EventRouter {
     private readonly producer: RetryingProducer,
   ) {}
 
-  async route(events: Event[], writes: Writes, reject: Reject<Event>, reserve: Reserve): Promise<void> {
+  /** Events that need Postgres do not share a batch with other tenants' that do not, since Postgres may be silent. */
+  async route(events: Event[], { writes, reject, reserve, splitsBy }: Handling<Event>): Promise<void> {
     const hasTenant = ({ tenant_id, type }: Event) =>
       tenant_id === ALL_TENANTS ? isNotice(type) : this.catalog.tenants.get(tenant_id) !== undefined;
-    const tenantIds = events.map(({ tenant_id }) => tenant_id);
-    if (events.some(({ type }) => isNotice(type))) tenantIds.push(ALL_TENANTS);
-    await this.catalog.confirm(tenantIds);
-    if (!events.every(hasTenant)) await this.catalog.demandFresh();
+    const needsRefresh = (event: Event) => !hasTenant(event) || this.isStale(event);
+    if (splitsBy(needsClaim)) return;
+    await this.catalog.learnOfChanges();
+    if (splitsBy(needsRefresh)) return;
+    if (events.some(needsRefresh)) await this.catalog.demandFresh();
     // Ingest checked the tenant, so there it was deleted since, and its events go with it.
     for (const event of events) {
       if (!hasTenant(event) && isFromPlatform(event)) reject(event, `tenant_id: there is no tenant ${event.tenant_id}`);
@@ -91,12 +95,17 @@ export class EventRouter {
     return webhookIds.length;
   }
 
+  /** A notice also goes to the operator's webhooks. */
+  private isStale({ tenant_id, type }: Event): boolean {
+    return this.catalog.isStale(tenant_id) || (this.catalog.isStale(ALL_TENANTS) && isNotice(type));
+  }
+
   private tellOperator(notice: Event, writes: Writes): number {
     const isWanted = this.catalog.routing(ALL_TENANTS).subscribers(notice.type).length > 0;
     return isWanted && notice.tenant_id !== ALL_TENANTS ? this.fanOut(operatorNoticeOf(notice), writes) : 0;
   }
 
-  private async withoutReusedTokens(events: Event[], reject: Reject<Event>): Promise<Event[]> {
+  private async withoutReusedTokens(events: Event[], reject: Handling<Event>['reject']): Promise<Event[]> {
     const digests = await this.tokens.claimTokens(events.flatMap((event) => event.unchecked_token ?? []));
     return events.filter((event) => {
       const token = event.unchecked_token;

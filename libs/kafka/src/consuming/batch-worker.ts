@@ -13,11 +13,27 @@ const FEW_DELIVERIES = 4;
 
 type Kind = 'quiet' | 'busy';
 
-/** For a handler that knows which item is at fault, and goes on with the others. */
-export type Reject<T> = (item: T, cause: string) => void;
+/** What a handler is given with the items of a batch. */
+export interface Handling<T> {
+  writes: Writes;
+  /** For a handler that knows which item is at fault, and goes on with the others. */
+  reject: (item: T, cause: string) => void;
+  /** A handler that makes deliveries awaits this after its other waits, and before its first write. */
+  reserve: () => Promise<void>;
+  /**
+   * For a wait that only some items need. It gives true if the batch has tenants with such items and tenants without. The
+   * handler then returns, having had no effect, and is called again for each of the two groups.
+   */
+  splitsBy: (needsWait: (item: T) => boolean) => boolean;
+}
 
-/** A handler that makes deliveries awaits this after its other waits, and before its first write. */
-export type Reserve = () => Promise<void>;
+/** Gives the tenants whose jobs pass the test, and then the others. An empty part is left out. */
+function split<T>(batch: Batch<T>, test: (jobs: Job<T>[]) => boolean): Batch<T>[] {
+  const passing: Batch<T> = new Map();
+  const others: Batch<T> = new Map();
+  for (const [tenantId, jobs] of batch) (test(jobs) ? passing : others).set(tenantId, jobs);
+  return [passing, others].filter(({ size }) => size > 0);
+}
 
 /**
  * Handles each tenant's items in order, a batch at a time. The next batch starts while Kafka takes the writes of the
@@ -31,7 +47,7 @@ export class BatchWorker<T> implements Worker<T> {
 
   constructor(
     private readonly partition: OwnedPartition<T>,
-    private readonly handle: (items: T[], writes: Writes, reject: Reject<T>, reserve: Reserve) => Promise<void>,
+    private readonly handle: (items: T[], handling: Handling<T>) => Promise<void>,
     /** How many deliveries handling the item would make now. */
     private readonly deliveriesOf: (item: T) => number = () => 0,
   ) {}
@@ -71,50 +87,57 @@ export class BatchWorker<T> implements Worker<T> {
 
   /** Smaller work finds room sooner, so the tenants with the fewest deliveries go apart from the others. */
   private splitBySize(batch: Batch<T>): Batch<T>[] {
-    const fewest: Batch<T> = new Map();
-    const others: Batch<T> = new Map();
-    for (const [tenantId, jobs] of batch) {
-      const deliveries = jobs.reduce((sum, { item }) => sum + this.deliveriesOf(item), 0);
-      (deliveries <= FEW_DELIVERIES ? fewest : others).set(tenantId, jobs);
-    }
-    return [fewest, others].filter(({ size }) => size > 0);
+    return split(batch, (jobs) => jobs.reduce((sum, { item }) => sum + this.deliveriesOf(item), 0) <= FEW_DELIVERIES);
   }
 
-  /** Where a batch of several tenants fails, each goes on alone. */
   private async workOnBatch(batch: Batch<T>): Promise<void> {
-    if (await this.work([...batch.values()].flat(), batch.size > 1)) {
+    const parts = await this.work([...batch.values()].flat(), batch.size > 1 ? batch : undefined);
+    if (parts) await Promise.all(parts.map((part) => this.workOnBatch(part)));
+    else {
       for (const tenantId of batch.keys()) this.queues.release(tenantId);
       this.wake();
-    } else await Promise.all([...batch].map((own) => this.workOnBatch(new Map([own]))));
+    }
   }
 
-  /** Jobs that several tenants share are tried once, and it gives false if that failed. */
-  private async work(jobs: Job<T>[], isShared = false): Promise<boolean> {
-    if (!this.partition.isOwned() || this.partition.signal.aborted) return true;
-    const writes: Writes = new Set();
+  /**
+   * A batch that several tenants share is tried once. If it is not done then, this gives the parts in which it goes on.
+   * Where it failed, each tenant goes on alone.
+   */
+  private async work(jobs: Job<T>[], shared?: Batch<T>): Promise<Batch<T>[] | undefined> {
+    if (!this.partition.isOwned() || this.partition.signal.aborted) return;
     const items = jobs.map(({ item }) => item);
     const causes = new Map<T, string>();
     let counts: number[] = [];
+    let parts: Batch<T>[] = [];
     let release: Release | undefined;
-    const reserve = async () => {
-      if (release || !jobs[0]) return;
-      counts = items.map(this.deliveriesOf);
-      const total = counts.reduce((sum, count) => sum + count);
-      release = await this.partition.reserve(jobs[0], total, isShared);
+    const handling: Handling<T> = {
+      writes: new Set(),
+      reject: (item, cause) => causes.set(item, cause),
+      reserve: async () => {
+        if (release || !jobs[0]) return;
+        counts = items.map(this.deliveriesOf);
+        const total = counts.reduce((sum, count) => sum + count);
+        release = await this.partition.reserve(jobs[0], total, shared !== undefined);
+      },
+      splitsBy: (needsWait) => {
+        if (shared && items.some(needsWait)) parts = split(shared, (own) => !own.some(({ item }) => needsWait(item)));
+        return parts.length > 1;
+      },
     };
-    const handle = () => this.handle(items, writes, (item, cause) => causes.set(item, cause), reserve);
+    const handle = () => this.handle(items, handling);
     try {
-      await (isShared ? handle() : retryWhileUnavailable(handle, this.partition.signal));
+      await (shared ? handle() : retryWhileUnavailable(handle, this.partition.signal));
     } catch (error) {
       release?.();
-      if (isShared) return false;
+      if (shared) return [...shared].map((own) => new Map([own]));
       if (!(error instanceof Unavailable)) await this.narrow(jobs, error);
-      return true;
+      return;
     }
+    if (parts.length > 1) return parts;
+    const { writes } = handling;
     for (const job of jobs) if (causes.has(job.item)) writes.add(this.partition.reject(job, causes.get(job.item)));
     const finish = () => jobs.forEach((job, index) => this.partition.finish(job, counts[index] ?? 0));
     this.tasks.add(Promise.all(writes).then(finish).finally(release));
-    return true;
   }
 
   private async narrow(jobs: Job<T>[], error: unknown): Promise<void> {
