@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Event } from '@postern/domain';
-import { BatchWorker, GroupConsumer, type Job, type OwnedPartition, type Worker } from '@postern/kafka';
+import { BatchWorker, GroupConsumer, type Job, MemoryShare, type OwnedPartition, type Worker } from '@postern/kafka';
 import { ACCEPTED, type Accepted, ACCEPTED_MAIL, isEmail, PUBLISH } from '@postern/messages';
 import { Tasks } from '@postern/runtime';
 import { EmailRouter } from './emails/email-router';
@@ -13,6 +13,8 @@ export class RouterConsumer extends GroupConsumer<Accepted> {
   readonly topics = [ACCEPTED, ACCEPTED_MAIL, PUBLISH];
   readonly window = { items: 5000, bytes: 16 * 1024 * 1024 };
   readonly leastItems = 1000;
+  /** Routing is quicker than writing, so with more room large events would only wait for Kafka. */
+  override readonly memory = new MemoryShare(48 * 1024 * 1024);
 
   constructor(
     private readonly events: EventRouter,

@@ -1,6 +1,7 @@
 export { Cluster } from './cluster';
 export * from './consuming/batch-worker';
 export * from './consuming/group-consumer';
+export { MemoryShare } from './consuming/memory-share';
 export type { OwnedPartition } from './consuming/owned-partition';
 export { MAX_RESERVATION, MAX_UNCOMMITTED } from './consuming/uncommitted-work';
 export * from './consuming/worker';

@@ -22,7 +22,7 @@ test.each([
     { items: 100, bytes: 2 * MIB },
   ],
 ])('with %j in memory, a window is %j, and it grows again when that is finished', (used, narrowed) => {
-  const memory = new MemoryShare();
+  const memory = new MemoryShare(192 * MIB);
   memory.replace(NOTHING, used);
   expect(memory.narrow(WINDOW, 100)).toEqual(narrowed);
   memory.replace(used, NOTHING);
