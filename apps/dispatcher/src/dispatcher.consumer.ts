@@ -26,7 +26,7 @@ export class DispatcherConsumer extends GroupConsumer<Delivery> implements OnMod
   readonly leastItems = 4000;
   private readonly budget = new SendBudget(() => !this.producer.isStalled && this.uncommitted.hasRoom());
   /** They are apart, so that pages which wait to be sent cannot take the room that sending them needs. */
-  private readonly requestMemory = new MemoryLimit(96 * 1024 * 1024);
+  private readonly requestMemory = new MemoryLimit(96 * 1024 * 1024, 16 * 1024 * 1024);
   private readonly pageMemory = new MemoryLimit(96 * 1024 * 1024);
   private readonly backlogTurns = new BacklogTurns((webhookId) => this.tenantOf(webhookId));
 

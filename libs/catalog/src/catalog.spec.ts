@@ -39,6 +39,23 @@ test('nothing is confirmed where both fail', async () => {
   await expect(catalogWith(fail('Postgres'), fail('Kafka')).confirm(['quiet'])).rejects.toThrow('Kafka');
 });
 
+test("a tenant's version is that of its own last change, also where changes are loaded together", async () => {
+  const rows = [
+    { kind: 'tenants', id: 'a', version: '1' },
+    { kind: 'tenants', id: 'b', version: '2' },
+    { kind: 'api_keys', id: 'key_a', tenant_id: 'a', version: '3' },
+    { kind: 'api_keys', id: 'key_b', tenant_id: 'b', version: '4' },
+  ];
+  const findMany = async (kind) => rows.filter((row) => row.kind === kind);
+  const catalog = new Catalog(
+    { changesSince: async () => rows, findMany },
+    { newest: 0, forgetUpTo() {} },
+    { watch() {} },
+  );
+  await catalog.demandFresh();
+  expect([catalog.versionOf('a'), catalog.versionOf('b')]).toEqual([3, 4]);
+});
+
 test('after a burst of notices, the next ones share a refresh, and the last is not lost', async () => {
   jest.useFakeTimers();
   let notify;

@@ -39,7 +39,7 @@ export class Catalog extends Snapshot implements OnModuleInit, OnModuleDestroy {
   /** Emits `webhook` with the id of each one that was added, changed or deleted. */
   readonly changes = new EventEmitter<{ webhook: [id: string] }>().setMaxListeners(0);
   version = 0;
-  /** The version with which each tenant's last change came. */
+  /** The version of each tenant's last change. */
   private readonly tenantVersions = new Map<string, number>();
   private isUp = true;
   /** The version at which the announcements were last read. */
@@ -150,23 +150,26 @@ export class Catalog extends Snapshot implements OnModuleInit, OnModuleDestroy {
     const changes = await this.store.changesSince(since);
     const loaded = [];
     for (const kind of new Set(changes.map((change) => change.kind))) {
-      const ids = changes.filter((change) => change.kind === kind).map(({ id }) => id);
-      loaded.push({ kind, ids, rows: await this.store.findMany(kind, ids) });
+      const own = changes.filter((change) => change.kind === kind);
+      const versions = new Map(own.map(({ id, version }) => [id, Number(version)]));
+      const ids = [...versions.keys()];
+      loaded.push({ kind, ids, versions, rows: await this.store.findMany(kind, ids) });
     }
     // One that had been given up got there first, so these rows may be the older.
     if (this.version !== since) return this.refresh();
 
-    const changedTenants = new Set<string>();
-    for (const { kind, ids, rows } of loaded) {
+    const changedTenants = new Map<string, number>();
+    for (const { kind, ids, versions, rows } of loaded) {
       const table = this[kind] as unknown as Table<Row>;
       const changed: Row[] = [...ids.flatMap((id) => table.get(id) ?? []), ...rows];
-      for (const { id, tenant_id = id } of changed) changedTenants.add(tenant_id);
+      for (const { id, tenant_id = id } of changed)
+        changedTenants.set(tenant_id, Math.max(changedTenants.get(tenant_id) ?? 0, versions.get(id) ?? 0));
       for (const id of ids) table.delete(id);
       for (const row of rows) table.add(row);
     }
     this.version = Number(changes.at(-1)?.version ?? since);
-    for (const id of changedTenants) {
-      if (this.tenants.get(id)) this.tenantVersions.set(id, this.version);
+    for (const [id, version] of changedTenants) {
+      if (this.tenants.get(id)) this.tenantVersions.set(id, version);
       else this.tenantVersions.delete(id);
     }
     // Postgres has the last word, also on a version that was announced and then lost in a failover.

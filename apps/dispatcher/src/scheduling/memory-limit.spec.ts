@@ -42,6 +42,28 @@ test('hanging webhooks take half at most, and leave room for other tenants and f
   expect(limit.open('busy', () => 0).hasRoom(2 * SMALL_BYTES)).toBe(true);
 });
 
+test.each([
+  { tenants: 1, webhooks: 10_000, bytes: 58 * 1024 },
+  { tenants: 1000, webhooks: 1000, bytes: 9 * 1024 },
+])('beside $webhooks hanging webhooks of $tenants tenants, another may send one large request at a time', (hanging) => {
+  const limit = new MemoryLimit(96 * MIB, 16 * MIB);
+  for (let webhook = 0; webhook < hanging.webhooks; webhook++)
+    fill(limit.open(`t${webhook % hanging.tenants}`, jest.fn()), hanging.bytes);
+  expect(limit.used).toBeGreaterThan(96 * MIB);
+  const [first, second] = [limit.open('quiet', jest.fn()), limit.open('quiet', jest.fn())];
+  expect(first.hasRoom(MIB)).toBe(true);
+  first.add(MIB);
+  expect(second.fits(MIB)).toBe(false);
+  first.add(-MIB);
+  expect(second.fits(MIB)).toBe(true);
+});
+
+test('large requests of many tenants pass the limit by the reserve at most', () => {
+  const limit = new MemoryLimit(96 * MIB, 16 * MIB);
+  for (let tenant = 0; tenant < 1000; tenant++) fill(limit.open(`t${tenant}`, jest.fn()), MIB + SMALL_BYTES);
+  expect(Math.round(limit.used / (MIB + SMALL_BYTES))).toBeLessThanOrEqual(96 + 16);
+});
+
 test('webhooks that wait are woken in turn as memory comes back', async () => {
   const [limit, started] = [new MemoryLimit(10 * MIB), []];
   const accounts = Array.from({ length: 6 }, (_, webhook) => {

@@ -7,8 +7,12 @@ const REQUEST_BYTES = 8 * 1024;
 /** What a request takes while it is in flight. */
 export const memoryOf = ({ body }: Delivery): number => body.length + REQUEST_BYTES;
 
+/** The part of what a webhook holds that it could not have taken anyway. */
+const extraOf = (held: number) => Math.max(held - SMALL_BYTES, 0);
+
 interface Tenant {
   bytes: number;
+  extraBytes: number;
   accounts: number;
 }
 
@@ -29,28 +33,41 @@ export interface MemoryAccount {
  */
 export class MemoryLimit {
   used = 0;
+  private extraBytes = 0;
   private readonly tenants = new Map<string, Tenant>();
   private readonly waiting = new Map<Tenant, Set<() => void>>();
   private isWakeDue = false;
   private isWaking = false;
 
-  constructor(private readonly limit: number) {}
+  /**
+   * Thousands of webhooks that hang fill the limit together, however little each holds. So a tenant whose webhooks all hold
+   * little may still take one large piece. Only what webhooks hold beyond `SMALL_BYTES` counts then, and the reserve comes on top.
+   */
+  constructor(
+    private readonly limit: number,
+    private readonly reserve = 0,
+  ) {}
 
   open(tenantId: string, wake: () => void): MemoryAccount {
     const { waiting, tenants } = this;
-    const tenant = tenants.get(tenantId) ?? { bytes: 0, accounts: 0 };
+    const tenant = tenants.get(tenantId) ?? { bytes: 0, extraBytes: 0, accounts: 0 };
     tenants.set(tenantId, tenant);
     tenant.accounts++;
     let held = 0;
     const add = (bytes: number) => {
+      const extra = extraOf(held + bytes) - extraOf(held);
+      tenant.extraBytes += extra;
+      this.extraBytes += extra;
       held += bytes;
       tenant.bytes += bytes;
       this.used += bytes;
       if (bytes < 0 && waiting.size > 0) this.wakeSoon();
     };
+    const mayPassLimit = (bytes: number) =>
+      bytes <= SMALL_BYTES || (tenant.extraBytes === 0 && this.extraBytes + bytes <= this.limit + this.reserve);
     // The bytes will count three times: for the process, the tenant and the webhook.
     const fits = (bytes: number) =>
-      this.used + tenant.bytes + held + 3 * bytes <= this.limit || (held === 0 && bytes <= SMALL_BYTES);
+      this.used + tenant.bytes + held + 3 * bytes <= this.limit || (held === 0 && mayPassLimit(bytes));
     const hasRoom = (bytes: number) => {
       if (fits(bytes)) {
         // Otherwise a webhook that gives memory back would always take it again, before those that wait.

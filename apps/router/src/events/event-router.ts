@@ -41,13 +41,13 @@ export class EventRouter {
   ) {}
 
   /** Events that need Postgres do not share a batch with other tenants' that do not, since Postgres may be silent. */
-  async route(events: Event[], { writes, reject, reserve, splitsBy }: Handling<Event>): Promise<void> {
+  async route(events: Event[], { writes, reject, reserve, trySplit }: Handling<Event>): Promise<void> {
     const hasTenant = ({ tenant_id, type }: Event) =>
       tenant_id === ALL_TENANTS ? isNotice(type) : this.catalog.tenants.get(tenant_id) !== undefined;
-    const needsRefresh = (event: Event) => !hasTenant(event) || this.isStale(event);
-    if (splitsBy(needsClaim)) return;
+    const needsRefresh = (event: Event) => !hasTenant(event) || this.lacksChangeFor(event);
+    if (trySplit(needsClaim)) return;
     await this.catalog.learnOfChanges();
-    if (splitsBy(needsRefresh)) return;
+    if (trySplit(needsRefresh)) return;
     if (events.some(needsRefresh)) await this.catalog.demandFresh();
     // Ingest checked the tenant, so there it was deleted since, and its events go with it.
     for (const event of events) {
@@ -96,7 +96,7 @@ export class EventRouter {
   }
 
   /** A notice also goes to the operator's webhooks. */
-  private isStale({ tenant_id, type }: Event): boolean {
+  private lacksChangeFor({ tenant_id, type }: Event): boolean {
     return this.catalog.isStale(tenant_id) || (this.catalog.isStale(ALL_TENANTS) && isNotice(type));
   }
 

@@ -24,7 +24,7 @@ export interface Handling<T> {
    * For a wait that only some items need. It gives true if the batch has tenants with such items and tenants without. The
    * handler then returns, having had no effect, and is called again for each of the two groups.
    */
-  splitsBy: (needsWait: (item: T) => boolean) => boolean;
+  trySplit: (needsWait: (item: T) => boolean) => boolean;
 }
 
 /** Gives the tenants whose jobs pass the test, and then the others. An empty part is left out. */
@@ -119,7 +119,7 @@ export class BatchWorker<T> implements Worker<T> {
         const total = counts.reduce((sum, count) => sum + count);
         release = await this.partition.reserve(jobs[0], total, shared !== undefined);
       },
-      splitsBy: (needsWait) => {
+      trySplit: (needsWait) => {
         if (shared && items.some(needsWait)) parts = split(shared, (own) => !own.some(({ item }) => needsWait(item)));
         return parts.length > 1;
       },
