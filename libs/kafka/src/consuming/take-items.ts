@@ -29,11 +29,13 @@ export function takeItems<T>(record: ReadRecord<T>, topic: ItemFacts<T>, readerO
       taken.unreadable.push({ value, position, error });
     return;
   }
-  const bytesEach = Math.ceil(value.length / items.length);
+  // Each item counts its own body, also where items share one, since each will need a copy. The other bytes are split evenly.
+  const bodyBytes = items.map((item) => topic.bytesOf?.(item) ?? 0);
+  const otherBytes = bodyBytes.reduce((left, bytes) => left - bytes, value.length);
+  const otherBytesEach = Math.ceil(Math.max(otherBytes, 0) / items.length);
   items.forEach((item, index) => {
     const [position, tenantId] = [positionOf(offset, index), soleTenant ?? topic.tenantOf?.(item)];
-    // A body that items share counts for each, since each will need a copy.
-    const bytes = Math.max(bytesEach, topic.bytesOf?.(item) ?? 0);
+    const bytes = (bodyBytes[index] ?? 0) + otherBytesEach;
     if (readerOf(offset, tenantId)?.noteRead(position, bytes, tenantId, item)) taken.jobs.push({ item, position });
   });
 }
