@@ -58,6 +58,12 @@ export const EVENT_ROWS: Row[] = [
     quietly: (quiet) => quiet.send(1, { bytes: 50_000 }),
   },
   {
+    name: 'Thirty tenants send twenty large events each',
+    others: 30,
+    prepare: ({ others }) => Promise.all(others.map((tenant) => tenant.addWebhooks(1))),
+    act: ({ others, scaled }) => Promise.all(others.map((tenant) => tenant.send(scaled(20), LARGE))),
+  },
+  {
     name: 'One large event to 1,000 webhooks',
     prepare: ({ busy, scaled }) => busy.addWebhooks(scaled(1000)),
     act: ({ busy }) => busy.send(1, LARGE),
@@ -112,6 +118,13 @@ export const EVENT_ROWS: Row[] = [
     act: (scene) => holdAndResume(scene).then(() => sleep(scene.scaled(10) * SECOND)),
     // Paused again, they keep their backlog, and take no more time.
     cleanUp: ({ rig, busy }) => busy.setPaused(true).then(() => rig.receiver.hangUp()),
+  },
+  {
+    name: '2,000 webhooks hang on an event of 50 KB, while the quiet tenant sends 100 KB',
+    quietly: (quiet) => quiet.send(1, { bytes: 100_000 }),
+    prepare: ({ busy, scaled }) => busy.addWebhooks(scaled(2000), 'hanging', { retry_schedule: [] }),
+    act: ({ busy, scaled }) => busy.send(1, { bytes: 50_000 }).then(() => sleep(scaled(8) * SECOND)),
+    cleanUp: ({ rig }) => Promise.resolve(rig.receiver.hangUp()),
   },
   {
     name: 'Large events fail at 100 webhooks, while the quiet tenant sends 50 KB',
