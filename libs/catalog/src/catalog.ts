@@ -111,7 +111,7 @@ export class Catalog extends Snapshot implements OnModuleInit, OnModuleDestroy {
     await Promise.race([read, synced.then((isFresh) => (isFresh ? undefined : read))]);
   }
 
-  /** A cache of this version or later has all that this one knows of the tenant. Other tenants' changes do not raise it. */
+  /** A cache of this version or later has each of the tenant's rows as new as this one has it. Other tenants' changes do not raise it. */
   versionOf(tenantId: string): number {
     return this.tenantVersions.get(tenantId) ?? this.version;
   }

@@ -20,6 +20,12 @@ async function holdAndResume({ rig, busy, scaled }: Scene): Promise<void> {
   await busy.setPaused(false);
 }
 
+/** Once paused, the webhooks keep their backlog, and take no more time. */
+async function stopHanging({ rig, busy }: Scene): Promise<void> {
+  await busy.setPaused(true);
+  rig.receiver.hangUp();
+}
+
 /** The groups that have a webhook whose breaker is open, or else one whose breaker is closed. */
 async function groupsWith({ rig, busy }: Scene, { isOpen }: { isOpen: boolean }): Promise<string[]> {
   const sql = `
@@ -116,15 +122,14 @@ export const EVENT_ROWS: Row[] = [
     name: '40 hanging webhooks are resumed, with forty large events each',
     prepare: (scene) => addPaused(scene, 40, 'hanging'),
     act: (scene) => holdAndResume(scene).then(() => sleep(scene.scaled(10) * SECOND)),
-    // Paused again, they keep their backlog, and take no more time.
-    cleanUp: ({ rig, busy }) => busy.setPaused(true).then(() => rig.receiver.hangUp()),
+    cleanUp: stopHanging,
   },
   {
     name: '2,000 webhooks hang on an event of 50 KB, while the quiet tenant sends 100 KB',
     quietly: (quiet) => quiet.send(1, { bytes: 100_000 }),
     prepare: ({ busy, scaled }) => busy.addWebhooks(scaled(2000), 'hanging', { retry_schedule: [] }),
     act: ({ busy, scaled }) => busy.send(1, { bytes: 50_000 }).then(() => sleep(scaled(8) * SECOND)),
-    cleanUp: ({ rig }) => Promise.resolve(rig.receiver.hangUp()),
+    cleanUp: stopHanging,
   },
   {
     name: 'Large events fail at 100 webhooks, while the quiet tenant sends 50 KB',

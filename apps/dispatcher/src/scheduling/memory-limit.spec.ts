@@ -58,10 +58,11 @@ test.each([
   expect(second.fits(MIB)).toBe(true);
 });
 
-test('large requests of many tenants pass the limit by the reserve at most', () => {
+test('large requests of many tenants pass the limit by the reserve at most, and leave room for smaller ones', () => {
   const limit = new MemoryLimit(96 * MIB, 16 * MIB);
   for (let tenant = 0; tenant < 1000; tenant++) fill(limit.open(`t${tenant}`, jest.fn()), MIB + SMALL_BYTES);
   expect(Math.round(limit.used / (MIB + SMALL_BYTES))).toBeLessThanOrEqual(96 + 16);
+  expect(limit.open('quiet', jest.fn()).fits(MIB / 2)).toBe(true);
 });
 
 test('webhooks that wait are woken in turn as memory comes back', async () => {

@@ -7,7 +7,7 @@ const REQUEST_BYTES = 8 * 1024;
 /** What a request takes while it is in flight. */
 export const memoryOf = ({ body }: Delivery): number => body.length + REQUEST_BYTES;
 
-/** The part of what a webhook holds that it could not have taken anyway. */
+/** What a webhook holds beyond `SMALL_BYTES`. */
 const extraOf = (held: number) => Math.max(held - SMALL_BYTES, 0);
 
 interface Tenant {
@@ -63,9 +63,9 @@ export class MemoryLimit {
       this.used += bytes;
       if (bytes < 0 && waiting.size > 0) this.wakeSoon();
     };
+    // The bytes will count three times: for the process, the tenant and the webhook. That always leaves room for less.
     const mayPassLimit = (bytes: number) =>
-      bytes <= SMALL_BYTES || (tenant.extraBytes === 0 && this.extraBytes + bytes <= this.limit + this.reserve);
-    // The bytes will count three times: for the process, the tenant and the webhook.
+      bytes <= SMALL_BYTES || (tenant.extraBytes === 0 && this.extraBytes + 3 * bytes <= this.limit + this.reserve);
     const fits = (bytes: number) =>
       this.used + tenant.bytes + held + 3 * bytes <= this.limit || (held === 0 && mayPassLimit(bytes));
     const hasRoom = (bytes: number) => {
