@@ -47,14 +47,16 @@ export class RecentWork {
     return this.accounts.get(tenantId)?.lastAt ?? -Infinity;
   }
 
-  isBusy(tenantId: string): boolean {
-    return this.isOver(BUSY, this.accounts.get(tenantId)?.work ?? 0);
+  /** `coming` is work that has not been noted yet. */
+  isBusy(tenantId: string, coming = 0): boolean {
+    return this.isOver(BUSY, (this.accounts.get(tenantId)?.work ?? 0) + coming);
   }
 
   /** Whether the tenant is busy while another is quiet. Where all are busy, making way would gain nothing. */
-  mustMakeWay(tenantId: string): boolean {
+  mustMakeWay(tenantId: string, coming = 0): boolean {
     this.age();
-    return this.quiet.size > 0 && this.isBusy(tenantId);
+    const quietOthers = this.quiet.size - (this.quiet.has(tenantId) ? 1 : 0);
+    return quietOthers > 0 && this.isBusy(tenantId, coming);
   }
 
   private isOver(limit: typeof BUSY, work: number): boolean {

@@ -39,3 +39,17 @@ test('beside a quiet tenant, the writes of a flood start at once and in order, a
   expect(answered).not.toContain(3);
   jest.restoreAllMocks();
 });
+
+test('a few large events count as a flood, and as many of 20 KB do not', async () => {
+  jest.spyOn(timers, 'setTimeout').mockReturnValue(new Promise(() => undefined));
+  const answered = new Set();
+  const writes = new EventWrites({ send: async () => undefined });
+  await writes.write('quiet', [{ body: Buffer.alloc(0) }]);
+  for (const [tenant, bytes] of Object.entries({ large: body.length, modest: 20_000 })) {
+    const calls = Array.from({ length: 3 }, () => writes.write(tenant, [{ body: body.subarray(0, bytes) }]));
+    void Promise.all(calls).then(() => answered.add(tenant));
+  }
+  for (let turn = 0; turn < 10; turn++) await setImmediate();
+  expect([...answered]).toEqual(['modest']);
+  jest.restoreAllMocks();
+});

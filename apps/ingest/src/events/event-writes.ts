@@ -7,6 +7,8 @@ import { BurstLimiter, tracing, withTimeout } from '@postern/runtime';
 const MIB = 1024 * 1024;
 /** Smaller writes go straight to the producer. */
 const LARGE_BYTES = 16 * 1024;
+/** Passing on this many bytes costs about as much as passing on one small event. */
+const BYTES_PER_WORK = 16 * 1024;
 /** About what an event's fields take beside its body. */
 const FIELD_BYTES = 400;
 /** One tenant gets half, which is two of the producer's requests: one in flight, and the next. */
@@ -37,8 +39,10 @@ export class EventWrites {
       return this.send(events);
     };
     const written = withTimeout(ANSWER_MS, 'Kafka', this.turns.run(tenantId, sendInTime, bytes));
+    // One large event from each of many tenants is already a flood, so bytes count up front.
+    const workOfBytes = bytes / BYTES_PER_WORK;
     // A flood is slowed down by its answers. Delaying its writes could change their order, or make them miss the deadline.
-    return Promise.all([written, this.bursts.wait(tenantId, events.length)]);
+    return Promise.all([written, this.bursts.wait(tenantId, Math.max(events.length, workOfBytes), workOfBytes)]);
   }
 
   private send(events: Event[]): Promise<unknown> {
